@@ -1,0 +1,1 @@
+"""The local front: commands, the server and the embedded PostgreSQL."""

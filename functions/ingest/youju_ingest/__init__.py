@@ -1,0 +1,1 @@
+"""Files and chats in, nodes out."""

@@ -1,0 +1,1 @@
+"""What the chat function, the ingest function and the command line share."""

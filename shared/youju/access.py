@@ -1,0 +1,56 @@
+"""Who is calling, and what they may touch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from youju.errors import ForbiddenError, TooManyKnowledgeBasesError
+from youju.limits import MAX_KNOWLEDGE_BASES
+from youju.names import knowledge_name
+
+KeyRole = Literal["admin", "chat"]
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The holder of a key. `knowledge` is None where every base may be read."""
+
+    key_id: str | None
+    name: str
+    role: KeyRole
+    knowledge: tuple[str, ...] | None = None
+    origins: tuple[str, ...] = ()
+    read_sources: bool = False
+    requests_per_minute: int | None = None
+    daily_tokens: int | None = None
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == "admin"
+
+    def may_read(self, name: str) -> bool:
+        return self.knowledge is None or name in self.knowledge
+
+    def readable(self, raw_name: str) -> str:
+        """The base's stored name. The refusal is the same whether or not the base exists."""
+        name = knowledge_name(raw_name)
+        if not self.may_read(name):
+            raise ForbiddenError(f'This key may not use the knowledge base "{name}". Use one that it was made for.')
+        return name
+
+    def selection(self, raw_names: Sequence[str]) -> tuple[str, ...]:
+        """The distinct bases that a request names."""
+        names = dict.fromkeys(map(knowledge_name, raw_names))
+        if len(names) > MAX_KNOWLEDGE_BASES:
+            raise TooManyKnowledgeBasesError(
+                f"{len(names)} knowledge bases were selected. Select at most {MAX_KNOWLEDGE_BASES}."
+            )
+        return tuple(map(self.readable, names))
+
+    def require_whole_sources(self) -> None:
+        if not (self.is_admin or self.read_sources):
+            raise ForbiddenError("This key may not read whole sources. Create one with --read-sources.")
+
+
+LOCAL = Caller(key_id=None, name="local", role="admin")
+"""The command line, and anyone on the same machine while no key exists."""

@@ -1,0 +1,67 @@
+"""One time budget per request, shared by every wait in it, and the signal that its client has left.
+
+It travels in a context variable because LlamaIndex's interfaces have no argument for it.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from youju.errors import CancelledError
+
+_OUTSIDE_A_REQUEST_SECONDS = 120.0
+
+_current: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self._ends = time.monotonic() + seconds
+        self._cancelled = threading.Event()
+        self._interrupts: list[Callable[[], None]] = []
+
+    @staticmethod
+    def current() -> "Deadline":
+        """The request's deadline. Outside a request, each call gets a budget of its own."""
+        return _current.get() or Deadline(_OUTSIDE_A_REQUEST_SECONDS)
+
+    @contextmanager
+    def active(self) -> Iterator["Deadline"]:
+        token = _current.set(self)
+        try:
+            yield self
+        finally:
+            _current.reset(token)
+
+    def remaining(self) -> float:
+        return max(0.0, self._ends - time.monotonic())
+
+    def wait(self, seconds: float) -> bool:
+        """Pause before a retry. Return False at once if no time would be left for it."""
+        if seconds >= self.remaining():
+            return False
+        self._cancelled.wait(seconds)
+        self.raise_if_cancelled()
+        return True
+
+    def cancel(self) -> None:
+        """Stop the request's work. Safe to call from any thread."""
+        self._cancelled.set()
+        for interrupt in tuple(self._interrupts):
+            interrupt()
+
+    def raise_if_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
+
+    @contextmanager
+    def on_cancel(self, interrupt: Callable[[], None]) -> Iterator[None]:
+        """Have `cancel` call `interrupt`, to break a blocking read inside the block."""
+        self._interrupts.append(interrupt)
+        try:
+            self.raise_if_cancelled()
+            yield
+        finally:
+            self._interrupts.remove(interrupt)

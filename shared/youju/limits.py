@@ -1,0 +1,13 @@
+"""Limits on requests. docs/security.md lists them; the readers keep their own for files."""
+
+MAX_KNOWLEDGE_BASES = 10
+MAX_NAME_CHARS = 64
+MAX_ID_CHARS = 512
+MAX_TOP_K = 50
+MAX_MESSAGE_CHARS = 16_000
+MAX_HISTORY_MESSAGES = 200
+MAX_BATCH_SOURCES = 1_000
+MAX_JSON_DEPTH = 32
+MAX_QUESTION_BYTES = 2**20
+MAX_JSON_BYTES = 32 * 2**20
+MAX_UPLOAD_BYTES = 2**30

@@ -1,0 +1,97 @@
+"""Every setting, read from `YOUJU_*` environment variables. docs/configuration.md explains them."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from youju.errors import SetupError
+
+
+def _split_commas(value: object) -> object:
+    return tuple(filter(None, map(str.strip, value.split(",")))) if isinstance(value, str) else value
+
+
+CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
+BaseUrl = Annotated[str, Field(pattern=r"^https?://[^\s/]+")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="YOUJU_", env_ignore_empty=True, frozen=True)
+
+    home: Path | None = None
+    database_url: SecretStr | None = None
+    database_secret_arn: str | None = None
+    database_pool_size: int = Field(10, ge=1)
+
+    llm_provider: Literal["openai", "bedrock"] = "openai"
+    llm_base_url: BaseUrl | None = None
+    llm_model: str | None = None
+    llm_models: CommaList = ()
+    llm_api_key: SecretStr | None = None
+    llm_max_tokens: int = Field(4096, ge=1)
+
+    embedding_provider: Literal["bedrock"] | None = None
+    embedding_base_url: BaseUrl | None = None
+    embedding_model: str | None = None
+    embedding_api_key: SecretStr | None = None
+
+    rerank_provider: Literal["bedrock", "none"] | None = None
+    rerank_base_url: BaseUrl | None = None
+    rerank_model: str | None = None
+    rerank_api_key: SecretStr | None = None
+
+    default_language: Literal["zh", "en", "auto"] = "zh"
+    gate_threshold: float | None = Field(None, ge=0, le=1)
+    history_tokens: int = Field(2000, ge=0)
+    redact_credentials: bool = True
+    bucket: str | None = None
+
+    allowed_origins: CommaList = ()
+    request_timeout: float = Field(27, gt=0)
+    stream_timeout: float = Field(280, gt=0)
+    ingest_timeout: float = Field(3600, gt=0)
+    session_retention_days: int | None = Field(None, ge=1)
+
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_text: bool = False
+
+    api_key: SecretStr | None = None
+
+    @classmethod
+    def load(cls) -> Self:
+        """Read the environment, naming the variable at fault but never its value."""
+        try:
+            return cls()
+        except ValidationError as error:
+            faults = (
+                f"YOUJU_{str(fault['loc'][0]).upper()}: {fault['msg']}" if fault["loc"] else str(fault["ctx"]["error"])
+                for fault in error.errors()
+            )
+            raise SetupError("; ".join(faults)) from None
+
+    @model_validator(mode="after")
+    def _servers_and_models_come_together(self) -> Self:
+        for kind, base_url, model in (
+            ("LLM", self.llm_base_url, self.models),
+            ("EMBEDDING", self.embedding_base_url, self.embedding_model),
+            ("RERANK", self.rerank_base_url, self.rerank_model),
+        ):
+            if base_url and not model:
+                raise ValueError(f"YOUJU_{kind}_BASE_URL is set, so set YOUJU_{kind}_MODEL too.")
+        if self.llm_provider == "bedrock" and not self.models:
+            raise ValueError("YOUJU_LLM_PROVIDER is bedrock, so set YOUJU_LLM_MODEL too.")
+        if self.llm_provider == "openai" and self.models and not self.llm_base_url:
+            raise ValueError("YOUJU_LLM_MODEL is set, so set YOUJU_LLM_BASE_URL or YOUJU_LLM_PROVIDER=bedrock too.")
+        return self
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """The LLMs that a request may name, the default first. Empty: answers are extractive."""
+        return tuple(dict.fromkeys(filter(None, (self.llm_model, *self.llm_models))))
+
+    @property
+    def on_lambda(self) -> bool:
+        return "AWS_LAMBDA_FUNCTION_NAME" in os.environ

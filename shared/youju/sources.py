@@ -1,0 +1,81 @@
+"""Sources as readers produce them and the store keeps them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+Role = Literal["user", "assistant"]
+SourceKind = Literal["document", "conversation"]
+NodeKind = Literal["chunk", "turn", "message"]
+Strategy = Literal["hybrid", "turn", "message"]
+Pairing = Literal["merge", "strict"]
+Syntax = Literal["markdown", "plain", "code"]
+WriteStatus = Literal["added", "updated", "unchanged", "skipped", "failed"]
+
+PAGE_BREAK = "\f"
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text. In `markdown` syntax, headings and pipe tables guide the chunker.
+
+    When `paged`, the text is the pages joined by PAGE_BREAK, and references carry page numbers.
+    `metadata` may hold `product_id` and `sku_id`, which page context matches.
+    """
+
+    id: str
+    text: str
+    title: str = ""
+    url: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    syntax: Syntax = "markdown"
+    paged: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """What one side said. The id is unique within its conversation."""
+
+    id: str
+    role: Role
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    """`unreadable_records` counts what its reader had to pass over, such as a half-written line."""
+
+    id: str
+    messages: tuple[Message, ...]
+    title: str = ""
+    project: str | None = None
+    created_at: datetime | None = None
+    unreadable_records: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """A file or record that gave no source: `skipped` if it holds nothing to index, `failed` if it could not be read."""
+
+    id: str
+    status: Literal["skipped", "failed"]
+    reason: str
+    kind: SourceKind = "document"
+
+
+Source = Document | Conversation
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What a write did with one source."""
+
+    id: str
+    kind: SourceKind
+    status: WriteStatus
+    nodes: int = 0
+    error: str | None = None
+    embedded: int = 0
+    redactions: int = 0
+    unreadable_records: int = 0

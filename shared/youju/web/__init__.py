@@ -1,0 +1,1 @@
+"""What both HTTP apps share: access checks, limits, CORS and error replies."""
