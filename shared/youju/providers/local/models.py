@@ -1,0 +1,66 @@
+"""The local embedder and reranker."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from youju.errors import SetupError
+from youju.providers.base import Embedder, Reranker, Vectors
+from youju.providers.local.cache import prepared_folder
+from youju.providers.local.card import ModelCard
+from youju.providers.local.network import Network
+
+DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+
+_POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
+    "cls": lambda tokens: tokens[0],
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "max": lambda tokens: tokens.max(axis=0),
+    "lasttoken": lambda tokens: tokens[-1],
+}
+
+
+def _open(name: str) -> tuple[ModelCard, Network]:
+    # The defaults' own ONNX files are float32: four times the size of the conversion, and slower.
+    folder = prepared_folder(name, prefer_shipped_graph=name not in (DEFAULT_EMBEDDER, DEFAULT_RERANKER))
+    card = ModelCard.read(folder)
+    return card, Network(folder, card.window)
+
+
+class LocalEmbedder(Embedder):
+    _card: ModelCard = PrivateAttr()
+    _network: Network = PrivateAttr()
+
+    def __init__(self, name: str = DEFAULT_EMBEDDER) -> None:
+        card, network = _open(name)
+        if card.extra_modules or card.pooling not in _POOLINGS:
+            needs = ", ".join(card.extra_modules) or f"{card.pooling} pooling"
+            raise SetupError(f"The model {name} needs {needs}, which Youju lacks. Serve it and set the base URL.")
+        reserved = network.count_tokens([card.passage_prompt], special=True)[0]
+        super().__init__(model_name=name, max_tokens=card.window - reserved)
+        self._card, self._network = card, network
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return self._network.count_tokens(texts)
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        return np.array(self._network.run([self._card.passage_prompt + text for text in texts], self._pool))
+
+    def embed_query(self, text: str) -> Vectors:
+        return self._network.run([self._card.query_prompt + text], self._pool)[0]
+
+    def _pool(self, output: Vectors) -> Vectors:
+        vector = _POOLINGS[self._card.pooling](output) if output.ndim == 2 else output
+        return vector / np.linalg.norm(vector)
+
+
+class LocalReranker(Reranker):
+    def __init__(self, name: str = DEFAULT_RERANKER) -> None:
+        self.model_name = name
+        _, self._network = _open(name)
+
+    def score(self, query: str, passages: Sequence[str]) -> list[float]:
+        outputs = self._network.run([(query, passage) for passage in passages], lambda logits: logits)
+        return [float(logits[0]) for logits in outputs]

@@ -1,0 +1,70 @@
+"""Runs a transformer on texts or on pairs of texts.
+
+Each sequence runs alone on one core, and the cores take sequences in turn. That wastes nothing on padding or
+on waiting threads, and a result never depends on its neighbours, as it would in a batch: int8 activations
+are scaled by the largest value in the tensor.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Encoding, Tokenizer, Truncation
+
+from youju.deadline import Deadline
+from youju.providers.base import Vectors
+from youju.providers.local.cache import GRAPH, TOKENIZER
+
+_ERRORS_ONLY = 3
+
+
+class Network:
+    def __init__(self, folder: Path, window: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = _ERRORS_ONLY
+        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
+        self._inputs = [value.name for value in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
+        self._truncation = Truncation(window)
+
+    def count_tokens(self, texts: Sequence[str], *, special: bool = False) -> list[int]:
+        encodings = self._tokenizer.encode_batch(
+            list(texts), add_special_tokens=special, encode_special_tokens=True, padding=None, truncation=None
+        )
+        return [len(encoding.ids) for encoding in encodings]
+
+    def run(self, inputs: Sequence[str | tuple[str, str]], reduce: Callable[[Vectors], Vectors]) -> list[Vectors]:
+        """`reduce` of the graph's first output, for each input."""
+        deadline = Deadline.current()
+
+        def run_one(item: str | tuple[str, str]) -> Vectors:
+            deadline.raise_if_cancelled()
+            encoding = self._tokenizer.encode(
+                item, encode_special_tokens=True, padding=None, truncation=self._truncation
+            )
+            return reduce(self._forward(encoding))
+
+        if len(inputs) <= 1:
+            return [run_one(item) for item in inputs]
+        # A pool for each call, so that a question does not queue behind an ingest.
+        with ThreadPoolExecutor(_cores()) as pool:
+            return list(pool.map(run_one, inputs))
+
+    def _forward(self, encoding: Encoding) -> Vectors:
+        known = {
+            "input_ids": encoding.ids,
+            "token_type_ids": encoding.type_ids,
+            "attention_mask": encoding.attention_mask,
+            "position_ids": range(len(encoding.ids)),
+        }
+        feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
+        output: Vectors = self._session.run(None, feed)[0][0]
+        return output
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
