@@ -1,0 +1,1 @@
+"""Readers of AI chat histories: one module per format."""

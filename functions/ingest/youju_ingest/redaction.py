@@ -1,0 +1,129 @@
+"""Removal of credentials that people paste into chats.
+
+A secret is known by its issuer's prefix, or by what stands before it: a URL's user, a header, a name such as
+`api_key`. Randomness alone is never enough, since commit hashes and ids look the same.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from youju.sources import Conversation
+
+MARK = "[credential removed]"
+
+_PREFIXED = "|".join(
+    (
+        r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])",  # AWS
+        r"(?:ABSK|bedrock-api-key-)[A-Za-z0-9+/=]{60,}",
+        r"LTAI[A-Za-z0-9]{12,24}|AKID[A-Za-z0-9]{32}|AKLT[\w-]{30,}",  # Alibaba, Tencent, Volcano
+        r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,}|gl(?:pat|rt|dt|ptt)-[\w-]{20,}",
+        r"xox[abeoprs]-[A-Za-z0-9-]{10,}|xapp-\d-[A-Za-z0-9-]{10,}",  # Slack
+        r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}",  # Google
+        r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{24,}",  # Stripe
+        r"(?:hf|gsk|r8|npm|sk|sbp|ntn|shpat|shpss|lin_api|dop_v1)_[A-Za-z0-9]{30,}",
+        r"(?:xai|pplx|tvly)-(?:dev-)?[A-Za-z0-9]{30,}|dapi[0-9a-f]{32}",
+        r"(?:pypi-Ag|nvapi-|dckr_pat_|sb_secret_|lsv2_(?:pt|sk)_|hvs\.|pcsk_)[\w-]{24,}",
+        r"SG\.[\w-]{20,}\.[\w-]{20,}|AGE-SECRET-KEY-1[A-Z0-9]{50,}",
+        r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # JSON Web Token
+        r"(?:(?<=bot)|\b)\d{8,10}:AA[\w-]{32,}",  # Telegram
+    )
+)
+_SECRET_NAME = (
+    r"(?:api|access|secret|private|app|auth|account|encryption|signing|master|subscription)[ _-]?key"
+    r"|secret(?:_key_base)?|token|credentials?|密钥|秘钥|令牌|密鑰|金鑰"
+)
+_PASSWORD_NAME = r"pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|(?<=;)pwd|密码|密碼|口令"
+_ASSIGNS = r"""(?:\\?["'`]|\*\*|\]){0,2}[ \t]{0,20}(?:=>|:=|[:=：]|[是为為][:：]?|(?<= )is:? )(?:\*\*)?[ \t]{0,20}"""
+_QUOTE = r"""\\?["'`“‘]"""
+_PLACEHOLDER = re.compile(
+    r"^[$%][A-Za-z_]+%?$|^\$[A-Z_0-9]+$|^(?:\$[{(]|[<{\[]|%[s(]|#\{)|^(.)\1*$|\.\.\.|…|\*\*\*|(?i:^your|[_-]here$)"
+)
+_CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+!?|.*[(\[].*|[~.]{0,2}/[\w.-]+/.*|\w+://.*")
+
+
+def _is_given(value: str) -> bool:
+    return not _PLACEHOLDER.search(value)
+
+
+def _is_random(value: str) -> bool:
+    """Whether a value looks generated, unlike `oauth2_access_token` or `settings.API_KEY`."""
+    if not _is_given(value) or re.fullmatch(r"[A-Za-z_]{1,15}(?:\.\w{1,24})+|[~.]{0,2}/[a-z]+/.*", value):
+        return False
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
+    has_long_run = any(len(run) >= 16 and re.search(r"\d", run) for run in re.split(r"[_.-]", value))
+    return has_long_run or sum(len(piece) <= 2 for piece in pieces) >= max(4, len(pieces) / 2)
+
+
+def _is_key(value: str) -> bool:
+    """`sk-` also opens CSS classes and package names, which are short words between hyphens."""
+    return _is_given(value) and (_is_random(value) or bool(re.search(r"[A-Za-z0-9]{20}", value)))
+
+
+def _is_password(value: str) -> bool:
+    """Whether a value is more than a word: `hunter2!` is, `required` and `new_password` are not."""
+    return _is_given(value) and bool(re.search(r"[\d!@#%^&*+]", value)) and not re.match(r"\w+://", value)
+
+
+def _is_bare_password(value: str) -> bool:
+    return _is_password(value) and not _CODE.fullmatch(value) and not re.fullmatch(r"(?i)[&*]\w+|\w*pass(word)?\d", value)
+
+
+@dataclass(frozen=True, slots=True)
+class _Shape:
+    """A pattern whose group `secret` is removed when `confirms` agrees."""
+
+    pattern: str
+    confirms: Callable[[str], bool] = _is_given
+
+    def remove(self, text: str) -> str:
+        # ASCII mode, so that a key written straight after a Chinese word still starts at a word boundary.
+        return re.sub(self.pattern, self._masked, text, flags=re.ASCII)
+
+    def _masked(self, match: re.Match[str]) -> str:
+        if not self.confirms(match["secret"]):
+            return match[0]
+        return match.string[match.start() : match.start("secret")] + MARK + match.string[match.end("secret") : match.end()]
+
+
+_SHAPES = (
+    _Shape(
+        r"(?P<secret>-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        r"(?:(?:(?!-----)[\s\S]){16,20000}+-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        r"|(?:(?:\s|\\[nr])++[A-Za-z0-9+/=]{16,})+))",
+        lambda block: bool(re.search(r"[A-Za-z0-9+/]{16}", block)),
+    ),
+    _Shape(rf"(?:(?<![A-Za-z0-9])|(?<=\\n)|(?<=/bot))(?P<secret>{_PREFIXED})"),
+    _Shape(r"(?:(?<![A-Za-z0-9-])|(?<=\\n))(?P<secret>sk-[\w-]{16,})", _is_key),
+    _Shape(
+        r"""://[^\s:/@"'<>]{0,200}:(?P<secret>(?!\d{1,5}[/?#,])[^\s/"'`<>]{1,200})@(?=[\w\[])""",
+        lambda password: _is_given(password) and password.lower() not in ("password", "pass", "passwd", "pwd"),
+    ),
+    _Shape(r"\b\w{1,64}:(?P<secret>[^\s:]{1,200})@tcp\("),
+    _Shape(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|/bot/v2/hook)/(?P<secret>[\w/-]{20,})"),
+    _Shape(r"(?:[?&](?:sig|X-Amz-Signature)|/webhook/send\?key)=(?P<secret>[\w%+/=-]{20,})"),
+    _Shape(r"\b(?i:bearer)[ \t]+(?P<secret>[\w.~+/|-]{16,}=*)", _is_random),
+    _Shape(rf"(?i:authorization){_ASSIGNS}(?:{_QUOTE})?(?:\w{{3,8}} )?(?P<secret>[\w.~+/-]{{12,}}=*)", _is_random),
+    _Shape(rf"(?i:{_SECRET_NAME}){_ASSIGNS}(?:{_QUOTE})?(?P<secret>[\w.~+/-]{{16,}}=*)", _is_random),
+    _Shape(rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}{_QUOTE}(?P<secret>(?:(?!["'`\\])[!-~]){{6,200}}){_QUOTE}""", _is_password),
+    _Shape(rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}(?P<secret>(?:(?!["'`\\,;])[!-~]){{6,200}})(?<![.)}}])""", _is_bare_password),
+    _Shape(r"""\bcurl\b[^\n]{0,300}? (?:-u|--user) ["']?[\w.@-]+:(?P<secret>[^\s"']{4,})""", _is_password),
+)
+
+
+def redact(conversation: Conversation) -> tuple[Conversation, int]:
+    """Return the conversation with MARK in place of each credential, and how many there were."""
+    title = _without_credentials(conversation.title)
+    messages = tuple(replace(message, content=_without_credentials(message.content)) for message in conversation.messages)
+    redacted = replace(conversation, title=title, messages=messages)
+    return redacted, max(0, _marks(redacted) - _marks(conversation))
+
+
+def _without_credentials(text: str) -> str:
+    for shape in _SHAPES:
+        text = shape.remove(text)
+    return text
+
+
+def _marks(conversation: Conversation) -> int:
+    return conversation.title.count(MARK) + sum(message.content.count(MARK) for message in conversation.messages)
