@@ -1,0 +1,116 @@
+"""The terms that keyword search matches, for Chinese and English alike.
+
+Text is folded first, so that letter case, full-width forms and traditional characters make no difference. Words become
+stems, identifiers count whole and by part, and scripts without spaces become single characters and overlapping pairs.
+"""
+
+import re
+import threading
+import unicodedata
+from functools import cache, lru_cache
+from operator import add
+
+import opencc
+import Stemmer
+
+MAX_TERM_CHARS = 64
+
+# A lone character says less than a pair, but it finds one-character words and abbreviations.
+_CHARACTER_WEIGHT = 0.4
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_LETTER = f"[^\\W_{_UNSPACED}]"
+_WORD = re.compile(f"{_LETTER}+(?:(?:_+|[-.'’]){_LETTER}+)*(?:(?:\\+\\+|#)(?!{_LETTER}))?")
+_JOINER = re.compile(r"[-._]+")
+_PART = re.compile(r"\d+|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z])|[A-Z]?[^\W\dA-Z]+")
+_VERSION = re.compile(r"v(\d+(?:\.\d+)+)")
+_CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$|['’]", re.IGNORECASE)
+_ACCENT = re.compile("[\u0300-\u036f]")
+
+_STOP_WORDS = frozenset(
+    """a about am an and any are as at be been being but by can could did do does for from had has have he her hers him
+    his how i if in into is it its me my of on or our please she should so than that the their them then there these
+    they this those to was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+_QUESTION_WORDS = re.compile(
+    "请问|为什么|什么样|什么|怎么样|怎么办|怎么|怎样|如何|多少|哪[一]?[个些里儿种位]?|[吗呢谁啥]"
+)
+
+_stemming = threading.Lock()
+
+
+def normalise(text: str) -> str:
+    """Half-width forms and simplified characters, in the original letter case."""
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text)
+    if not _UNSPACED_RUN.search(text):
+        return text
+    # The converter takes C strings in UTF-8, which hold neither NULs nor lone surrogates.
+    simplified: str = _simplifier().convert(text.replace("\0", " ").encode(errors="replace").decode())
+    return simplified
+
+
+def index_terms(text: str) -> list[str]:
+    """Every term of a text, as often as it occurs."""
+    text = normalise(text)
+    terms = [term for word in _WORD.findall(text) for term in _word_terms(word)]
+    if not text.isascii():
+        # Taiwan writes 著 for 着, and the converter cannot tell which is meant.
+        for run in _UNSPACED_RUN.findall(text.replace("著", "着")):
+            terms += run
+            terms += map(add, run, run[1:])
+    return terms
+
+
+def query_terms(text: str) -> dict[str, float]:
+    """A question's distinct terms and their weights, without the words that only make it a question."""
+    terms = index_terms(_QUESTION_WORDS.sub(" ", normalise(text))) or index_terms(text)
+    return {term: _CHARACTER_WEIGHT if is_character(term) else 1.0 for term in terms}
+
+
+def is_character(term: str) -> bool:
+    """Whether a term is one character of a script without spaces."""
+    return len(term) == 1 and _UNSPACED_RUN.match(term) is not None
+
+
+def words(text: str) -> list[str]:
+    """The words and identifiers of scripts with spaces, as they were typed."""
+    return _WORD.findall(normalise(text))
+
+
+@lru_cache(maxsize=2**15)
+def _word_terms(word: str) -> tuple[str, ...]:
+    if not word.isascii():
+        word = _ACCENT.sub("", unicodedata.normalize("NFD", word))
+    word = _CLITIC.sub("", word)
+    whole = word.casefold()
+    segments = _JOINER.split(word)
+    forms = [whole, *segments]
+    if version := _VERSION.fullmatch(whole):
+        forms.append(version[1])
+    elif len(segments) > 1 and not whole[0].isdigit():
+        # ERR_4471, err-4471 and Err4471 meet in this form, as do snake_case and snakeCase.
+        forms.append("".join(segments))
+    forms += (part for segment in segments for part in _PART.findall(segment) if len(part) > 1)
+    folded = (form.casefold()[:MAX_TERM_CHARS] for form in forms)
+    return tuple(dict.fromkeys(_stem(form) for form in folded if form and form not in _STOP_WORDS))
+
+
+def _stem(word: str) -> str:
+    if not word.isalpha():
+        return word
+    with _stemming:
+        stem: str = _stemmer().stemWord(word)
+    return stem
+
+
+@cache
+def _stemmer() -> Stemmer.Stemmer:
+    return Stemmer.Stemmer("english", 0)
+
+
+@cache
+def _simplifier() -> opencc.OpenCC:
+    return opencc.OpenCC("t2s")
