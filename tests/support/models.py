@@ -1,0 +1,31 @@
+"""Fixtures for models. `tests/support/model_server.py` shows how to script the loopback server."""
+
+import pytest
+
+from tests.support.model_server import ModelServer, Reply
+from tests.support.stand_in import StandInEmbedder
+from youju import providers
+from youju.settings import Settings
+
+__all__ = ["ModelServer", "Reply", "StandInEmbedder"]
+
+
+@pytest.fixture
+def stand_in_embedder():
+    return StandInEmbedder()
+
+
+@pytest.fixture
+def model_server():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def local_embedder():
+    return providers.load_embedder(Settings())
+
+
+@pytest.fixture(scope="session")
+def local_reranker():
+    return providers.load_reranker(Settings())
