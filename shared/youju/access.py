@@ -3,12 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import urlsplit
 
-from youju.errors import ForbiddenError, TooManyKnowledgeBasesError
+from youju.errors import ForbiddenError, InvalidRequestError, TooManyKnowledgeBasesError
 from youju.limits import MAX_KNOWLEDGE_BASES
 from youju.names import knowledge_name
 
 KeyRole = Literal["admin", "chat"]
+
+ANY_ORIGIN = "*"
+
+
+def web_origin(url: str) -> str:
+    """The origin of `url`, spelled as a browser sends it."""
+    if url == ANY_ORIGIN:
+        return url
+    try:
+        parts = urlsplit(url.strip())
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port
+        if parts.scheme not in ("http", "https") or not host or "*" in host:
+            raise ValueError(url)
+    except ValueError:
+        raise InvalidRequestError(f"{url!r} is not an origin. Write one like https://shop.example, or *.") from None
+    usual_port = port in (None, 443 if parts.scheme == "https" else 80)
+    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual_port else f':{port}'}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,10 @@ _current: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
 
 
 class Deadline:
-    def __init__(self, seconds: float) -> None:
+    """A `renewing` deadline bounds each wait and not their sum, for work as long as its input, such as an ingest."""
+
+    def __init__(self, seconds: float, *, renewing: bool = False) -> None:
+        self._renewal = seconds if renewing else None
         self._ends = time.monotonic() + seconds
         self._cancelled = threading.Event()
         self._interrupts: list[Callable[[], None]] = []
@@ -25,7 +28,8 @@ class Deadline:
     @staticmethod
     def current() -> "Deadline":
         """The request's deadline. Outside a request, each call gets a budget of its own."""
-        return _current.get() or Deadline(_OUTSIDE_A_REQUEST_SECONDS)
+        deadline = _current.get() or Deadline(_OUTSIDE_A_REQUEST_SECONDS)
+        return deadline if deadline._renewal is None else Deadline(deadline._renewal)
 
     @contextmanager
     def active(self) -> Iterator["Deadline"]:

@@ -13,6 +13,14 @@ class YoujuError(Exception):
         super().__init__(message)
         self.message = message
         self.retry_after = retry_after
+        self.session_id: str | None = None
+
+
+class InternalError(YoujuError):
+    """Stands in for a bug, whose own message is not safe to show."""
+
+    def __init__(self) -> None:
+        super().__init__("Youju failed unexpectedly. The server's log has the cause under this request id.")
 
 
 class SetupError(YoujuError):

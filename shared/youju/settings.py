@@ -52,7 +52,6 @@ class Settings(BaseSettings):
     allowed_origins: CommaList = ()
     request_timeout: float = Field(27, gt=0)
     stream_timeout: float = Field(280, gt=0)
-    ingest_timeout: float = Field(3600, gt=0)
     session_retention_days: int | None = Field(None, ge=1)
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"

@@ -1,0 +1,132 @@
+"""API keys. A key is 256 random bits, so a plain SHA-256 keeps it as safe as a slow hash would."""
+
+import hashlib
+import math
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from youju.access import ANY_ORIGIN, Caller, KeyRole, web_origin
+from youju.db.connection import Database
+from youju.errors import InvalidRequestError, RateLimitedError
+from youju.names import identifier, knowledge_name
+
+_CALLER = "id, name, role, knowledge, origins, read_sources, requests_per_minute, daily_tokens"
+
+
+@dataclass(frozen=True, slots=True)
+class KeyRecord:
+    caller: Caller
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class Keys:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(
+        self,
+        name: str,
+        role: KeyRole,
+        knowledge: Sequence[str] | None = None,
+        origins: Sequence[str] = (),
+        read_sources: bool = False,
+        requests_per_minute: int | None = None,
+        daily_tokens: int | None = None,
+    ) -> tuple[str, Caller]:
+        """Return the secret, which cannot be read again, and its holder. No `knowledge` means every base."""
+        if role == "admin" and knowledge:
+            raise InvalidRequestError("An admin key reaches every knowledge base. Use the chat role to limit a key.")
+        if any(limit is not None and not 0 <= limit < 2**63 for limit in (requests_per_minute, daily_tokens)):
+            raise InvalidRequestError("A key's request rate and token budget are whole numbers from 0 up.")
+        secret = f"yj_{secrets.token_urlsafe(32)}"
+        values = (
+            _hash(secret),
+            f"key_{secrets.token_hex(6)}",
+            identifier(name).strip(),
+            role,
+            list(dict.fromkeys(map(knowledge_name, knowledge))) if knowledge else None,
+            list(dict.fromkeys(map(web_origin, origins))),
+            read_sources,
+            requests_per_minute,
+            daily_tokens,
+        )
+        with self._database.connection() as connection:
+            (row,) = connection.execute(
+                f"INSERT INTO api_keys (secret_hash, {_CALLER}) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)"
+                f" RETURNING {_CALLER}",
+                values,
+            )
+        return secret, _caller(row)
+
+    def list(self) -> list[KeyRecord]:
+        with self._database.connection() as connection:
+            rows = connection.execute(f"SELECT {_CALLER}, created_at, revoked_at FROM api_keys ORDER BY created_at")
+            return [KeyRecord(_caller(row[:-2]), *row[-2:]) for row in rows]
+
+    def revoke(self, id_or_name: str) -> Caller:
+        active = [record.caller for record in self.list() if record.revoked_at is None]
+        matches = [key for key in active if key.key_id == id_or_name] or [
+            key for key in active if key.name == id_or_name
+        ]
+        if not matches:
+            raise InvalidRequestError(f"No active key has the id or name {id_or_name!r}. See `youju keys list`.")
+        if len(matches) > 1:
+            ids = ", ".join(str(key.key_id) for key in matches)
+            raise InvalidRequestError(f"Several keys are named {id_or_name!r}. Give one of their ids: {ids}.")
+        with self._database.connection() as connection:
+            connection.execute("UPDATE api_keys SET revoked_at = now() WHERE id = %s", (matches[0].key_id,))
+        return matches[0]
+
+    def any_exist(self) -> bool:
+        """Revoked keys count: revoking the last one must not open the server."""
+        with self._database.connection() as connection:
+            return connection.execute("SELECT FROM api_keys LIMIT 1").rowcount > 0
+
+    def holder(self, secret: str) -> Caller | None:
+        with self._database.connection() as connection:
+            row = connection.execute(
+                f"SELECT {_CALLER} FROM api_keys WHERE secret_hash = %s AND revoked_at IS NULL", (_hash(secret),)
+            ).fetchone()
+        return _caller(row) if row else None
+
+    def any_allows(self, origin: str) -> bool:
+        with self._database.connection() as connection:
+            query = "SELECT FROM api_keys WHERE revoked_at IS NULL AND origins && %s::text[] LIMIT 1"
+            return connection.execute(query, ([origin, ANY_ORIGIN],)).rowcount > 0
+
+    def count_request(self, caller: Caller) -> None:
+        """Hold the key to its rate. A window opens with its first request and lasts a minute."""
+        if caller.requests_per_minute is None:
+            return
+        with self._database.connection() as connection:
+            ((requests, seconds_left),) = connection.execute(
+                """
+                UPDATE api_keys SET
+                    window_requests = CASE WHEN window_started_at > now() - interval '1 minute'
+                                           THEN window_requests + 1 ELSE 1 END,
+                    window_started_at = CASE WHEN window_started_at > now() - interval '1 minute'
+                                             THEN window_started_at ELSE now() END
+                WHERE id = %s
+                RETURNING window_requests, extract(epoch FROM window_started_at + interval '1 minute' - now())
+                """,
+                (caller.key_id,),
+            )
+        if requests > caller.requests_per_minute:
+            wait = min(60, max(1, math.ceil(seconds_left)))
+            raise RateLimitedError(
+                f"This key may send {caller.requests_per_minute} requests a minute. Try again in {wait} s.",
+                retry_after=wait,
+            )
+
+
+def _hash(secret: str) -> bytes:
+    return hashlib.sha256(secret.encode(errors="replace")).digest()
+
+
+def _caller(row: tuple[Any, ...]) -> Caller:
+    key_id, name, role, knowledge, origins, *rights = row
+    return Caller(key_id, name, role, None if knowledge is None else tuple(knowledge), tuple(origins), *rights)

@@ -1,0 +1,204 @@
+"""Chat sessions. Messages are only ever added: the question before any work is done, the answer or failure after."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from youju.access import LOCAL, Caller
+from youju.db.connection import Database
+from youju.db.usage import ADD_USAGE, usage_parameters
+from youju.errors import InvalidRequestError, SessionNotFoundError
+from youju.sources import Role
+from youju.usage import Usage
+
+_TITLE_CHARS = 80
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_VISIBLE = "sessions.id = %(id)s AND (%(admin)s OR key_id IS NOT DISTINCT FROM %(key_id)s)"
+
+
+@dataclass(frozen=True, slots=True)
+class OpenExchange:
+    """A stored question that awaits its answer."""
+
+    session_id: str
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    id: str
+    content: str
+    status: str
+    model: str
+    usage: Usage
+    references: Sequence[Mapping[str, Any]] = field(default_factory=tuple)
+    error: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PastExchange:
+    question: str
+    answer: str
+    status: str
+
+
+@dataclass(frozen=True, slots=True)
+class SessionMessage:
+    id: str
+    role: Role
+    content: str
+    request: dict[str, Any] | None
+    status: str | None
+    model: str | None
+    references: list[dict[str, Any]]
+    token_usage: dict[str, Any] | None
+    error: dict[str, str] | None
+    created_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class SessionSummary:
+    id: str
+    title: str
+    key: str
+    key_id: str | None
+    created_at: datetime
+    updated_at: datetime
+
+
+class Sessions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def ask(self, caller: Caller, session_id: str | None, question: str, request: Mapping[str, Any]) -> OpenExchange:
+        """Store a question, in a new session or in one that this very key made."""
+        session = (
+            "INSERT INTO sessions (id, key_id, title) VALUES (%(id)s, %(key_id)s, %(title)s)"
+            if session_id is None
+            else "UPDATE sessions SET updated_at = now() WHERE id = %(id)s AND key_id IS NOT DISTINCT FROM %(key_id)s"
+        )
+        with self._database.connection() as connection:
+            row = connection.execute(
+                f"""
+                WITH session AS ({session} RETURNING id)
+                INSERT INTO session_messages (session_id, exchange, role, id, content, request)
+                SELECT id, nextval('exchange_numbers'), 'user', gen_random_uuid(), %(question)s, %(request)s
+                FROM session RETURNING session_id::text, exchange
+                """,
+                {
+                    "id": uuid.uuid4() if session_id is None else _uuid(session_id),
+                    "key_id": caller.key_id,
+                    "title": " ".join(question.split())[:_TITLE_CHARS],
+                    "question": question,
+                    "request": Jsonb(request),
+                },
+            ).fetchone()
+        if row is None:
+            raise SessionNotFoundError
+        return OpenExchange(*row)
+
+    def answer(self, caller: Caller, exchange: OpenExchange, reply: Reply) -> None:
+        """Store the reply and its tokens at once. The tokens count even if the session was deleted meanwhile."""
+        with self._database.connection() as connection:
+            connection.execute(
+                f"""
+                WITH spent AS ({ADD_USAGE})
+                INSERT INTO session_messages
+                    (session_id, exchange, role, id, content, status, model, citations, token_usage, error)
+                SELECT id, %(exchange)s, 'assistant', %(id)s::uuid, %(content)s, %(status)s, %(model)s,
+                       %(references)s, %(usage)s, %(error)s
+                FROM sessions WHERE id = %(session_id)s::uuid FOR KEY SHARE
+                """,
+                {
+                    **usage_parameters(caller, reply.model, reply.usage),
+                    "session_id": exchange.session_id,
+                    "exchange": exchange.number,
+                    "id": reply.id,
+                    "content": reply.content,
+                    "status": reply.status,
+                    "references": Jsonb(list(reply.references)),
+                    "usage": Jsonb({**asdict(reply.usage), "total_tokens": reply.usage.total_tokens}),
+                    "error": None if reply.error is None else Jsonb(reply.error),
+                },
+            )
+
+    def before(self, exchange: OpenExchange, limit: int) -> list[PastExchange]:
+        """The latest exchanges that ended without an error, oldest first."""
+        with self._database.connection() as connection:
+            rows = connection.execute(
+                """
+                SELECT question.content, answer.content, answer.status
+                FROM session_messages question JOIN session_messages answer USING (session_id, exchange)
+                WHERE session_id = %s::uuid AND exchange < %s
+                  AND question.role = 'user' AND answer.role = 'assistant' AND answer.error IS NULL
+                ORDER BY exchange DESC LIMIT %s
+                """,
+                (exchange.session_id, exchange.number, limit),
+            ).fetchall()
+        return [PastExchange(*row) for row in reversed(rows)]
+
+    def messages(self, caller: Caller, session_id: str) -> list[SessionMessage]:
+        with self._database.connection() as connection:
+            rows = connection.execute(
+                f"""
+                SELECT m.id::text, role, content, request, status, model, citations, token_usage, error, m.created_at
+                FROM sessions JOIN session_messages m ON session_id = sessions.id
+                WHERE {_VISIBLE} ORDER BY exchange, role DESC
+                """,
+                _visibility(caller, session_id),
+            ).fetchall()
+        if not rows:
+            raise SessionNotFoundError
+        return [SessionMessage(*row) for row in rows]
+
+    def page(self, cursor: str | None, limit: int) -> tuple[list[SessionSummary], str | None]:
+        """Every key's sessions, the most recently used first, and the cursor of the next page."""
+        after = (datetime.max.replace(tzinfo=UTC), uuid.UUID(int=0)) if cursor is None else _position(cursor)
+        with self._database.connection() as connection:
+            rows = connection.execute(
+                """
+                SELECT s.id::text, title, coalesce(name, %s), key_id, s.created_at, updated_at
+                FROM sessions s LEFT JOIN api_keys ON api_keys.id = key_id
+                WHERE (updated_at, s.id) < (%s, %s) ORDER BY updated_at DESC, s.id DESC LIMIT %s
+                """,
+                (LOCAL.name, *after, limit + 1),
+            ).fetchall()
+        page = [SessionSummary(*row) for row in rows[:limit]]
+        if len(rows) <= limit:
+            return page, None
+        return page, f"{(page[-1].updated_at - _EPOCH) // _MICROSECOND}_{page[-1].id}"
+
+    def delete(self, caller: Caller, session_id: str) -> None:
+        with self._database.connection() as connection:
+            if not connection.execute(f"DELETE FROM sessions WHERE {_VISIBLE}", _visibility(caller, session_id)).rowcount:
+                raise SessionNotFoundError
+
+    def prune(self, days: int) -> int:
+        """Delete the sessions unused for `days` days, and return their number."""
+        with self._database.connection() as connection:
+            query = "DELETE FROM sessions WHERE now() - updated_at > %s * interval '1 day'"
+            return connection.execute(query, (days,)).rowcount
+
+
+def _visibility(caller: Caller, session_id: str) -> dict[str, object]:
+    return {"id": _uuid(session_id), "admin": caller.is_admin, "key_id": caller.key_id}
+
+
+def _uuid(session_id: str) -> uuid.UUID:
+    try:
+        return uuid.UUID(session_id)
+    except ValueError:
+        raise SessionNotFoundError from None
+
+
+def _position(cursor: str) -> tuple[datetime, uuid.UUID]:
+    try:
+        microseconds, session_id = cursor.split("_")
+        return _EPOCH + int(microseconds) * _MICROSECOND, uuid.UUID(session_id)
+    except (ValueError, OverflowError):
+        raise InvalidRequestError("The cursor is not valid. Pass the next_cursor of the previous page.") from None

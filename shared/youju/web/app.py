@@ -1,0 +1,50 @@
+"""Builds an HTTP app around any set of routers."""
+
+from collections.abc import Iterable
+
+from fastapi import APIRouter, FastAPI
+from starlette.middleware import Middleware
+
+from youju.db.keys import Keys
+from youju.runtime import Runtime
+from youju.web import errors
+from youju.web.admission import AdmissionMiddleware
+from youju.web.bodies import BodyLimitsMiddleware
+from youju.web.guard import PUBLIC
+from youju.web.requests import RequestMiddleware
+
+
+def create_app(runtime: Runtime, routers: Iterable[APIRouter], *, open_locally: bool = False) -> FastAPI:
+    """`open_locally` lets this machine in without a key while none exists. Set it only when bound to loopback."""
+    settings = runtime.settings
+    app = FastAPI(
+        title="Youju",
+        summary="Cited answers from a team's documents and past AI chats",
+        version="1",
+        # The documentation pages load their scripts from other sites, and a redirect would lose a path prefix.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        responses={status: {"model": errors.ErrorBody, "description": "Failure"} for status in ("4XX", "5XX")},
+        middleware=[
+            Middleware(RequestMiddleware, runtime),
+            Middleware(
+                AdmissionMiddleware,
+                Keys(runtime.database),
+                settings.allowed_origins,
+                open_locally and not settings.on_lambda,
+            ),
+            Middleware(BodyLimitsMiddleware),
+        ],
+    )
+    app.state.settings = settings
+    errors.install(app)
+
+    @app.get("/api/health", dependencies=[PUBLIC], tags=["service"])
+    async def health() -> dict[str, str]:
+        """Answers without touching the database or loading a model."""
+        return {"status": "ok"}
+
+    for router in routers:
+        app.include_router(router)
+    return app

@@ -1,0 +1,102 @@
+"""The one place where failures become HTTP replies."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from youju import logs
+from youju.errors import InvalidRequestError, TooLargeError, YoujuError
+from youju.names import storable
+
+_FAULTS_SHOWN = 3
+_MESSAGE_CHARS = 1000
+_OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+class ErrorDetail(BaseModel):
+    code: str
+    message: str = Field(description="The cause and the fix")
+    request_id: str | None
+    session_id: str | None = Field(None, description="The session that stored the failed question, if one did")
+
+
+class ErrorBody(BaseModel):
+    error: ErrorDetail
+
+
+class _NoSuchRouteError(YoujuError):
+    code, status = "not_found", 404
+
+
+class _WrongMethodError(YoujuError):
+    code, status = "method_not_allowed", 405
+
+
+def error_body(error: YoujuError, *, openai: bool = False) -> dict[str, Any]:
+    detail = ErrorDetail(
+        code=error.code,
+        message=storable(error.message[:_MESSAGE_CHARS]),
+        request_id=logs.request_id(),
+        session_id=error.session_id,
+    ).model_dump(exclude_defaults=True)
+    if openai:
+        kind = "server_error" if error.status >= 500 else _OPENAI_TYPES.get(error.status, "invalid_request_error")
+        detail |= {"type": kind, "param": None}
+    return {"error": detail}
+
+
+def error_response(path: str, error: YoujuError, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    logs.note(error=error.code)
+    response = JSONResponse(error_body(error, openai=path.startswith("/v1/")), error.status, headers)
+    if error.retry_after is not None:
+        response.headers["Retry-After"] = str(error.retry_after)
+    if error.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(YoujuError)
+    async def ours(request: Request, error: YoujuError) -> JSONResponse:
+        return error_response(request.scope["path"], error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
+        return error_response(request.scope["path"], _from_validation(error))
+
+    @app.exception_handler(HTTPException)
+    async def frameworks(request: Request, error: HTTPException) -> JSONResponse:
+        return error_response(request.scope["path"], _from_framework(request, error), error.headers)
+
+
+def _from_validation(error: RequestValidationError) -> YoujuError:
+    if isinstance(error.body, bytes):
+        return InvalidRequestError("Send the body as JSON, with the header Content-Type: application/json.")
+    faults = error.errors()
+    if faults[0]["type"] == "json_invalid":
+        return InvalidRequestError(
+            f"The body is not valid JSON: {faults[0]['ctx']['error']} at character {faults[0]['loc'][-1]}."
+        )
+    message = "; ".join(
+        f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
+        for fault in faults[:_FAULTS_SHOWN]
+    )
+    too_large = any(fault["type"] in ("too_long", "string_too_long") for fault in faults)
+    return (TooLargeError if too_large else InvalidRequestError)(f"{message.rstrip('.')}.")
+
+
+def _from_framework(request: Request, error: HTTPException) -> YoujuError:
+    if isinstance(error.__cause__, YoujuError):  # FastAPI wraps what is raised while it reads a body.
+        return error.__cause__
+    if error.status_code == 404:
+        return _NoSuchRouteError("No route has this path. /openapi.json lists the routes.")
+    if error.status_code == 405:
+        return _WrongMethodError(f"This route does not take {request.method}. /openapi.json lists the routes.")
+    if isinstance(error.__cause__, UnicodeDecodeError):
+        return InvalidRequestError("The body is not UTF-8. Encode it as UTF-8.")
+    return InvalidRequestError(f"The body could not be read. {error.detail}")

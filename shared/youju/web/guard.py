@@ -1,0 +1,46 @@
+"""How a route states who may call it. The caller was identified by `youju.web.admission`."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from youju.access import Caller
+from youju.errors import ForbiddenError, YoujuError
+from youju.web.admission import ADMISSION
+
+_bearer_in_openapi = HTTPBearer(auto_error=False, description="A key from `youju keys create`")
+
+
+async def _key_or_outage(request: Request, _: Annotated[object, Depends(_bearer_in_openapi)]) -> Caller | YoujuError:
+    admission: Caller | YoujuError = request.scope[ADMISSION]
+    return admission
+
+
+KeyOrOutage = Annotated[Caller | YoujuError, Depends(_key_or_outage)]
+"""For EventSource routes, which must report even a database outage inside the stream."""
+
+
+async def _any_key(admission: KeyOrOutage) -> Caller:
+    if isinstance(admission, YoujuError):
+        raise admission
+    return admission
+
+
+AnyKey = Annotated[Caller, Depends(_any_key)]
+
+
+async def _admin_key(caller: AnyKey) -> Caller:
+    if not caller.is_admin:
+        raise ForbiddenError("A chat key may not do this. Use an admin key.")
+    return caller
+
+
+AdminKey = Annotated[Caller, Depends(_admin_key)]
+
+
+async def _public() -> None:
+    """Marks a route as meant for everyone, which a test tells from a forgotten guard."""
+
+
+PUBLIC = Depends(_public)
