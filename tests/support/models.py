@@ -29,3 +29,21 @@ def local_embedder():
 @pytest.fixture(scope="session")
 def local_reranker():
     return providers.load_reranker(Settings())
+
+
+@pytest.fixture
+def hosted_settings(model_server, monkeypatch):
+    """Settings that send the given kinds of model to `model_server`."""
+
+    def make(*kinds, bedrock=False):
+        for name, value in model_server.env_for(*kinds, bedrock=bedrock).items():
+            monkeypatch.setenv(name, value)
+        return Settings()
+
+    return make
+
+
+@pytest.fixture
+def short_pauses(monkeypatch):
+    """Retries of a hosted model follow each other at once."""
+    monkeypatch.setattr("youju.providers.hosted.service._FIRST_PAUSE_SECONDS", 0.001)

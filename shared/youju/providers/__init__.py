@@ -1,14 +1,26 @@
 """Embedders, rerankers and LLMs, local and hosted. Each is imported only once the settings choose it."""
 
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from youju.errors import SetupError
 from youju.settings import Settings
 
 if TYPE_CHECKING:
     from youju.providers.base import Embedder, Reranker
+    from youju.providers.llm import ChatModel
 
 
 def load_embedder(settings: Settings) -> "Embedder":
+    if settings.embedding_provider == "bedrock":
+        from youju.providers.hosted import bedrock
+
+        return bedrock.embedder(settings.embedding_model or bedrock.DEFAULT_EMBEDDER)
+    if settings.embedding_base_url and settings.embedding_model:
+        from youju.providers.hosted import compatible
+
+        return compatible.embedder(settings.embedding_base_url, settings.embedding_api_key, settings.embedding_model)
+    _refuse_on_lambda(settings, "EMBEDDING")
     from youju.providers.local.models import DEFAULT_EMBEDDER, LocalEmbedder
 
     return LocalEmbedder(settings.embedding_model or DEFAULT_EMBEDDER)
@@ -17,6 +29,35 @@ def load_embedder(settings: Settings) -> "Embedder":
 def load_reranker(settings: Settings) -> "Reranker | None":
     if settings.rerank_provider == "none":
         return None
+    if settings.rerank_provider == "bedrock":
+        from youju.providers.hosted import bedrock
+
+        return bedrock.reranker(settings.rerank_model or bedrock.DEFAULT_RERANKER)
+    if settings.rerank_base_url and settings.rerank_model:
+        from youju.providers.hosted import compatible
+
+        return compatible.reranker(settings.rerank_base_url, settings.rerank_api_key, settings.rerank_model)
+    _refuse_on_lambda(settings, "RERANK")
     from youju.providers.local.models import DEFAULT_RERANKER, LocalReranker
 
     return LocalReranker(settings.rerank_model or DEFAULT_RERANKER)
+
+
+def load_llm(settings: Settings, model: str) -> "ChatModel":
+    from youju.providers.llm import ChatModel
+
+    if settings.llm_provider == "bedrock":
+        from youju.providers.hosted.bedrock import BedrockChat
+
+        return ChatModel(BedrockChat(model), model, settings.llm_max_tokens)
+    from youju.providers.hosted.compatible import CompatibleChat
+
+    assert settings.llm_base_url, "Settings requires a base URL with every model"
+    return ChatModel(CompatibleChat(settings.llm_base_url, settings.llm_api_key, model), model, settings.llm_max_tokens)
+
+
+def _refuse_on_lambda(settings: Settings, kind: str) -> None:
+    if settings.on_lambda and not find_spec("onnxruntime"):
+        raise SetupError(
+            f"The Lambda package has no local models. Set YOUJU_{kind}_PROVIDER, or YOUJU_{kind}_BASE_URL and _MODEL."
+        )

@@ -11,7 +11,7 @@ from youju.providers.local.cache import prepared_folder
 from youju.providers.local.card import ModelCard
 from youju.providers.local.network import Network
 
-DEFAULT_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 
 _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {

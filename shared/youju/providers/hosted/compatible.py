@@ -1,0 +1,191 @@
+"""OpenAI's `/chat/completions` and `/embeddings`, and the common `/rerank`, as many servers offer them."""
+
+import re
+from base64 import b64encode
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from pydantic import BaseModel, SecretStr
+
+from youju.errors import SetupError
+from youju.providers.base import Vectors
+from youju.providers.hosted.models import HostedEmbedder, HostedReranker, in_order, scores, unit_vectors
+from youju.providers.hosted.service import RejectedError, ReportedError, Service
+from youju.providers.hosted.transport import Response
+from youju.providers.llm import Prompt, TokenCount
+from youju.usage import Usage
+
+_ROUTE = re.compile("/(chat/completions|embeddings|rerank)$")
+
+
+class CompatibleServer:
+    def __init__(self, kind: str, base_url: str, api_key: SecretStr | None) -> None:
+        self.credentials_hint = f"YOUJU_{kind}_API_KEY and the account's credit"
+        self.address_hint = f"YOUJU_{kind}_BASE_URL (it usually ends in /v1) and YOUJU_{kind}_MODEL"
+        self._parts = urlsplit(base_url.strip())
+        self._key = api_key.get_secret_value().strip() if api_key else ""
+        self._login = unquote(self._parts.netloc.rpartition("@")[0])
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise SetupError(f"YOUJU_{kind}_API_KEY has a character that no key can hold. Copy it again.")
+
+    def url(self, path: str) -> str:
+        base = _ROUTE.sub("", self._parts.path.rstrip("/"))
+        return self._parts._replace(netloc=self._parts.netloc.rpartition("@")[2], path=base + path).geturl()
+
+    def authorization(self, url: str, body: bytes) -> Mapping[str, str]:
+        if self._key:
+            return {"Authorization": f"Bearer {self._key}"}
+        return {"Authorization": f"Basic {b64encode(self._login.encode()).decode()}"} if self._login else {}
+
+    def secrets(self) -> Iterable[str]:
+        return self._key, self._login.partition(":")[2], b64encode(self._login.encode()).decode(), self._parts.query
+
+
+class _Part(BaseModel):
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_Part] | None = None
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
+
+
+class _Choice(BaseModel):
+    delta: _Message | None = None
+    message: _Message | None = None
+    finish_reason: str | None = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: TokenCount | None = None
+    completion_tokens: TokenCount | None = None
+
+
+class _Completion(BaseModel):
+    """A whole reply, or one chunk of a stream."""
+
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+    error: Any = None
+
+    @classmethod
+    def read(cls, data: bytes) -> "_Completion":
+        completion = cls.model_validate_json(data)
+        if completion.error:
+            raise ReportedError(data)
+        return completion
+
+    def parts(self) -> Iterator[str | Usage]:
+        for choice in (self.choices or ())[:1]:
+            if (message := choice.delta or choice.message) and message.text:
+                yield message.text
+        if self.usage and self.usage.prompt_tokens is not None and self.usage.completion_tokens is not None:
+            yield Usage(self.usage.prompt_tokens, self.usage.completion_tokens)
+
+
+class CompatibleChat:
+    def __init__(self, base_url: str, api_key: SecretStr | None, model: str) -> None:
+        self._service = Service("LLM provider", CompatibleServer("LLM", base_url, api_key))
+        self._model = model
+        self._unsupported: frozenset[str] = frozenset()
+
+    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[str | Usage, None, None]:
+        """Leave out each optional parameter that the server rejects by name, and remember what worked."""
+        messages = [("system", prompt.system)] * bool(prompt.system) + prompt.messages
+        required = {
+            "model": self._model,
+            "messages": [{"role": role, "content": text} for role, text in messages],
+            "stream": stream,
+        }
+        unsupported = self._unsupported
+        while True:
+            wanted = {
+                "max_completion_tokens" if "max_tokens" in unsupported else "max_tokens": prompt.max_tokens,
+                "temperature": prompt.temperature,
+                "stream_options": {"include_usage": True} if stream else None,
+            }
+            optional = {name: value for name, value in wanted.items() if value is not None and name not in unsupported}
+            try:
+                yield from self._service.stream("/chat/completions", required | optional, _read_chat)
+            except RejectedError as error:
+                detail = error.detail.replace("include_usage", "stream_options")
+                if not (named := {name for name in optional if name in detail}):
+                    raise
+                unsupported |= named
+            else:
+                self._unsupported |= unsupported
+                return
+
+
+def _read_chat(response: Response) -> Iterator[str | Usage]:
+    """Servers answer in either form, whichever was asked for and whatever their content type says."""
+    first = next(filter(bytes.strip, response.chunks), b"").removeprefix(b"\xef\xbb\xbf")
+    chunks = chain([first], response.chunks)
+    if not first.lstrip().startswith(b"{"):
+        return _read_events(chunks)
+    completion = _Completion.read(b"".join(chunks))
+    if not completion.choices:
+        raise ValueError("JSON that holds no answer")
+    return completion.parts()
+
+
+def _read_events(chunks: Iterable[bytes]) -> Iterator[str | Usage]:
+    began = finished = False
+    for line in _lines(chunks):
+        if not line.startswith(b"data:") or not (data := line.removeprefix(b"data:").strip()):
+            continue
+        if data == b"[DONE]":
+            return
+        completion = _Completion.read(data)
+        began = True
+        finished = finished or any(choice.finish_reason for choice in completion.choices or ())
+        yield from completion.parts()
+    if not finished:
+        raise ValueError("a stream that stops before the answer's end" if began else "neither JSON nor an event stream")
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    rest = b""
+    for chunk in chunks:
+        *lines, rest = re.split(b"[\r\n]", rest + chunk)
+        yield from lines
+    yield rest
+
+
+class _Embedding(BaseModel):
+    index: int | None = None
+    embedding: list[float]
+
+
+class _Embeddings(BaseModel):
+    data: list[_Embedding]
+
+
+def embedder(base_url: str, api_key: SecretStr | None, model: str) -> HostedEmbedder:
+    service = Service("embedding provider", CompatibleServer("EMBEDDING", base_url, api_key))
+
+    def send(_is_query: bool, texts: list[str]) -> list[Vectors]:
+        def parse(reply: bytes) -> list[Vectors]:
+            data = _Embeddings.model_validate_json(reply).data
+            numbered = any(item.index for item in data)  # Some servers give every item the index 0.
+            rows = [((item.index or 0) if numbered else place, item.embedding) for place, item in enumerate(data)]
+            return unit_vectors(in_order(rows, len(rows)), len(texts))
+
+        return service.call("/embeddings", {"model": model, "input": texts, "encoding_format": "float"}, parse)
+
+    return HostedEmbedder(model, send, batch_size=64)
+
+
+def reranker(base_url: str, api_key: SecretStr | None, model: str) -> HostedReranker:
+    service = Service("reranking provider", CompatibleServer("RERANK", base_url, api_key))
+
+    def send(query: str, passages: list[str]) -> list[float]:
+        body = {"model": model, "query": query, "documents": passages, "top_n": len(passages)}
+        return service.call("/rerank", body, lambda reply: scores(reply, len(passages)))
+
+    return HostedReranker(model, send)

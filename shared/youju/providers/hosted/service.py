@@ -1,0 +1,173 @@
+"""Calls to one hosted model: retries within the deadline, and failures put in words that are safe to show."""
+
+import json
+import logging
+import math
+import random
+import re
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+from itertools import count
+from typing import Any, Protocol, TypeVar
+
+from youju import logs
+from youju.deadline import Deadline
+from youju.errors import ProviderUnavailableError
+from youju.providers.hosted.transport import Response, Transport
+
+T = TypeVar("T")
+
+_ATTEMPTS = 3
+_ATTEMPTS_WHEN_THROTTLED = 6
+_FIRST_PAUSE_SECONDS = 0.4
+_LONGEST_PAUSE_SECONDS = 120
+_DETAIL_CHARS = 300
+
+
+class Server(Protocol):
+    """Where a model is served, and how to prove who is calling."""
+
+    credentials_hint: str
+    address_hint: str
+
+    def url(self, path: str) -> str: ...
+
+    def authorization(self, url: str, body: bytes) -> Mapping[str, str]: ...
+
+    def secrets(self) -> Iterable[str]: ...
+
+
+class RejectedError(ProviderUnavailableError):
+    """The provider will not take this request as it is, but might take a smaller or plainer one."""
+
+    def __init__(self, message: str, detail: str) -> None:
+        super().__init__(message)
+        self.detail = detail
+
+
+class ReportedError(Exception):
+    """The provider's own account of a failure, from an error status or from inside a stream."""
+
+    def __init__(self, body: bytes, status: int | None = None, retry_after: float | None = None) -> None:
+        self.detail = _detail(body)
+        self.status = status
+        self.retry_after = retry_after
+        self.out_of_credit = b"insufficient_quota" in body
+
+
+class Service:
+    def __init__(self, role: str, server: Server) -> None:
+        self._role = role
+        self._server = server
+        self._transport = Transport(server.url(""))
+
+    def call(self, path: str, body: Mapping[str, Any], parse: Callable[[bytes], T]) -> T:
+        """`parse` raises `ValueError` for a reply that makes no sense."""
+        (result,) = self.stream(path, body, lambda response: iter([parse(response.read())]))
+        return result
+
+    def stream(
+        self, path: str, body: Mapping[str, Any], parse: Callable[[Response], Iterator[T]]
+    ) -> Generator[T, None, None]:
+        """Try again after a passing fault, unless part of the reply has been passed on."""
+        deadline = Deadline.current()
+        url, payload = self._server.url(path), json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        for attempt in count(1):
+            started = False
+            try:
+                headers = {"Content-Type": "application/json", **self._server.authorization(url, payload)}
+                with self._transport.post(url, headers, payload, deadline) as response:
+                    if response.status >= 300:
+                        raise ReportedError(response.read(), response.status, _retry_after(response.headers))
+                    for item in parse(response):
+                        started = True
+                        yield item
+                return
+            except (ReportedError, TimeoutError, ConnectionError, ValueError) as fault:
+                error, pause = self._explain(fault), _pause(fault, attempt)
+            if isinstance(error, RejectedError):
+                raise error
+            logs.event("provider_failed", logging.WARNING, attempt=attempt, cause=error.message)
+            if started or pause is None or not deadline.wait(pause):
+                raise error
+
+    def _explain(self, fault: Exception) -> ProviderUnavailableError:
+        check_address = f"Check {self._server.address_hint}."
+        if isinstance(fault, TimeoutError):
+            return ProviderUnavailableError(f"The {self._role} did not answer in time. Try again.")
+        if isinstance(fault, ConnectionError):
+            return ProviderUnavailableError(f"The {self._role} {fault}. {check_address}")
+        if not isinstance(fault, ReportedError):
+            # A parser's own message may quote the reply.
+            cause = fault if type(fault) is ValueError else "something other than what its API promises"
+            return ProviderUnavailableError(f"The {self._role} sent {cause}. {check_address}")
+
+        detail = "" if fault.status == 401 else _redact(fault.detail, self._server.secrets())[:_DETAIL_CHARS]
+        what = f"answered HTTP {fault.status}" if fault.status else "reported an error"
+        cause = f"The {self._role} {what}{f' ({detail})' if detail else ''}."
+        if _is_rejection(fault):
+            return RejectedError(f"{cause} {check_address}", fault.detail)
+        if fault.status in (401, 402, 403) or fault.out_of_credit:
+            return ProviderUnavailableError(f"{cause} Check {self._server.credentials_hint}.")
+        retry_after = math.ceil(fault.retry_after) if fault.retry_after else None
+        advice = "Try again later." if _may_pass(fault) else check_address
+        return ProviderUnavailableError(f"{cause} {advice}", retry_after=retry_after)
+
+
+def _is_rejection(fault: ReportedError) -> bool:
+    # llama.cpp answers 500 to an input that is too large.
+    return fault.status in (400, 413, 422) or (fault.status == 500 and "batch size" in fault.detail)
+
+
+def _may_pass(fault: ReportedError) -> bool:
+    return not fault.out_of_credit and (
+        fault.status is None or fault.status in (408, 409, 424, 429) or fault.status >= 500
+    )
+
+
+def _pause(fault: Exception, attempt: int) -> float | None:
+    """How long to wait before the next attempt. None: give up."""
+    attempts, asked = _ATTEMPTS, None
+    if isinstance(fault, ReportedError):
+        if not _may_pass(fault):
+            return None
+        attempts, asked = _ATTEMPTS_WHEN_THROTTLED if fault.status == 429 else _ATTEMPTS, fault.retry_after
+    pause = _FIRST_PAUSE_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.5, 1) if asked is None else asked
+    return pause if attempt < attempts and pause <= _LONGEST_PAUSE_SECONDS else None
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("Retry-After", "").strip()
+    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
+        return float(value)
+    with suppress(ValueError, OverflowError):
+        return max(0, parsedate_to_datetime(value).timestamp() - time.time())
+    return None
+
+
+def _detail(body: bytes) -> str:
+    """The sentence in an error's body, wherever this vendor puts it. A gateway's HTML page has none."""
+    try:
+        found = json.loads(body)
+    except (ValueError, RecursionError):
+        found = "" if b"<" in body else body.decode(errors="replace")
+    while isinstance(found, dict | list) and found:
+        if isinstance(found, list):
+            found = found[0]
+        elif "loc" in found:
+            found = f"{found['loc']}: {found.get('msg')}"
+        else:
+            found = next((found[key] for key in ("error", "message", "Message", "detail") if found.get(key)), "")
+    return " ".join("".join(c if c.isprintable() else " " for c in str(found or "")[:4000]).split())
+
+
+def _redact(text: str, secrets: Iterable[str]) -> str:
+    """Providers repeat keys, whole or partly masked, and AWS names the account."""
+    pieces = {secret[i : i + 8] for secret in secrets if secret for i in range(max(1, len(secret) - 7))}
+
+    def is_secret(word: str) -> bool:
+        return bool(re.search(r"\bsk-|\*\*\*|arn:aws|Signature=", word)) or any(piece in word for piece in pieces)
+
+    return " ".join("[hidden]" if is_secret(word) else word for word in text.split())
