@@ -175,7 +175,9 @@ class Sessions:
 
     def delete(self, caller: Caller, session_id: str) -> None:
         with self._database.connection() as connection:
-            if not connection.execute(f"DELETE FROM sessions WHERE {_VISIBLE}", _visibility(caller, session_id)).rowcount:
+            if not connection.execute(
+                f"DELETE FROM sessions WHERE {_VISIBLE}", _visibility(caller, session_id)
+            ).rowcount:
                 raise SessionNotFoundError
 
     def prune(self, days: int) -> int:

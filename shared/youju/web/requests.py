@@ -51,7 +51,9 @@ class RequestMiddleware:
                 # The route's pattern and not the URL, which can hold a key, a question or a session id.
                 logs.event(
                     "request",
-                    logging.DEBUG if scope["method"] == "GET" and not scope["path"].startswith("/api/") else logging.INFO,
+                    logging.DEBUG
+                    if scope["method"] == "GET" and not scope["path"].startswith("/api/")
+                    else logging.INFO,
                     method=scope["method"],
                     route=getattr(scope.get("route"), "path_format", None),
                     status=status,

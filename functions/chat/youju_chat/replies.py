@@ -1,0 +1,51 @@
+"""The language of a reply, and what Youju says in its own voice."""
+
+import re
+from typing import Literal
+
+from youju_chat.citations import defused
+from youju_chat.inquiry import Language
+
+_HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
+_WORD = re.compile("[a-z]+")
+_ENGLISH = frozenset(
+    "what which who when where why how is are was were do does did can could should the tell explain please".split()  # noqa: SIM905
+)
+_TOPICS_NAMED = 3
+
+_REFUSAL = {
+    "zh": "抱歉，所选知识库中缺少可靠依据，无法回答这个问题。可以换一种问法，或选择其他知识库。",
+    "en": "Sorry, the selected knowledge holds no reliable grounds to answer this. Try other words or another knowledge base.",
+}
+_CLARIFICATION = {
+    "zh": "目前还没有足够可靠的依据来回答。{topics}能再说得具体一些吗？",
+    "en": "I don't have reliable grounds to answer yet. {topics}Could you be more specific?",
+}
+
+
+def language_of(question: str, wanted: Language | Literal["auto"]) -> Language:
+    """Under "auto", any Chinese makes a question Chinese, unless it is a name inside an English sentence."""
+    if wanted != "auto":
+        return wanted
+    characters, words = len(_HAN.findall(question)), _WORD.findall(question.lower())
+    english_sentence = not _ENGLISH.isdisjoint(words) and 2 * len(words) >= characters
+    return "zh" if characters and not english_sentence else "en"
+
+
+def refusal(language: Language) -> str:
+    return _REFUSAL[language]
+
+
+def outage(language: Language, cause: str) -> str:
+    return f"抱歉，暂时无法回答：{cause}" if language == "zh" else f"Sorry, I cannot answer right now: {cause}"
+
+
+def clarification(language: Language, topics: tuple[str, ...]) -> str:
+    named = [defused(" ".join(topic.split())) for topic in topics[:_TOPICS_NAMED]]
+    if not named:
+        nearest = ""
+    elif language == "zh":
+        nearest = f"最接近的主题是{'、'.join(f'「{topic}」' for topic in named)}。"
+    else:
+        nearest = f"The nearest topics are {', '.join(f'“{topic}”' for topic in named)}. "
+    return _CLARIFICATION[language].format(topics=nearest)

@@ -1,0 +1,169 @@
+"""The bodies of the native API. The other wire formats translate to and from these."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+
+from youju.limits import MAX_HISTORY_MESSAGES, MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_TOP_K
+from youju.sources import NodeKind, Role, Strategy
+from youju.web.fields import AS_TEXT, CLEANED, Text
+from youju_chat.inquiry import Candidate, PageContext, Verdict
+
+Status = Literal["answered", "clarify", "refused", "ungrounded"]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return text
+
+
+def _without_region(language: object) -> object:
+    return re.split("[-_]", language.lower())[0] or None if isinstance(language, str) else language
+
+
+def _empty_as_absent(value: object) -> object:
+    return None if value == "" else value
+
+
+def _omitted_unless_set(description: str) -> Any:
+    return Field(None, description=description, exclude_if=lambda value: value is None)
+
+
+Question = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED, AfterValidator(_not_blank)]
+ContextId = Annotated[str, Field(max_length=MAX_ID_CHARS), CLEANED, AS_TEXT]
+OptionalText = Annotated[Text | None, BeforeValidator(_empty_as_absent)]
+
+
+class Context(BaseModel):
+    """The page on which the question was asked."""
+
+    product_id: ContextId | None = Field(None, validation_alias=AliasChoices("productId", "product_id"))
+    sku_id: ContextId | None = Field(None, validation_alias=AliasChoices("skuId", "sku_id"))
+    url: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED] | None = None
+
+    def page(self) -> PageContext:
+        return PageContext(*((value or "").strip() or None for value in (self.product_id, self.sku_id, self.url)))
+
+
+class HistoryMessage(BaseModel):
+    role: Role | Literal["system"]
+    content: Text
+
+
+class _Selection(BaseModel):
+    knowledge: list[str] | None = Field(
+        None,
+        validation_alias=AliasChoices("knowledge", "ragTags"),
+        description="Up to 10 bases, searched as one. Omitted: all that the key may read. Alias: ragTags",
+    )
+    top_k: int = Field(5, ge=1, le=MAX_TOP_K)
+    context: Context | None = None
+    strategy: Strategy = Field("hybrid", description="Which nodes of conversations are searched")
+    project: OptionalText = Field(None, description="Search only this project's conversations")
+    explain: bool = False
+
+
+class SearchRequest(_Selection):
+    query: Question
+    history: list[HistoryMessage] | None = Field(None, max_length=MAX_HISTORY_MESSAGES)
+
+
+class ChatRequest(_Selection):
+    message: Question
+    session_id: OptionalText = Field(None, description="Omitted: a new session")
+    language: Annotated[Literal["zh", "en", "auto"] | None, BeforeValidator(_without_region)] = None
+    model: OptionalText = None
+    render: bool = Field(False, description="Also return the answer as sanitised HTML")
+
+
+class TokenUsage(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    prompt_tokens: int
+    completion_tokens: int
+    total_tokens: int
+    estimated: bool
+
+
+class _Located(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    kind: NodeKind
+    knowledge: str
+    source_id: str
+    title: str
+    section: str = ""
+    score: float
+    url: str | None
+    page: int | None
+    project: str | None
+    user_message: str | None
+    ai_message: str | None
+    role: Role | None
+    turn_index: int | None
+    message_ids: list[str]
+
+
+class SearchResult(_Located):
+    text: str
+
+
+class Reference(_Located):
+    index: int
+    snippet: str
+
+
+class Explanation(BaseModel):
+    query: str = Field(description="The standalone query that was searched")
+    candidates: list[Candidate]
+    gate: Verdict | None
+
+
+class SearchResponse(BaseModel):
+    results: list[SearchResult]
+    total: int
+    explain: Explanation | None = _omitted_unless_set("With explain: true")
+
+
+class ChatResponse(BaseModel):
+    session_id: str
+    message_id: str
+    model: str
+    status: Status
+    answer: str
+    references: list[Reference]
+    token_usage: TokenUsage
+    answer_html: str | None = _omitted_unless_set("With render: true")
+    explain: Explanation | None = _omitted_unless_set("With explain: true, when knowledge was searched")
+
+    def postscript(self, streamed: str) -> str:
+        """What to add to the streamed text where the final check changed it and the wire format cannot take it back."""
+        if streamed.endswith(self.answer):
+            return ""
+        if self.references:
+            return " " + "".join(f"[{reference.index}]" for reference in self.references)
+        return f"\n\n{self.answer}"
+
+
+class StoredMessage(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str
+    role: Role
+    content: str
+    request: dict[str, Any] | None = Field(description="A question's knowledge, context and other options")
+    status: Status | Literal["failed", "cancelled"] | None
+    model: str | None
+    references: list[Reference]
+    token_usage: TokenUsage | None
+    error: dict[str, str] | None = Field(description="code and message")
+    created_at: datetime
+    html: str | None = _omitted_unless_set("With render=true")
+
+
+class Session(BaseModel):
+    id: str
+    messages: list[StoredMessage]

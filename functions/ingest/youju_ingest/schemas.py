@@ -1,0 +1,125 @@
+"""The bodies of the ingest routes."""
+
+import math
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from youju.db.catalog import KnowledgeInfo, SourceInfo, StoredMessage
+from youju.limits import MAX_BATCH_SOURCES, MAX_MESSAGE_CHARS
+from youju.names import identifier, storable
+from youju.sources import Conversation, Document, Message, Outcome, Pairing, Role, SourceKind, Strategy, Syntax
+from youju.web.fields import AS_TEXT, CLEANED, Text
+
+
+def _storable_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {storable(key): _storable_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError("NaN and Infinity are not JSON")
+    return storable(value) if isinstance(value, str) else value
+
+
+def _in_utc(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except OverflowError:
+        raise ValueError("the date is out of range") from None
+
+
+Id = Annotated[str, AS_TEXT, AfterValidator(identifier)]
+Label = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED]
+
+
+class DocumentBody(BaseModel):
+    id: Id
+    text: Text
+    title: Label | None = None
+    url: Label | None = None
+    metadata: Annotated[dict[str, Any], AfterValidator(_storable_json)] | None = Field(
+        None, description="product_id and sku_id are matched with a question's page context"
+    )
+    syntax: Syntax = "markdown"
+    paged: bool = Field(False, description="Form feeds in the text separate pages, which references then name")
+
+    def source(self) -> Document:
+        return Document(self.id, self.text, self.title or "", self.url, self.metadata or {}, self.syntax, self.paged)
+
+
+class MessageBody(BaseModel):
+    id: Id | None = Field(None, description="Omitted: m0, m1 and so on, by position")
+    role: Role | Literal["system", "developer", "tool"] = Field(description="Only user and assistant are kept")
+    content: Text
+
+
+class ConversationBody(BaseModel):
+    id: Id
+    messages: list[MessageBody]
+    title: Label | None = None
+    project: Label | None = None
+    created_at: Annotated[datetime, AfterValidator(_in_utc)] | None = None
+
+    @model_validator(mode="after")
+    def _message_ids_are_distinct(self) -> Self:
+        seen: set[str] = set()
+        for message in self.messages:
+            if message.id in seen:
+                raise ValueError(f"two messages have the id {message.id!r}")
+            if message.id is not None:
+                seen.add(message.id)
+        return self
+
+    def source(self) -> Conversation:
+        given = {message.id for message in self.messages}
+        messages = []
+        for position, message in enumerate(self.messages):
+            made = f"m{position}"
+            while made in given:
+                made += "_"
+            if message.role == "user" or message.role == "assistant":
+                messages.append(Message(message.id or made, message.role, message.content))
+        return Conversation(self.id, tuple(messages), self.title or "", self.project, self.created_at)
+
+
+class DocumentBatch(BaseModel):
+    documents: list[DocumentBody] = Field(min_length=1, max_length=MAX_BATCH_SOURCES)
+
+
+class ConversationBatch(BaseModel):
+    conversations: list[ConversationBody] = Field(min_length=1, max_length=MAX_BATCH_SOURCES)
+    strategy: Strategy = "hybrid"
+    pairing: Pairing = "merge"
+
+
+class Written(BaseModel):
+    sources: list[Outcome]
+
+
+class KnowledgeList(BaseModel):
+    knowledge: list[KnowledgeInfo]
+
+
+class SourceList(BaseModel):
+    sources: list[SourceInfo]
+    next_cursor: str | None
+
+
+class WholeSource(BaseModel):
+    """A document has `text`, a conversation `messages`."""
+
+    id: str
+    kind: SourceKind
+    title: str
+    status: str
+    error: str | None
+    url: str | None
+    project: str | None
+    nodes: int
+    created_at: datetime | None
+    updated_at: datetime
+    metadata: dict[str, Any]
+    text: str | None
+    messages: list[StoredMessage] | None
