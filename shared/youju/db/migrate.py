@@ -17,6 +17,18 @@ def is_current(database: Database) -> bool:
         return _revision(connection) == _head()
 
 
+def is_empty(database: Database) -> bool:
+    """Whether the database has none of Youju's schema yet."""
+    with database.connection() as connection:
+        return _revision(connection) is None
+
+
+def server_versions(database: Database) -> tuple[str, str | None]:
+    """PostgreSQL's version, and pgvector's if the server has it."""
+    with database.connection() as connection:
+        return (connection.info.parameter_status("server_version") or "").partition(" ")[0], _pgvector(connection)
+
+
 def upgrade(database: Database) -> None:
     """Apply the missing revisions in one transaction. Of several callers at once, one works and the others wait."""
     if is_current(database):
@@ -60,15 +72,19 @@ def _check_server(connection: Connection) -> None:
         raise SetupError(f"This database is encoded in {encoding}. Create one with ENCODING 'UTF8' for Youju.")
 
 
-def _install_pgvector(connection: Connection) -> None:
+def _pgvector(connection: Connection) -> str | None:
     row = connection.execute(
         "SELECT coalesce(installed_version, default_version) FROM pg_available_extensions WHERE name = 'vector'"
     ).fetchone()
-    if row is None:
+    return row[0] if row else None
+
+
+def _install_pgvector(connection: Connection) -> None:
+    if (version := _pgvector(connection)) is None:
         raise SetupError("This PostgreSQL server has no pgvector. Install pgvector 0.8 or later on it.")
-    if tuple(map(int, row[0].split(".")[:2])) < _OLDEST_PGVECTOR:
+    if tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
         raise SetupError(
-            f"This database has pgvector {row[0]}. Install 0.8 or later, then run `ALTER EXTENSION vector UPDATE`."
+            f"This database has pgvector {version}. Install 0.8 or later, then run `ALTER EXTENSION vector UPDATE`."
         )
     connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
 
@@ -79,7 +95,10 @@ def _run_alembic(connection: Connection) -> None:
     from alembic.config import Config
 
     engine = sqlalchemy.create_engine(
-        "postgresql+psycopg://", creator=lambda: _Lent(connection), poolclass=sqlalchemy.NullPool, use_native_hstore=False
+        "postgresql+psycopg://",
+        creator=lambda: _Lent(connection),
+        poolclass=sqlalchemy.NullPool,
+        use_native_hstore=False,
     )
     config = Config()
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))

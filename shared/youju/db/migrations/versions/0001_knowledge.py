@@ -59,7 +59,7 @@ def upgrade() -> None:
         CREATE TABLE source_messages (
             source bigint NOT NULL REFERENCES sources ON DELETE CASCADE,
             position integer NOT NULL,
-            turn_index integer,
+            turn_index integer NOT NULL,
             id text NOT NULL,
             role text NOT NULL CHECK (role IN ('user', 'assistant')),
             content text NOT NULL,

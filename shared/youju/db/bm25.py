@@ -1,0 +1,77 @@
+"""BM25 as an inner product: a node stores each term's saturated frequency, and a query brings each term's idf."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from youju.db import lexemes
+
+_K1 = 1.2
+_B = 0.75
+_MOST_COMBINED_TERMS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A query term. `share` is the part of the selected bases' nodes that hold it."""
+
+    text: str
+    weight: float
+    share: float
+
+
+def idf(frequency: int, nodes: int) -> float:
+    return math.log(1 + (nodes - frequency + 0.5) / (frequency + 0.5))
+
+
+def saturated(counts: NDArray[np.float32], relative_length: float) -> NDArray[np.float32]:
+    return counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * relative_length))
+
+
+def moments(terms: Sequence[Term]) -> tuple[float, float]:
+    """The mean and deviation of the score, were terms to occur independently and once in a node."""
+    mean = sum(term.weight * term.share for term in terms)
+    return mean, math.sqrt(sum(term.weight**2 * term.share * (1 - term.share) for term in terms))
+
+
+def shortlist(terms: Sequence[Term], share: float) -> str:
+    """A tsquery for about that share of the nodes: those whose terms weigh most together.
+
+    Scoring every node that holds any term takes time in proportion to the corpus. So rare terms admit a node on their
+    own, for up to half of the share, and common ones only in combinations that are heavy enough.
+    """
+    common = sorted(terms, key=lambda term: term.share)
+    rare, spent = [], 0.0
+    while common and spent + common[0].share <= share / 2:
+        spent += common[0].share
+        rare.append(lexemes.quoted(common.pop(0).text))
+    common = sorted(common, key=lambda term: -term.weight)[:_MOST_COMBINED_TERMS]
+    return lexemes.any_of([*rare, _weighing(common, _threshold(common, share - spent)) if common else ""])
+
+
+def _threshold(terms: Sequence[Term], share: float) -> float:
+    """The weight that about that share of the nodes reach, found by listing every combination of the terms."""
+    held = (np.arange(1, 2 ** len(terms))[:, None] >> np.arange(len(terms))) & 1
+    shares = np.array([term.share for term in terms])
+    weights = held @ np.array([term.weight for term in terms])
+    heaviest = np.argsort(-weights)
+    admitted = np.where(held, shares, 1 - shares).prod(axis=1)[heaviest].cumsum()
+    within = int(np.searchsorted(admitted, share))
+    if within == 0 or (within < len(admitted) and admitted[within - 1] < share / 8):
+        within += 1
+    return float(weights[heaviest[within - 1]]) * (1 - 1e-9)
+
+
+def _weighing(terms: Sequence[Term], threshold: float) -> str:
+    """A tsquery for the nodes whose terms weigh at least the threshold, which all of them together must reach."""
+    options, left = [], sum(term.weight for term in terms)
+    for position, term in enumerate(terms):
+        if left < threshold:
+            break
+        others = _weighing(terms[position + 1 :], threshold - term.weight) if term.weight < threshold else ""
+        options.append(lexemes.all_of([lexemes.quoted(term.text), others]))
+        left -= term.weight
+    return lexemes.any_of(options)

@@ -1,0 +1,51 @@
+"""What a search of the index hands back."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from llama_index.core.schema import TextNode
+
+
+@dataclass(frozen=True)
+class Match:
+    """A node with both its scores. Most matches lose the ranking, so the node is built only when it is asked for."""
+
+    id: str
+    text: str
+    metadata_json: str
+    attributes_json: str
+    cosine: float = 0.0
+    bm25: float = 0.0
+
+    @cached_property
+    def metadata(self) -> dict[str, Any]:
+        return json.loads(self.metadata_json)  # type: ignore[no-any-return]
+
+    @cached_property
+    def node(self) -> TextNode:
+        return TextNode(id_=self.id, text=self.text, metadata=self.metadata, **json.loads(self.attributes_json))
+
+
+@dataclass(frozen=True, slots=True)
+class Spread:
+    """How a score is distributed over the selection: exact for a small one, estimated for a large one."""
+
+    mean: float = 0.0
+    deviation: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    """`idf` and `frequencies` cover every query term and describe the selected bases, whatever else the filter asks.
+
+    `selected` is the number of nodes that the whole filter selects, or an upper bound where that is large.
+    """
+
+    matches: list[Match]
+    idf: dict[str, float]
+    frequencies: dict[str, int]
+    selected: int = 0
+    cosine: Spread = Spread()
+    bm25: Spread = Spread()

@@ -1,0 +1,268 @@
+"""Writing sources with their nodes, several to a transaction, and reading back what a write can reuse."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from youju.db import node_rows, wire
+from youju.db.connection import Database
+from youju.db.locked_base import LockedBase
+from youju.db.node_rows import NodeRow
+from youju.db.search_index import SearchIndex, join_writers
+from youju.sources import Conversation, Document, Message, Pairing, Source, Strategy, Unread
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A source as it is to be stored. `turns` holds each message's turn index."""
+
+    source: Source
+    strategy: Strategy
+    pairing: Pairing
+    recipe: int
+    fingerprint: bytes
+    turns: Sequence[int]
+    rows: Sequence[NodeRow]
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """What is stored under an id. Without a fingerprint it counts as changed, whatever is written."""
+
+    key: int
+    fingerprint: bytes | None
+    nodes: int
+    origin: str | None
+    failed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Changes:
+    """At most one for each id. `confirmed` are unchanged sources whose origin or error is out of date."""
+
+    versions: list[Version] = field(default_factory=list)
+    failures: list[Unread] = field(default_factory=list)
+    confirmed: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Outdated:
+    """A source that was indexed by another model or recipe. `source` is None where the nodes came ready-made."""
+
+    key: int
+    updated_at: datetime
+    source: Source | None
+    strategy: Strategy
+    pairing: Pairing
+
+
+_OUTDATED = "s.nodes > 0 AND (s.generation <> (SELECT generation FROM search_index) OR s.recipe <> %(recipe)s)"
+
+
+class SourceStore:
+    def __init__(self, database: Database, model: str) -> None:
+        self._database = database
+        self._model = model
+
+    def known(self, knowledge: str, ids: Sequence[str]) -> dict[str, Known]:
+        with self._database.connection() as connection:
+            rows = connection.execute(
+                """
+                SELECT id, key, CASE WHEN generation = (SELECT generation FROM search_index) THEN fingerprint END,
+                       nodes, origin, error IS NOT NULL
+                FROM sources WHERE knowledge = (SELECT key FROM knowledge WHERE name = %s) AND id = ANY(%b)
+                """,
+                (knowledge, list(ids)),
+                prepare=False,
+            )
+            return {source_id: Known(*fields) for source_id, *fields in rows}
+
+    def vectors(self, keys: Sequence[int]) -> dict[bytes, bytes]:
+        """The vectors that this model has made for these sources, by the digest of their passage."""
+        if not keys:
+            return {}
+        with self._database.connection() as connection:
+            rows = connection.execute(
+                """
+                SELECT passage_digest, halfvec_send(embedding) FROM nodes WHERE source = ANY(ARRAY(
+                    SELECT key FROM sources JOIN search_index USING (generation)
+                    WHERE key = ANY(%s::bigint[]) AND model = %s
+                ))
+                """,
+                (list(keys), self._model),
+                prepare=False,
+                binary=True,
+            )
+            return dict(rows.fetchall())
+
+    def commit(self, knowledge: str, changes: Changes, origin: str | None) -> set[str]:
+        """Apply all of the changes or none. Return the ids under which an indexed version was replaced."""
+        if not (changes.versions or changes.failures or changes.confirmed):
+            return set()
+        dimensions = _dimensions(changes.versions)
+        for dimension in dimensions:
+            SearchIndex(self._database).adopt(self._model, dimension)
+        with self._database.transaction() as connection:
+            state = join_writers(connection)
+            for dimension in dimensions:
+                state.require(self._model, dimension)
+            base = LockedBase.find_or_create(connection, knowledge)
+            ids = [version.source.id for version in changes.versions] + [unread.id for unread in changes.failures]
+            before: dict[str, int] = dict(
+                connection.execute(
+                    "SELECT id, nodes FROM sources WHERE knowledge = %s AND id = ANY(%b)", (base.key, ids)
+                ).fetchall()
+            )
+            base.count_sources(len(ids) - len(before))
+            _store(base, changes.versions, state.generation, origin)
+            _mark(base, changes, origin)
+            base.save()
+        return {source_id for source_id, nodes in before.items() if nodes}
+
+    def count_outdated(self, recipe: int) -> int:
+        with self._database.connection() as connection:
+            [(count,)] = connection.execute(f"SELECT count(*) FROM sources s WHERE {_OUTDATED}", {"recipe": recipe})
+        return int(count)
+
+    def outdated(self, knowledge: str, recipe: int, after: str, nodes: int) -> tuple[list[Outdated], str]:
+        """The next sources in the order of their ids, as many as have about that many nodes, and the last one's id."""
+        with self._database.connection() as connection:
+            rows = connection.execute(
+                f"""
+                SELECT key, updated_at, recipe, strategy, pairing, id, kind, title, url, project, metadata, text,
+                       syntax, paged, created_at, (
+                    SELECT json_agg(json_build_array(id, role, content) ORDER BY position)
+                    FROM source_messages WHERE source = key
+                )
+                FROM (
+                    SELECT *, sum(nodes) OVER (ORDER BY id) - nodes AS earlier FROM sources s
+                    WHERE knowledge = (SELECT key FROM knowledge WHERE name = %(name)s) AND id > %(after)s AND {_OUTDATED}
+                    ORDER BY id LIMIT %(nodes)s
+                ) page WHERE earlier < %(nodes)s ORDER BY id
+                """,
+                {"name": knowledge, "after": after, "recipe": recipe, "nodes": nodes},
+            ).fetchall()
+        found = []
+        for key, updated_at, stored_recipe, strategy, pairing, source_id, kind, title, url, project, *content in rows:
+            metadata, text, syntax, paged, created_at, messages = content
+            source: Source | None = None
+            if stored_recipe is not None and kind == "document":
+                source = Document(source_id, text, title, url, metadata, syntax, paged)
+            elif stored_recipe is not None:
+                source = Conversation(source_id, tuple(Message(*m) for m in messages), title, project, created_at)
+            found.append(Outdated(key, updated_at, source, strategy, pairing))
+            after = source_id
+        return found, after
+
+    def renew(
+        self, knowledge: str, renewals: Sequence[tuple[Outdated, bytes | None, Sequence[NodeRow]]], recipe: int
+    ) -> None:
+        """Give outdated sources their new fingerprints and nodes, but for any written or deleted meanwhile."""
+        with self._database.transaction() as connection:
+            state = join_writers(connection)
+            for dimension in {wire.dimension(row.embedding) for _, _, rows in renewals for row in rows}:
+                state.require(self._model, dimension)
+            if (base := LockedBase.find(connection, knowledge)) is None:
+                return
+            renewed = {}
+            for outdated, fingerprint, rows in renewals:
+                if connection.execute(
+                    "UPDATE sources SET fingerprint = %s, recipe = %s, generation = %s, nodes = %s "
+                    "WHERE key = %s AND updated_at = %s",
+                    (
+                        fingerprint,
+                        recipe if outdated.source else None,
+                        state.generation,
+                        len(rows),
+                        outdated.key,
+                        outdated.updated_at,
+                    ),
+                ).rowcount:
+                    renewed[outdated.key] = rows
+            node_rows.replace(base, renewed)
+            base.save()
+
+
+def _dimensions(versions: Sequence[Version]) -> set[int]:
+    return {wire.dimension(row.embedding) for version in versions for row in version.rows}
+
+
+def _store(base: LockedBase, versions: Sequence[Version], generation: int, origin: str | None) -> None:
+    if not versions:
+        return
+    records = [_record(version) for version in versions]
+    columns = "kind, title, url, project, metadata, text, syntax, paged, strategy, pairing, fingerprint, recipe, nodes, created_at"
+    keys: dict[str, int] = dict(
+        base.connection.execute(
+            f"""
+            INSERT INTO sources (knowledge, generation, origin, id, {columns})
+            SELECT %s, %s, %s, id, {columns} FROM json_populate_recordset(NULL::sources, %s::json)
+            ON CONFLICT (knowledge, id) DO UPDATE
+            SET (generation, origin, error, updated_at, {columns}) = (
+                excluded.generation, excluded.origin, NULL, clock_timestamp(), excluded.{columns.replace(" ", " excluded.")}
+            )
+            RETURNING id, key
+            """,
+            (base.key, generation, origin, json.dumps(records, ensure_ascii=False, default=str)),
+        ).fetchall()
+    )
+    base.connection.execute("DELETE FROM source_messages WHERE source = ANY(%b::bigint[])", (list(keys.values()),))
+    messages = [
+        (keys[version.source.id], position, turn, message.id, message.role, message.content)
+        for version in versions
+        if isinstance(version.source, Conversation)
+        for position, (message, turn) in enumerate(zip(version.source.messages, version.turns, strict=True))
+    ]
+    if messages:
+        statement = "COPY source_messages (source, position, turn_index, id, role, content) FROM STDIN"
+        with base.connection.cursor().copy(statement) as copy:
+            for message in messages:
+                copy.write_row(message)
+    node_rows.replace(base, {keys[version.source.id]: version.rows for version in versions})
+
+
+def _record(version: Version) -> dict[str, object]:
+    source = version.source
+    record: dict[str, object] = {
+        "id": source.id,
+        "title": source.title,
+        "strategy": version.strategy,
+        "pairing": version.pairing,
+        "fingerprint": f"\\x{version.fingerprint.hex()}",
+        "recipe": version.recipe,
+        "nodes": len(version.rows),
+    }
+    if isinstance(source, Conversation):
+        return record | {
+            "kind": "conversation",
+            "project": source.project,
+            "created_at": source.created_at,
+            "metadata": {},
+        }
+    return record | {
+        "kind": "document",
+        "url": source.url,
+        "metadata": source.metadata,
+        "text": source.text,
+        "syntax": source.syntax,
+        "paged": source.paged,
+    }
+
+
+def _mark(base: LockedBase, changes: Changes, origin: str | None) -> None:
+    """Note how the latest write of a source went, and leave its content alone."""
+    if changes.failures:
+        base.connection.cursor().executemany(
+            """
+            INSERT INTO sources (knowledge, id, kind, error, origin) VALUES (%s, %s, %s, %s, %s)
+            ON CONFLICT (knowledge, id) DO UPDATE
+            SET error = excluded.error, origin = excluded.origin, updated_at = clock_timestamp()
+            """,
+            [(base.key, unread.id, unread.kind, unread.reason, origin) for unread in changes.failures],
+        )
+    if changes.confirmed:
+        base.connection.execute(
+            "UPDATE sources SET error = NULL, origin = %s WHERE knowledge = %s AND id = ANY(%b)",
+            (origin, base.key, changes.confirmed),
+        )
