@@ -1,0 +1,59 @@
+// The box in which a question is typed.
+
+import { el, fill, isComposing } from "./dom.js";
+import { icon } from "./icons.js";
+import { t } from "./strings.js";
+
+export class Composer {
+  #busy = false;
+
+  /** `onSend(text)` returns false to leave the text in the box. `draft` keeps unsent text across a reload. */
+  constructor({ onSend, onStop, draft }) {
+    this.draft = draft;
+    this.field = el("textarea", {
+      rows: 1,
+      placeholder: t.placeholder,
+      "aria-label": t.question,
+      enterkeyhint: "send",
+      oninput: () => this.#update(),
+      onkeydown: (event) => {
+        if (event.key !== "Enter" || event.shiftKey || isComposing(event)) return;
+        event.preventDefault();
+        this.#send(onSend);
+      },
+    });
+    this.field.value = draft.value ?? "";
+    this.action = el("button.send", { type: "button", onclick: () => (this.#busy ? onStop() : this.#send(onSend)) });
+    this.element = el("div.composer", {}, this.field, this.action);
+    this.busy = false;
+    requestAnimationFrame(() => this.#update());
+  }
+
+  set busy(busy) {
+    this.#busy = busy;
+    fill(this.action, icon(busy ? "stop" : "send"), el("span.unseen", {}, busy ? t.stop : t.send));
+    this.action.classList.toggle("stop", busy);
+    this.#update();
+  }
+
+  /** On a phone, focus would raise the keyboard over the answer. */
+  focus() {
+    if (matchMedia("(pointer: fine)").matches) this.field.focus();
+  }
+
+  #send(onSend) {
+    const text = this.field.value.trim();
+    if (this.#busy || !text || onSend(text) === false) return;
+    this.field.value = "";
+    this.#update();
+    this.focus();
+  }
+
+  #update() {
+    const { field } = this;
+    this.draft.value = field.value || null;
+    this.action.disabled = !this.#busy && !field.value.trim();
+    field.style.height = "";
+    if (field.value && field.scrollHeight) field.style.height = `${field.scrollHeight}px`;
+  }
+}

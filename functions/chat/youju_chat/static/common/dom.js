@@ -1,0 +1,37 @@
+// Building elements. Children and attributes are set as text, so nothing here can turn a name or a title into markup.
+
+/** `el("a.card", {href, onclick}, "text")`. Attributes and children that are false, null or undefined are left out. */
+export function el(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (isPresent(value)) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, ...children);
+}
+
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat().filter(isPresent));
+  return element;
+}
+
+/** Adopted sheets work in a shadow root too, and need no `style-src` from the site that shows the widget. */
+export async function adoptStyles(root, base, paths) {
+  const load = async (path) => {
+    const response = await fetch(new URL(path, base));
+    if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
+    return new CSSStyleSheet().replace(await response.text());
+  };
+  root.adoptedStyleSheets = [...root.adoptedStyleSheets, ...(await Promise.all(paths.map(load)))];
+}
+
+/** Safari ends a composition before it reports the key that ended it, and marks that key with code 229. */
+export function isComposing(event) {
+  return event.isComposing || event.keyCode === 229;
+}
+
+function isPresent(value) {
+  return value !== false && value !== null && value !== undefined;
+}

@@ -1,0 +1,22 @@
+// The language of the labels. Answers follow the language of the question instead.
+
+export let language = "en";
+
+/** Takes the first of the given language tags, then of the browser's, that is Chinese or English. */
+export function chooseLanguage(...tags) {
+  const known = [...tags, ...navigator.languages].find((tag) => /^(zh|en)\b/i.test(tag ?? ""));
+  language = known?.slice(0, 2).toLowerCase() ?? "en";
+}
+
+/** Turns `{name: [chinese, english]}` into an object whose values are in the chosen language. */
+export function translated(table) {
+  return new Proxy(table, { get: (_, name) => table[name]?.[language === "zh" ? 0 : 1] });
+}
+
+export function number(value) {
+  return value.toLocaleString(language);
+}
+
+export function plural(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+}

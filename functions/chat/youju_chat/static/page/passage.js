@@ -1,0 +1,36 @@
+// Finding a cited passage in the text of its source.
+
+const MIN_PIECE_CHARS = 6;
+const MAX_PATTERN_CHARS = 1000;
+
+/**
+ * The `[start, end]` ranges of `text` that `snippet` quotes, in order. A snippet is not always one stretch: a table's
+ * chunk repeats the header, and an abridged one has gaps. Then each of its lines and sentences is looked for.
+ */
+export function findPassage(text, snippet, from = 0) {
+  const whole = findStretch(text, snippet.trim(), from);
+  if (whole) return [whole];
+  const ranges = [];
+  for (const piece of snippet.split(/\n|…|(?<=[。！？]|[.!?]\s)/).map((part) => part.trim())) {
+    const range = piece.length >= MIN_PIECE_CHARS && findStretch(text, piece, ranges.at(-1)?.[1] ?? from);
+    if (range) ranges.push(range);
+  }
+  return ranges;
+}
+
+/** Where page number `page` starts. Pages are separated by form feeds. */
+export function pageStart(text, page) {
+  return text.split("\f", (page ?? 1) - 1).reduce((offset, earlier) => offset + earlier.length + 1, 0);
+}
+
+function findStretch(text, stretch, from) {
+  if (!stretch) return null;
+  const start = text.indexOf(stretch, from);
+  if (start >= 0) return [start, start + stretch.length];
+  if (stretch.length > MAX_PATTERN_CHARS) return null;
+  const words = stretch.split(/\s+/).map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const anySpacing = new RegExp(words.join(String.raw`\s*`), "g");
+  anySpacing.lastIndex = from;
+  const match = anySpacing.exec(text);
+  return match && [match.index, anySpacing.lastIndex];
+}

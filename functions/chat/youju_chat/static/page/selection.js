@@ -1,0 +1,55 @@
+// The knowledge bases that exist, and those that are chosen. The address mirrors the choice, so a link shares it.
+
+export class Selection extends EventTarget {
+  bases = [];
+  chosen = [];
+  /** What the last choice asked for and did not get. */
+  unknown = [];
+  leftOut = 0;
+
+  constructor(api, limit) {
+    super();
+    this.api = api;
+    this.limit = limit;
+  }
+
+  get isFull() {
+    return this.chosen.length >= this.limit;
+  }
+
+  async refresh() {
+    const { knowledge } = await this.api.get("knowledge");
+    if (JSON.stringify(knowledge) === JSON.stringify(this.bases)) return;
+    this.bases = knowledge;
+    if (this.chosen.every((name) => this.#exists(name))) this.dispatchEvent(new Event("change"));
+    else this.choose(this.chosen);
+  }
+
+  choose(rawNames) {
+    const tidy = rawNames.flatMap((name) => name.split(",")).map((name) => name.trim().normalize("NFC"));
+    const names = [...new Set(tidy.filter(Boolean))];
+    const known = names.filter((name) => this.#exists(name));
+    this.chosen = known.slice(0, this.limit);
+    this.unknown = names.filter((name) => !known.includes(name));
+    this.leftOut = known.length - this.chosen.length;
+
+    const address = new URL(location);
+    address.searchParams.delete("knowledge");
+    for (const name of this.chosen) address.searchParams.append("knowledge", name);
+    history.replaceState(null, "", address);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  toggle(name) {
+    if (this.chosen.includes(name)) this.choose(this.chosen.filter((other) => other !== name));
+    else if (!this.isFull) this.choose([...this.chosen, name]);
+  }
+
+  chooseAll() {
+    this.choose([...this.chosen, ...this.bases.map(({ name }) => name)]);
+  }
+
+  #exists(name) {
+    return this.bases.some((base) => base.name === name);
+  }
+}

@@ -1,0 +1,55 @@
+// The usage view: tokens by day, model and key.
+
+import { el } from "../common/dom.js";
+import { number } from "../common/language.js";
+import { emptyState, heading, load, sheet } from "./parts.js";
+import { t } from "./strings.js";
+
+const GROUPS = ["day", "model", "key"];
+const FIGURES = ["requests", "prompt_tokens", "completion_tokens", "total_tokens"];
+const MAX_BARS = 7;
+
+export class UsageView {
+  constructor({ api }) {
+    this.api = api;
+    this.report = el("div.usage");
+    this.element = sheet(heading(t.usage, t.usageHelp), this.report);
+  }
+
+  show() {
+    load(this.report, async () => {
+      const { usage } = await this.api.get("usage");
+      if (!usage.length) return emptyState("chart", t.noUsage);
+      const rows = usage.map((row) => ({ ...row, key: row.key ?? "local" })).sort((a, b) => b.day.localeCompare(a.day));
+      return [totals(rows), el("div.charts", {}, GROUPS.map((group) => chart(rows, group))), table(rows)];
+    });
+  }
+}
+
+function sum(rows, figure) {
+  return rows.reduce((total, row) => total + row[figure], 0);
+}
+
+function totals(rows) {
+  const tile = (figure) => el("div", {}, el("dt", {}, t[figure]), el("dd", {}, number(sum(rows, figure))));
+  return el("dl.totals", {}, FIGURES.map(tile));
+}
+
+/** The latest days, or the models or keys that used most. */
+function chart(rows, group) {
+  const bars = [...Map.groupBy(rows, (row) => row[group])].map(([name, own]) => [name, sum(own, "total_tokens")]);
+  if (group !== "day") bars.sort((a, b) => b[1] - a[1]);
+  const shown = bars.slice(0, MAX_BARS);
+  const max = Math.max(1, ...shown.map(([, tokens]) => tokens));
+  const bar = ([name, value]) =>
+    el("li", {}, el("span", { title: name }, name), number(value), el("progress", { value, max, "aria-hidden": "true" }));
+  return el("section", {}, el("h2.label", {}, t[`by_${group}`]), el("ul", {}, shown.map(bar)));
+}
+
+function table(rows) {
+  const head = el("tr", {}, [...GROUPS, ...FIGURES].map((name) => el("th", { scope: "col" }, t[name])));
+  const cells = (row) => [...GROUPS.map((name) => row[name]), ...FIGURES.map((name) => number(row[name]))];
+  const body = rows.map((row) => el("tr", {}, cells(row).map((cell) => el("td", {}, cell))));
+  const frame = { tabindex: 0, role: "region", "aria-label": t.usage };
+  return el("div.table", frame, el("table", {}, el("thead", {}, head), el("tbody", {}, body)));
+}

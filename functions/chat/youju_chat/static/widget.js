@@ -1,0 +1,60 @@
+// Youju's chat bubble for any site:
+//   <script src=".../widget.js" data-key data-knowledge data-product-id data-sku-id></script>
+// Each question goes with the page's URL, productId and skuId as its context.
+// This file only draws the bubble. The chat is fetched when a visitor first opens it.
+
+(() => {
+  const script = document.currentScript;
+  const panelModule = new URL("static/__VERSION__/widget/panel.js", script.src);
+
+  // Important rules of :host win over the site's own, whatever those are.
+  const STYLE = `
+    :host { all: initial !important; position: fixed !important; z-index: 2147483000 !important; }
+    .bubble {
+      position: fixed; right: 20px; bottom: 20px; display: grid; place-items: center; width: 56px; height: 56px;
+      padding: 0; border: 0; border-radius: 28px 28px 8px; background: #176b57; box-shadow: 0 6px 20px #0004;
+      cursor: pointer; transition: scale 0.15s;
+    }
+    .bubble:hover { scale: 1.06; }
+    .bubble:disabled { opacity: 0.7; cursor: progress; }
+    .bubble svg { width: 28px; fill: none; stroke: #fff; stroke-width: 1.8; stroke-linecap: round; }
+    @media print { .bubble { display: none; } }`;
+
+  function drawing() {
+    const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+    svg.setAttribute("viewBox", "0 0 24 24");
+    path.setAttribute("d", "M12 3.5a8.5 8.5 0 1 0 0 17h8.5V12A8.5 8.5 0 0 0 12 3.5M8.5 10h7M8.5 14h4.5");
+    svg.append(path);
+    return svg;
+  }
+
+  function mount() {
+    const host = document.createElement("youju-widget");
+    const root = host.attachShadow({ mode: "open" });
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(STYLE);
+    root.adoptedStyleSheets = [sheet];
+
+    const language = script.dataset.language || document.documentElement.lang || navigator.language;
+    const bubble = Object.assign(document.createElement("button"), { type: "button", className: "bubble" });
+    bubble.setAttribute("aria-label", /^zh/i.test(language) ? "在线问答" : "Chat with us");
+    bubble.setAttribute("aria-expanded", "false");
+    bubble.append(drawing());
+
+    let panel;
+    bubble.addEventListener("click", async () => {
+      bubble.disabled = !panel;
+      try {
+        panel ??= await (await import(panelModule)).createPanel({ root, bubble, language, options: script.dataset });
+      } finally {
+        bubble.disabled = false;
+      }
+      panel.toggle();
+    });
+    root.append(bubble);
+    document.body.append(host);
+  }
+
+  if (document.body) mount();
+  else document.addEventListener("DOMContentLoaded", mount);
+})();

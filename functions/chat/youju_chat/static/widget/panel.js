@@ -1,0 +1,120 @@
+// The widget's chat window.
+
+import { Api } from "../common/api.js";
+import { Composer } from "../common/composer.js";
+import { iconButton, origin, originalLink, seal } from "../common/controls.js";
+import { adoptStyles, el, fill, isComposing } from "../common/dom.js";
+import { chooseLanguage, language, translated } from "../common/language.js";
+import { inBrowser, inTab } from "../common/storage.js";
+import { chatStrings } from "../common/strings.js";
+import { Thread } from "../common/thread.js";
+
+const STYLES = ["theme", "controls", "thread", "prose"].map((name) => `../common/${name}.css`).concat("panel.css");
+
+const t = translated({
+  ...chatStrings,
+  title: ["在线问答", "Ask us"],
+  greeting: ["有什么想了解的？", "What would you like to know?"],
+  promise: ["回答来自我们的资料，并注明出处。", "Answers come from our documents, and say which."],
+});
+
+/** `options` is the script tag's live `dataset`, so a site that changes product without a page load can update it. */
+export async function createPanel({ root, bubble, language: wanted, options }) {
+  chooseLanguage(wanted);
+  await adoptStyles(root, import.meta.url, STYLES);
+  const panel = new Panel(bubble, options);
+  root.append(panel.element);
+  return panel;
+}
+
+class Panel {
+  constructor(bubble, options) {
+    this.bubble = bubble;
+    // A session belongs to the key that made it.
+    this.session = inBrowser(`widget session ${options.key?.slice(-8) ?? ""}`);
+    this.composer = new Composer({
+      draft: inTab("widget draft"),
+      onSend: (question) => this.thread.ask(question),
+      onStop: () => this.thread.stop(),
+    });
+    this.thread = new Thread({
+      api: new Api(options.key),
+      welcome: el("div.greeting", {}, seal(), el("strong", {}, t.greeting), el("p", {}, t.promise)),
+      request: () => pageFields(options),
+      onCite: (reference) => this.#quote(reference),
+      onSession: (id) => (this.session.value = id),
+      onBusy: (busy) => (this.composer.busy = busy),
+    });
+    this.quotation = el("aside.quotation", { hidden: true, tabindex: -1, "aria-label": t.sources });
+    this.element = this.#frame(options.title || t.title, options.theme ?? "light");
+    if (this.session.value) this.#restore();
+  }
+
+  toggle() {
+    const opening = this.element.hidden;
+    this.element.hidden = !opening;
+    this.bubble.setAttribute("aria-expanded", String(opening));
+    (opening ? this.element : this.bubble).focus();
+    if (!opening) return;
+    this.thread.scrollToEnd();
+    this.composer.focus();
+  }
+
+  #frame(title, theme) {
+    const heading = el(
+      "header",
+      {},
+      el("strong", {}, title),
+      iconButton("plus", t.newChat, () => this.#startOver()),
+      iconButton("x", t.close, () => this.toggle()),
+    );
+    const attributes = { role: "dialog", "aria-label": title, lang: language, "data-theme": theme, tabindex: -1 };
+    const frame = el("section.panel", attributes, heading, this.thread.element, this.quotation, this.composer.element);
+    frame.hidden = true;
+    frame.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || isComposing(event)) return;
+      if (this.quotation.hidden) this.toggle();
+      else this.#unquote();
+    });
+    // The site's keyboard shortcuts cannot see that the visitor is typing inside a shadow root.
+    for (const type of ["keydown", "keypress", "keyup"]) frame.addEventListener(type, (event) => event.stopPropagation());
+    return frame;
+  }
+
+  async #restore() {
+    if ((await this.thread.restore(this.session.value)) === null) this.session.value = null;
+  }
+
+  #startOver() {
+    this.session.value = null;
+    this.quotation.hidden = true;
+    this.thread.clear();
+    this.composer.focus();
+  }
+
+  #quote(reference) {
+    this.citation = this.element.getRootNode().activeElement;
+    const title = el("strong", {}, reference.title || reference.source_id);
+    fill(
+      this.quotation,
+      el("header", {}, title, iconButton("x", t.close, () => this.#unquote())),
+      el("blockquote", {}, el("mark", {}, reference.snippet)),
+      el("footer", {}, el("span", {}, origin(reference)), originalLink(reference.url)),
+    );
+    this.quotation.hidden = false;
+    this.quotation.focus();
+  }
+
+  #unquote() {
+    this.quotation.hidden = true;
+    this.citation?.focus();
+  }
+}
+
+function pageFields({ knowledge = "", productId, skuId }) {
+  const names = knowledge.split(",").filter((name) => name.trim());
+  return {
+    knowledge: names.length ? names : undefined,
+    context: { url: location.href, productId: productId || undefined, skuId: skuId || undefined },
+  };
+}
