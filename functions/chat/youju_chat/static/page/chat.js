@@ -73,7 +73,7 @@ export class ChatView {
       this.sessions.forget(sessionId);
       this.#syncAddress();
     }
-    const knowledge = session?.messages.findLast(({ role }) => role === "user")?.knowledge;
+    const knowledge = session?.messages.findLast(({ role }) => role === "user")?.request?.knowledge;
     if (knowledge) this.selection.choose(knowledge);
   }
 

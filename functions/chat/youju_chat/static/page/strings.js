@@ -118,7 +118,10 @@ export const t = translated({
   status_failed: ["失败", "Failed"],
 
   usage: ["用量", "Usage"],
-  usageHelp: ["大模型消耗的 token，按日期（UTC）、模型和密钥统计。", "LLM tokens by day (UTC), model and key."],
+  usageHelp: [
+    (days) => `最近 ${days} 天大模型消耗的 token，按日期（UTC）、模型和密钥统计。`,
+    (days) => `LLM tokens of the last ${days} days, by day (UTC), model and key.`,
+  ],
   noUsage: ["还没有用量", "Nothing has been used yet"],
   day: ["日期", "Day"],
   requests: ["请求数", "Requests"],

@@ -7,20 +7,20 @@ import { t } from "./strings.js";
 
 const GROUPS = ["day", "model", "key"];
 const FIGURES = ["requests", "prompt_tokens", "completion_tokens", "total_tokens"];
+const DAYS = 30;
 const MAX_BARS = 7;
 
 export class UsageView {
   constructor({ api }) {
     this.api = api;
     this.report = el("div.usage");
-    this.element = sheet(heading(t.usage, t.usageHelp), this.report);
+    this.element = sheet(heading(t.usage, t.usageHelp(DAYS)), this.report);
   }
 
   show() {
     load(this.report, async () => {
-      const { usage } = await this.api.get("usage");
-      if (!usage.length) return emptyState("chart", t.noUsage);
-      const rows = usage.map((row) => ({ ...row, key: row.key ?? "local" })).sort((a, b) => b.day.localeCompare(a.day));
+      const { usage: rows } = await this.api.get(`usage?days=${DAYS}`);
+      if (!rows.length) return emptyState("chart", t.noUsage);
       return [totals(rows), el("div.charts", {}, GROUPS.map((group) => chart(rows, group))), table(rows)];
     });
   }
