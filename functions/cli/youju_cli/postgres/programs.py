@@ -18,14 +18,15 @@ MAJOR_VERSION = 18
 _PACKAGES = (f"postgresql={MAJOR_VERSION}", "pgvector>=0.8")
 
 
-def default_cache() -> Path:
+def default_folder() -> Path:
     """Root's own cache is out of reach for the account that runs the server."""
-    return Path("/var/cache/youju") if os.geteuid() == 0 else platformdirs.user_cache_path("youju")
+    cache = Path("/var/cache/youju") if os.geteuid() == 0 else platformdirs.user_cache_path("youju")
+    return cache / f"postgresql-{MAJOR_VERSION}" / "bin"
 
 
-def install(cache: Path) -> Path:
-    """Return the folder of the programs, installing them first unless an earlier installation ran to its end."""
-    prefix = cache / f"postgresql-{MAJOR_VERSION}"
+def install(folder: Path) -> None:
+    """Put the programs into the folder, unless an earlier installation ran to its end."""
+    prefix, cache = folder.parents[0], folder.parents[1]
     finished = prefix / ".installed"
     if not finished.exists():
         umask = os.umask(0o022)
@@ -39,7 +40,6 @@ def install(cache: Path) -> Path:
                     finished.touch()
         finally:
             os.umask(umask)
-    return prefix / "bin"
 
 
 def _download(prefix: Path) -> None:

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
@@ -28,6 +29,8 @@ class EmbeddedServer:
 
     def __init__(self, home: Path, settings: Mapping[str, str] | None = None) -> None:
         self.home = home.expanduser().resolve()
+        self.programs = programs.default_folder()
+        self.cluster = Cluster(self.home, self.programs)
         self._settings = {**server_settings(), **(settings or {})}
         self._turn = self.home / "start.lock"
         self._clients = self.home / "clients.lock"
@@ -37,8 +40,7 @@ class EmbeddedServer:
     def __enter__(self) -> Self:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.programs = programs.install(programs.default_cache())
-            self.cluster = Cluster(self.home, self.programs)
+            programs.install(self.programs)
             with locks.exclusive(self._turn):
                 self._membership = locks.share(self._clients)
         except OSError as error:
@@ -78,6 +80,20 @@ class EmbeddedServer:
                     self.cluster.create(turn)
                 self.cluster.start(self._settings, self._answers)
         return self.url()
+
+    def adopt(self, data: Path) -> Path | None:
+        """Swap in the data folder of a stopped server, and return where the present one went.
+
+        The present one need not be able to start. Its clients start the new one when they next connect.
+        """
+        with locks.exclusive(self._turn):
+            self.cluster.stop()
+            former = self.home / f"postgres-until-{datetime.now():%Y%m%d-%H%M%S}"
+            replacing = self.cluster.data.exists()
+            if replacing:
+                self.cluster.data.rename(former)
+            data.rename(self.cluster.data)
+        return former if replacing else None
 
     def _answers(self) -> bool:
         return pq.PGconn.ping(f"{self.url()}&connect_timeout=5".encode()) == pq.Ping.OK

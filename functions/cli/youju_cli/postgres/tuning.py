@@ -1,7 +1,6 @@
 """The server's settings, sized for vector search on the machine at hand."""
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +10,10 @@ _MB = 2**20
 def server_settings() -> dict[str, str]:
     """Buffers cost memory only as data fills them, so a small library stays small."""
     memory = _memory_bytes() // _MB
-    index_building = min(max(memory // 8, 64), 2048)
     return {
         "shared_buffers": f"{min(max(memory // 4, 128), 4096)}MB",
         "effective_cache_size": f"{max(memory // 2, 128)}MB",
-        "maintenance_work_mem": f"{index_building}MB",
-        "dynamic_shared_memory_type": "posix" if _shared_memory_holds(2 * index_building * _MB) else "mmap",
+        "maintenance_work_mem": f"{min(max(memory // 8, 64), 2048)}MB",
         "work_mem": "32MB",
         "max_wal_size": "2GB",
         "random_page_cost": "1.1",
@@ -35,8 +32,3 @@ def _memory_bytes() -> int:
     with suppress(OSError, ValueError):
         return min(physical, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     return physical
-
-
-def _shared_memory_holds(size: int) -> bool:
-    """A container's /dev/shm has 64 MB by default, too little for a parallel index build."""
-    return not Path("/dev/shm").exists() or shutil.disk_usage("/dev/shm").total >= size

@@ -1,0 +1,69 @@
+"""Answers and search results as they look in a terminal. Lines are not boxed in, so that they copy and grep whole."""
+
+from youju_chat.schemas import ChatResponse, Explanation, Reference, SearchResponse, SearchResult
+from youju_cli import terminal
+from youju_cli.terminal import excerpt, plain, say
+
+_SPEAKERS = {"user": "User", "assistant": "AI"}
+_CARD_CHARS = 600
+_SNIPPET_CHARS = 160
+
+
+def show_answer(response: ChatResponse) -> None:
+    say(plain(response.answer, "" if response.status == "answered" else "yellow"))
+    for reference in response.references:
+        _show_heading(f"[{reference.index}]", reference)
+        if response.model != "extractive":
+            say(plain(f"    {excerpt(reference.snippet, _SNIPPET_CHARS)}", "dim"))
+    if response.explain:
+        _show_explanation(response.explain)
+    tokens = response.token_usage.total_tokens
+    made_by = f"{response.model}, {terminal.count(tokens, 'token')}" if tokens else response.model
+    terminal.remark(f"\n{response.status} ({made_by}). Follow up with --session {response.session_id}", "dim")
+
+
+def show_results(response: SearchResponse) -> None:
+    if not response.results:
+        say("Nothing was found.")
+    for rank, result in enumerate(response.results, 1):
+        _show_heading(f"{rank}.".ljust(3), result)
+        if result.kind == "turn":
+            passages = [("User", result.user_message), ("AI", result.ai_message)]
+        else:
+            passages = [(_SPEAKERS.get(result.role or "", ""), result.text)]
+        for speaker, text in passages:
+            if text:
+                say("    ", plain(f"{speaker}: " if speaker else "", "cyan"), excerpt(text, _CARD_CHARS))
+    if response.explain:
+        _show_explanation(response.explain)
+
+
+def _show_heading(marker: str, hit: SearchResult | Reference) -> None:
+    details = (
+        hit.section,
+        hit.page and f"page {hit.page}",
+        hit.project and f"project {hit.project}",
+        f"score {hit.score:.2f}",
+    )
+    title = plain(excerpt(hit.title or hit.source_id, _SNIPPET_CHARS), "bold")
+    say(f"\n{marker} ", title, *(f" · {excerpt(detail, _SNIPPET_CHARS)}" for detail in details if detail))
+    say(plain(f"    {hit.knowledge}: {hit.source_id}{f'  {hit.url}' if hit.url else ''}", "dim"))
+
+
+def _show_explanation(explanation: Explanation) -> None:
+    say(plain("\nSearched for: ", "bold"), explanation.query)
+    stages = list(dict.fromkeys(stage for candidate in explanation.candidates for stage in candidate.scores))
+    rows = (
+        (
+            *(f"{candidate.scores[stage]:.3f}" if stage in candidate.scores else None for stage in stages),
+            candidate.source_id.rpartition("/")[2],
+            excerpt(candidate.preview, 30),
+        )
+        for candidate in explanation.candidates
+    )
+    terminal.say_table((*stages, "source", "passage"), rows)
+    if gate := explanation.gate:
+        say(
+            plain("Gate: ", "bold"),
+            f"{gate.status}, score {gate.score:.3f}, threshold {gate.threshold:.3f}. {gate.reason}",
+        )

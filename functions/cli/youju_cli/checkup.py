@@ -1,0 +1,126 @@
+"""The checks of `youju doctor`. Each uses its part for real, and an error's message already names the fix."""
+
+import difflib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from youju import providers
+from youju.db import migrate
+from youju.db.catalog import Catalog
+from youju.db.keys import Keys
+from youju.db.search_index import SearchIndex
+from youju.deadline import Deadline
+from youju.errors import YoujuError
+from youju.runtime import Runtime
+from youju.settings import Settings
+from youju_cli import terminal, workspace
+
+Status = Literal["ok", "note", "failed"]
+Result = tuple[Status, str]
+
+_LOW_DISK_BYTES = 10**9
+_PROBE = "Reply with the word OK."
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    check: str
+    status: Status
+    detail: str
+
+
+def examine() -> Iterator[Finding]:
+    """The models are checked first and apart from the database, so that one run shows every fault."""
+    try:
+        settings = workspace.load_settings()
+    except YoujuError as error:
+        yield Finding("Settings", "failed", error.message)
+        return
+    yield Finding("Settings", *_variables())
+    yield (embedding := _attempt("Embedder", lambda: _embedder(settings)))
+    yield _attempt("Reranker", lambda: _reranker(settings))
+    yield _attempt("LLM", lambda: _llm(settings))
+    try:
+        with workspace.open_runtime() as runtime:
+            yield Finding("Database", *_database(runtime))
+            if embedding.status == "ok":
+                yield _attempt("Knowledge", lambda: _knowledge(runtime))
+            yield Finding("Keys", *_keys(runtime))
+    except YoujuError as error:
+        yield Finding("Database", "failed", error.message)
+
+
+def _attempt(name: str, check: Callable[[], Result]) -> Finding:
+    try:
+        return Finding(name, *check())
+    except YoujuError as error:
+        return Finding(name, "failed", error.message)
+
+
+def _variables() -> Result:
+    known = [f"YOUJU_{field.upper()}" for field in Settings.model_fields]
+    strays = [
+        f"{name} is not a setting; the nearest is {difflib.get_close_matches(name, known, 1, 0)[0]}."
+        for name in sorted(os.environ)
+        if name.startswith("YOUJU_") and name.upper() not in known
+    ]
+    return ("note", " ".join(strays)) if strays else ("ok", "Every YOUJU_ variable is valid.")
+
+
+def _embedder(settings: Settings) -> Result:
+    embedder = providers.load_embedder(settings)
+    with Deadline(settings.request_timeout).active():
+        return "ok", f"{embedder.model_name}, {len(embedder.embed_query(_PROBE))} dimensions."
+
+
+def _reranker(settings: Settings) -> Result:
+    if (reranker := providers.load_reranker(settings)) is None:
+        return "note", "None. Ranking and refusals are better with one: unset YOUJU_RERANK_PROVIDER."
+    with Deadline(settings.request_timeout).active():
+        reranker.score(_PROBE, [_PROBE])
+    return "ok", f"{reranker.model_name}."
+
+
+def _llm(settings: Settings) -> Result:
+    if not settings.models:
+        return "note", "None, so answers are quoted. For written ones, set YOUJU_LLM_BASE_URL and YOUJU_LLM_MODEL."
+    for model in settings.models:
+        with Deadline(settings.request_timeout).active():
+            providers.load_llm(settings, model).complete(_PROBE)
+    return "ok", f"{', '.join(settings.models)}."
+
+
+def _database(runtime: Runtime) -> Result:
+    postgres, pgvector = migrate.server_versions(runtime.database)
+    versions = f"PostgreSQL {postgres} with pgvector {pgvector}"
+    if runtime.settings.database_url:
+        return "ok", f"{versions}, at YOUJU_DATABASE_URL."
+    home = workspace.embedded_server(runtime.settings).home
+    if (free := shutil.disk_usage(home).free) < _LOW_DISK_BYTES:
+        return "note", f"{versions}, embedded in {home}. Only {free // 10**6} MB are free there: make room."
+    return "ok", f"{versions}, embedded in {home}."
+
+
+def _knowledge(runtime: Runtime) -> Result:
+    bases = Catalog(runtime.database).knowledge()
+    if not bases:
+        return "note", "None yet. Run `youju ingest PATH -k NAME`, or `youju serve --demo` for samples."
+    SearchIndex(runtime.database).require_searchable(
+        runtime.embedder.model_name, len(runtime.embedder.embed_query(_PROBE))
+    )
+    return (
+        "ok",
+        f"{terminal.count(len(bases), 'base')}, {terminal.count(sum(base.sources for base in bases), 'source')}.",
+    )
+
+
+def _keys(runtime: Runtime) -> Result:
+    records = Keys(runtime.database).list()
+    if not records:
+        return "ok", "None, so a server on loopback is open to this machine alone."
+    if active := sum(record.revoked_at is None for record in records):
+        return "ok", f"{active} active. Every request needs one."
+    return "note", "All are revoked, so the server lets nobody in. Run `youju keys create`."

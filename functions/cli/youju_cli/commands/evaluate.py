@@ -1,0 +1,54 @@
+"""`youju eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from youju.db.catalog import Catalog
+from youju_cli import terminal, workspace
+from youju_cli.commands.options import AsJson, Selection, TopK
+
+
+def evaluate(
+    file: Annotated[Path, typer.Argument(metavar="QUESTIONS", help="A CSV or JSONL file.")],
+    knowledge: Selection = None,
+    top_k: TopK = 5,
+    calibrate: Annotated[bool, typer.Option("--calibrate", help="Also choose the evidence gate's threshold.")] = False,
+    error_rate: Annotated[
+        float, typer.Option(min=0, max=1, help="With --calibrate: the share of answers that may be wrong.")
+    ] = 0.1,
+    save: Annotated[bool, typer.Option("--save", help="With --calibrate: use that threshold from now on.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Measure answers to your own questions, and name the stage that lost each miss.
+
+    Each row has a `question` and a `source`: the id, file name or title of the source that answers it, or the word
+    unanswerable. An optional `answer` is text that a right answer contains.
+    """
+    from youju_cli.evaluation import report
+    from youju_cli.evaluation.calibration import require_enough
+    from youju_cli.evaluation.questions import read_questions
+    from youju_cli.evaluation.run import Evaluation
+
+    if save and not calibrate:
+        raise typer.BadParameter("--save needs --calibrate.")
+    questions = read_questions(file)
+    if calibrate:
+        require_enough(questions)
+    with workspace.open_runtime() as runtime:
+        evaluation = Evaluation(runtime, questions, knowledge, top_k)
+        trials = evaluation.trials()
+        if not as_json:
+            report.show(trials, top_k)
+        calibration = evaluation.calibration(trials, error_rate) if calibrate else None
+        if calibration and save:
+            Catalog(runtime.database).save_gate_threshold(calibration.threshold)
+    if as_json:
+        terminal.say_json(report.as_json(trials, top_k, calibration))
+    elif calibration:
+        report.show_calibration(calibration)
+    if calibration:
+        terminal.remark("The new threshold is saved." if save else "Add --save to use the new threshold.")
+    if save and runtime.settings.gate_threshold is not None:
+        terminal.warn("YOUJU_GATE_THRESHOLD is set, and overrides the saved threshold.")

@@ -1,0 +1,84 @@
+"""`youju knowledge`."""
+
+import sys
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from youju.db.catalog import Catalog
+from youju.names import identifier, knowledge_name
+from youju_cli import terminal, workspace
+from youju_cli.commands.options import AsJson
+from youju_cli.inventory import all_sources
+
+app = typer.Typer(no_args_is_help=True, help="List, delete and re-embed knowledge bases.")
+
+
+@app.command("list")
+def list_knowledge(
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="List this base's sources instead.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the knowledge bases, or the sources of one."""
+    with workspace.open_runtime() as runtime:
+        catalog = Catalog(runtime.database)
+        if name is None:
+            _show_bases(catalog, as_json)
+        else:
+            _show_sources(catalog, knowledge_name(name), as_json)
+
+
+@app.command()
+def delete(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The knowledge base.")],
+    source: Annotated[str | None, typer.Option(metavar="ID", help="Delete only this source.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first. Only a terminal is ever asked.")] = False,
+) -> None:
+    """Delete a knowledge base, or one of its sources."""
+    name = knowledge_name(name)
+    with workspace.open_runtime() as runtime:
+        catalog = Catalog(runtime.database)
+        if source is not None:
+            catalog.delete_source(name, identifier(source))
+            terminal.say(f'Deleted "{source}" from "{name}".')
+            return
+        catalog.require([name])
+        what = f'"{name}" and its {terminal.count(catalog.knowledge([name])[0].sources, "source")}'
+        if not yes and sys.stdin.isatty():
+            typer.confirm(f"Delete {what}?", abort=True)
+        catalog.delete(name)
+    terminal.say(f"Deleted {what}.")
+
+
+@app.command()
+def reindex() -> None:
+    """Embed the stored text with the model that is now configured. An interrupted run resumes when it is repeated."""
+    from youju_ingest.service import IngestService
+
+    with workspace.open_runtime() as runtime, terminal.progress_bar("Embedding") as bar:
+        moved = IngestService(runtime).reindex(bar.show)
+        model = runtime.embedder.model_name
+    terminal.say(f"Re-embedded {terminal.count(moved, 'source')}. Every source is now indexed with {model}.")
+
+
+def _show_bases(catalog: Catalog, as_json: bool) -> None:
+    bases = catalog.knowledge()
+    if as_json:
+        terminal.say_json({"knowledge": [asdict(base) for base in bases]})
+    elif bases:
+        terminal.say_table(("Name", "Sources", "Nodes"), ((base.name, base.sources, base.nodes) for base in bases))
+    else:
+        terminal.say("No knowledge base exists. `youju ingest PATH -k NAME` creates one.")
+
+
+def _show_sources(catalog: Catalog, name: str, as_json: bool) -> None:
+    sources = all_sources(catalog, name)
+    if as_json:
+        terminal.say_json({"sources": [asdict(source) for source in sources]})
+    else:
+        rows = (
+            (source.id, source.title, source.nodes, f"failed: {source.error}" if source.error else source.status)
+            for source in sources
+        )
+        terminal.say_table(("Id", "Title", "Nodes", "Status"), rows)

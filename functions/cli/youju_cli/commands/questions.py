@@ -1,0 +1,111 @@
+"""`youju ask` and `youju search`."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import typer
+from pydantic import BaseModel, ValidationError
+
+from youju.access import LOCAL
+from youju.db.catalog import Catalog
+from youju.deadline import Deadline
+from youju.errors import InvalidRequestError
+from youju.runtime import Runtime
+from youju.sources import Strategy
+from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest
+from youju_cli import cards, terminal, workspace
+from youju_cli.commands.options import AsJson, Selection, TopK
+
+Request = TypeVar("Request", bound=BaseModel)
+
+Explain = Annotated[bool, typer.Option("--explain", help="Show the query as searched and each stage's scores.")]
+Product = Annotated[str | None, typer.Option("--product-id", metavar="ID", help="Ask as on this product's page.")]
+Project = Annotated[str | None, typer.Option(metavar="NAME", help="Use only this project's conversations.")]
+
+
+def ask(
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In Chinese or English.")],
+    knowledge: Selection = None,
+    session: Annotated[str | None, typer.Option(metavar="ID", help="Continue this session.")] = None,
+    language: Annotated[Literal["auto", "zh", "en"], typer.Option(help="The answer's language.")] = "auto",
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="A configured LLM, or extractive.")] = None,
+    product_id: Product = None,
+    project: Project = None,
+    top_k: TopK = 5,
+    explain: Explain = False,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question from the knowledge bases, with citations, or say that they hold no answer."""
+    from youju_chat.service import ChatService, Delta
+
+    request = _validated(
+        ChatRequest,
+        message=question,
+        knowledge=knowledge or None,
+        session_id=session,
+        language=language,
+        model=model,
+        context={"productId": product_id},
+        project=project,
+        top_k=top_k,
+        explain=explain,
+    )
+    with workspace.open_runtime() as runtime:
+        exchange = ChatService(runtime).begin(LOCAL, request)
+        _load_models(runtime)
+        with Deadline(runtime.settings.stream_timeout).active(), terminal.draft() as draft:
+            for event in exchange.events():
+                if isinstance(event, Delta):
+                    draft.update(terminal.plain(event.answer))
+    assert isinstance(event, ChatResponse)
+    if as_json:
+        terminal.say_json(event.model_dump(mode="json"))
+    else:
+        cards.show_answer(event)
+
+
+def search(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="A question or keywords.")],
+    knowledge: Selection = None,
+    strategy: Annotated[Strategy, typer.Option(help="Search chats by turn, by message, or both.")] = "hybrid",
+    product_id: Product = None,
+    project: Project = None,
+    top_k: TopK = 5,
+    explain: Explain = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show the passages and chat turns that match best."""
+    from youju_chat.service import ChatService
+
+    request = _validated(
+        SearchRequest,
+        query=query,
+        knowledge=knowledge or None,
+        strategy=strategy,
+        context={"productId": product_id},
+        project=project,
+        top_k=top_k,
+        explain=explain,
+    )
+    with workspace.open_runtime() as runtime:
+        Catalog(runtime.database).require(LOCAL.selection(knowledge or ()))
+        _load_models(runtime)
+        response = ChatService(runtime).search(LOCAL, request)
+    if as_json:
+        terminal.say_json(response.model_dump(mode="json"))
+    else:
+        cards.show_results(response)
+
+
+def _validated(schema: type[Request], **fields: Any) -> Request:
+    try:
+        return schema.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        reason = fault["msg"].removeprefix("Value error, ").removeprefix("String ")
+        raise InvalidRequestError(f"The {fault['loc'][-1]} {reason}.") from None
+
+
+def _load_models(runtime: Runtime) -> None:
+    if not Catalog(runtime.database).knowledge():
+        terminal.warn("No knowledge base exists yet. `youju ingest PATH -k NAME` creates one.")
+    workspace.load_models(runtime)

@@ -1,0 +1,28 @@
+"""`youju serve` and `youju mcp`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from youju_cli import workspace
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on. Any but loopback needs keys.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 picks a free one.")] = 8000,
+    demo: Annotated[bool, typer.Option("--demo", help="Load the sample knowledge bases first.")] = False,
+) -> None:
+    """Run the API and the web page, until Ctrl-C."""
+    from youju_cli import serving
+
+    with suppress(KeyboardInterrupt), serving.reserve(host, port) as listener, workspace.open_runtime() as runtime:
+        serving.run(runtime, listener, with_demo=demo)
+
+
+def mcp() -> None:
+    """Serve MCP over standard input and output, for Cursor, Claude and other clients."""
+    from youju_chat.mcp_server import run_stdio
+
+    with workspace.open_runtime() as runtime:
+        run_stdio(runtime)

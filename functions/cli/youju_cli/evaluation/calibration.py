@@ -1,0 +1,72 @@
+"""Choosing the gate's threshold on one half of the questions, and measuring it on the other."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from youju.errors import InvalidRequestError
+from youju_cli.evaluation.questions import Question
+from youju_cli.evaluation.trials import Figures, Trial
+
+_FEWEST_OF_EACH_KIND = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    """`before` and `after` are the same held-out questions, under the threshold in use and under the new one."""
+
+    error_rate: float
+    threshold: float
+    former_threshold: float
+    fitted_on: int
+    before: Figures
+    after: Figures
+
+
+def require_enough(questions: Sequence[Question]) -> None:
+    kinds = {question.text: bool(question.sources) for question in questions}
+    answerable = sum(kinds.values())
+    if min(answerable, len(kinds) - answerable) < _FEWEST_OF_EACH_KIND:
+        raise InvalidRequestError(
+            f"Calibration needs at least {_FEWEST_OF_EACH_KIND} answerable and {_FEWEST_OF_EACH_KIND} unanswerable "
+            f"questions, and this file has {answerable} and {len(kinds) - answerable}. Aim for 50 of each."
+        )
+
+
+def calibrate(ungated: Sequence[Trial], error_rate: float, former_threshold: float) -> Calibration:
+    """`ungated` were run with a threshold of 0, so the outcome under any other follows from their scores."""
+    fitting, held_out = _halves(ungated)
+    threshold = _best_threshold(fitting, error_rate)
+    before, after = Figures.of(held_out, former_threshold), Figures.of(held_out, threshold)
+    return Calibration(error_rate, threshold, former_threshold, len(fitting), before, after)
+
+
+def _halves(trials: Sequence[Trial]) -> tuple[list[Trial], list[Trial]]:
+    """Each kind is split evenly, whatever the file's order. A repeated question counts once, so none is in both."""
+    distinct = {trial.question.text: trial for trial in trials}.values()
+    dealt = sorted(
+        distinct,
+        key=lambda trial: (bool(trial.question.sources), hashlib.sha256(trial.question.text.encode()).digest()),
+    )
+    return dealt[::2], dealt[1::2]
+
+
+def _best_threshold(trials: Sequence[Trial], error_rate: float) -> float:
+    """Of the thresholds that keep to the rate, the one with the most right answers and then the fewest wrong ones.
+
+    It lies midway between two neighbouring scores, as far as can be from both.
+    """
+    scores = sorted({0.0, *(trial.score for trial in trials)})
+    outcomes = {(low + high) / 2: Figures.of(trials, high) for low, high in pairwise(scores)}
+    allowed = [
+        threshold
+        for threshold, figures in outcomes.items()
+        if figures.right_answers and figures.wrong_answers <= error_rate * figures.answers
+    ]
+    if not allowed:
+        raise InvalidRequestError(
+            f"No threshold keeps wrong answers to {error_rate:.0%}, because the best-scoring answers are wrong too. "
+            "Mend the misses that `youju eval` lists, or raise --error-rate."
+        )
+    return max(allowed, key=lambda at: (outcomes[at].right_answers, -outcomes[at].wrong_answers, -at))

@@ -1,0 +1,72 @@
+"""An evaluation as text and as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from youju_cli import terminal
+from youju_cli.evaluation.calibration import Calibration
+from youju_cli.evaluation.trials import Figures, Trial
+
+_FEW_QUESTIONS = 50
+
+
+def as_json(trials: Sequence[Trial], top_k: int, calibration: Calibration | None) -> dict[str, Any]:
+    figures = Figures.of(trials)
+    return {
+        "questions": len(trials),
+        "top_k": top_k,
+        "recall": figures.recall,
+        "error_rate": figures.error_rate,
+        **asdict(figures),
+        "misses": [
+            {"question": trial.question.text, "expected": trial.question.sources, **asdict(trial.miss)}
+            for trial in trials
+            if trial.miss
+        ],
+        "calibration": calibration and asdict(calibration),
+    }
+
+
+def show(trials: Sequence[Trial], top_k: int) -> None:
+    for trial in trials:
+        if trial.miss:
+            kind = "Wrong answer" if trial.answered else "Wrong refusal"
+            terminal.say(terminal.plain(f"{kind}: ", "red"), terminal.excerpt(trial.question.text, 200))
+            terminal.say("  ", terminal.plain(trial.miss.stage, "bold"), f": {trial.miss.detail}\n")
+    figures = Figures.of(trials)
+    recall = (f"Recall in the top {top_k}", _share(figures.found, figures.answerable))
+    heading = (terminal.count(len(trials), "question"), "")
+    terminal.say_table(heading, [recall, *_outcomes(figures).items()])
+
+
+def show_calibration(calibration: Calibration) -> None:
+    before, after = _outcomes(calibration.before), _outcomes(calibration.after)
+    held_out = calibration.after.answerable + calibration.after.unanswerable
+    terminal.say(
+        f"\nThe threshold {calibration.threshold:.4f} keeps wrong answers within {calibration.error_rate:.0%} "
+        f"on the {calibration.fitted_on} questions that it was fitted on."
+    )
+    terminal.say_table(
+        (
+            f"On the other {held_out}",
+            f"In use: {calibration.former_threshold:.4f}",
+            f"New: {calibration.threshold:.4f}",
+        ),
+        ((name, before[name], after[name]) for name in before),
+    )
+    if held_out < _FEW_QUESTIONS:
+        terminal.say("With so few questions these figures are rough. A hundred or more make them steadier.")
+
+
+def _outcomes(figures: Figures) -> dict[str, str]:
+    return {
+        "Right answers": f"{_share(figures.right_answers, figures.answerable)} answerable",
+        "Wrong refusals": f"{_share(figures.wrong_refusals, figures.answerable)} answerable",
+        "Right refusals": f"{_share(figures.right_refusals, figures.unanswerable)} unanswerable",
+        "Wrong answers": f"{_share(figures.wrong_answers, figures.answers)} answered",
+    }
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{f'{part / whole:.0%}' if whole else '-':>4}  {part} of {whole}"

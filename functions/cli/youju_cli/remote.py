@@ -1,0 +1,205 @@
+"""Writing sources to a deployed Youju, within what API Gateway allows a request: 6 MB and 29 seconds."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from youju.errors import InvalidRequestError, YoujuError
+from youju.names import storable
+from youju.sources import Conversation, Outcome, Pairing, Source, SourceKind, Strategy, Unread
+from youju_ingest.redaction import redact
+
+_MOST_SOURCES = 100
+_FIRST_BATCH_BYTES = 64 * 2**10
+_MOST_BYTES = 2 * 2**20
+"""Lambda's limit counts the body as escaped inside the event, which can double it."""
+
+_BATCH_SECONDS = 8
+_PAUSES = (0.5, 1, 2, 4, 8, 15)
+_LONGEST_PAUSE = 60
+_QUEUE_SECONDS = 3600
+
+
+class RemoteError(YoujuError):
+    """The service refused a request or could not be reached. `http_status` is None where nothing came back."""
+
+    def __init__(self, message: str, http_status: int | None = None, error_code: str | None = None) -> None:
+        super().__init__(message)
+        self.http_status = http_status
+        self.error_code = error_code
+
+    @property
+    def may_pass(self) -> bool:
+        return self.http_status in (None, 429, 502, 503, 504) and self.error_code != "misconfigured"
+
+    @property
+    def is_too_much(self) -> bool:
+        """Too large or too slow. A function that runs out of time is a 502 or 504, or blames the embedder."""
+        return self.http_status in (413, 502, 504) or self.error_code == "provider_unavailable"
+
+
+@dataclass(frozen=True, slots=True)
+class _Parcel:
+    """A source as it is sent, with the part of its outcome that only the sender knows."""
+
+    id: str
+    kind: SourceKind
+    record: dict[str, Any]
+    size: int
+    redactions: int
+    unreadable_records: int
+
+    def outcome(self, **reported: Any) -> Outcome:
+        reported["redactions"] = reported.get("redactions", 0) + self.redactions
+        return Outcome(self.id, self.kind, unreadable_records=self.unreadable_records, **reported)
+
+
+class RemoteLibrary:
+    """Writes are idempotent, so any of them may be sent again. Batches grow and shrink with the service's speed."""
+
+    def __init__(self, http: httpx.Client, url: str, key: str | None, *, redacting: bool) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise InvalidRequestError("--url takes the service's address, starting with https:// or http://.")
+        self._http = http
+        self._url = url.rstrip("/")
+        self._headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
+        self._redacting = redacting
+        self._batch_bytes = _FIRST_BATCH_BYTES
+
+    def write(
+        self, knowledge: str, items: Iterable[Source | Unread], *, strategy: Strategy, pairing: Pairing
+    ) -> Iterator[Outcome]:
+        base = f"/api/knowledge/{quote(knowledge, safe='').replace('.', '%2E')}"
+        options = {"conversation": {"strategy": strategy, "pairing": pairing}, "document": {}}
+        batch: list[_Parcel] = []
+        for item in items:
+            if isinstance(item, Unread):
+                yield Outcome(item.id, item.kind, item.status, error=item.reason)
+                continue
+            parcel = self._pack(item)
+            if batch and not self._has_room(batch, parcel):
+                yield from self._send(base, batch, options[batch[0].kind])
+                batch = []
+            batch.append(parcel)
+        if batch:
+            yield from self._send(base, batch, options[batch[0].kind])
+
+    def _pack(self, source: Source) -> _Parcel:
+        if not isinstance(source, Conversation):
+            record = asdict(source)
+            return _Parcel(source.id, "document", record, len(_encode(record)), 0, 0)
+        conversation, redactions = redact(source) if self._redacting else (source, 0)
+        record = asdict(conversation)
+        unreadable = record.pop("unreadable_records")
+        return _Parcel(source.id, "conversation", record, len(_encode(record)), redactions, unreadable)
+
+    def _has_room(self, batch: Sequence[_Parcel], parcel: _Parcel) -> bool:
+        return (
+            len(batch) < _MOST_SOURCES
+            and all(other.kind == parcel.kind and other.id != parcel.id for other in batch)
+            and sum(other.size for other in batch) + parcel.size <= self._batch_bytes
+        )
+
+    def _send(self, base: str, batch: Sequence[_Parcel], options: dict[str, Any]) -> Iterator[Outcome]:
+        """A batch that is refused goes again in halves, until the one source at fault stands alone."""
+        first = batch[0]
+        if first.size > _MOST_BYTES and (queued := self._upload(base, first)):
+            yield queued
+            return
+        try:
+            yield from self._post(base, batch, options)
+        except RemoteError as error:
+            if not (error.is_too_much or error.http_status == 422):
+                raise
+            if len(batch) > 1:
+                self._batch_bytes = min(self._batch_bytes, sum(parcel.size for parcel in batch) // 2)
+                yield from self._send(base, batch[: len(batch) // 2], options)
+                yield from self._send(base, batch[len(batch) // 2 :], options)
+            elif error.is_too_much and first.size > _FIRST_BATCH_BYTES and (queued := self._upload(base, first)):
+                yield queued
+            elif error.may_pass:
+                raise
+            else:
+                yield first.outcome(status="failed", error=error.message)
+
+    def _post(self, base: str, batch: Sequence[_Parcel], options: dict[str, Any]) -> list[Outcome]:
+        plural, size = f"{batch[0].kind}s", sum(parcel.size for parcel in batch)
+        body = {**options, plural: [parcel.record for parcel in batch]}
+        started = time.monotonic()
+        reply = self._call("POST", f"{base}/{plural}", body, insist=len(batch) == 1)
+        affordable = int(size * _BATCH_SECONDS / max(time.monotonic() - started, 0.01))
+        self._batch_bytes = min(affordable, 2 * max(self._batch_bytes, size), _MOST_BYTES)
+        known = ("status", "nodes", "error", "embedded", "redactions")
+        return [
+            parcel.outcome(**{name: written[name] for name in known if name in written})
+            for parcel, written in zip(batch, reply["sources"], strict=True)
+        ]
+
+    def _upload(self, base: str, parcel: _Parcel) -> Outcome | None:
+        """Hand a source to the service's queue, which has no time limit. None where the service has no bucket."""
+        filename = f"youju-ingest/{hashlib.sha256(storable(parcel.id).encode()).hexdigest()[:32]}.json"
+        try:
+            form = self._call("POST", f"{base}/uploads", {"filename": filename})
+        except RemoteError as error:
+            if error.error_code == "misconfigured":
+                return None
+            raise
+        file = _encode({"youju": 1, f"{parcel.kind}s": [parcel.record]})
+        self._request(self._http.build_request("POST", form["url"], data=form["fields"], files={"file": file}))
+        for _ in range(_QUEUE_SECONDS):
+            state = self._call("GET", f"{base}/uploads/{filename}")
+            if state["status"] == "failed" or state["failed"]:
+                return parcel.outcome(status="failed", error=state["error"])
+            if state["status"] == "indexed":
+                return parcel.outcome(status="added")
+            time.sleep(1)
+        return parcel.outcome(status="failed", error="It is uploaded, but still waits in the service's queue.")
+
+    def _call(self, method: str, path: str, body: object = None, *, insist: bool = True) -> Any:
+        headers = {**self._headers, "Content-Type": "application/json"}
+        request = self._http.build_request(
+            method, self._url + path, content=None if body is None else _encode(body), headers=headers
+        )
+        try:
+            return self._request(request, insist=insist).json()
+        except ValueError:
+            raise RemoteError(f"{self._url} did not answer as Youju does. Check --url.", 200) from None
+
+    def _request(self, request: httpx.Request, *, insist: bool = True) -> httpx.Response:
+        """Try again after a passing fault. Without `insist`, not after one that a smaller request might avoid."""
+        pauses = iter(_PAUSES)
+        while True:
+            try:
+                response = self._http.send(request)
+            except httpx.TransportError as error:
+                fault, asked = RemoteError(f"{request.url.host} cannot be reached ({error}). Check --url."), ""
+            else:
+                if response.is_success:
+                    return response
+                fault, asked = _refusal(response), response.headers.get("Retry-After", "")
+            pause = next(pauses, None)
+            if pause is None or not fault.may_pass or (fault.is_too_much and not insist):
+                raise fault
+            time.sleep(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
+
+
+def _refusal(response: httpx.Response) -> RemoteError:
+    status = response.status_code
+    try:
+        error = response.json()["error"]
+        message, code = f"The service answered: {error['message']}", error["code"]
+    except (ValueError, KeyError, TypeError):
+        advice = "Try again later." if status >= 500 else "Check --url, including its stage."
+        return RemoteError(f"{response.url.host} answered {status} {response.reason_phrase}. {advice}", status)
+    advice = " Put an admin key in YOUJU_API_KEY." if status in (401, 403) else ""
+    return RemoteError(message + advice, status, code)
+
+
+def _encode(value: object) -> bytes:
+    return storable(json.dumps(value, ensure_ascii=False, default=str)).encode()

@@ -1,0 +1,52 @@
+"""What an ingest did, added up."""
+
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import Any, get_args
+
+from youju.sources import Outcome, WriteStatus
+from youju_cli import terminal
+
+_MOST_SKIPS_LISTED = 10
+
+
+@dataclass(slots=True)
+class Tally:
+    knowledge: str
+    outcomes: list[Outcome] = field(default_factory=list)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        seen = Counter(outcome.status for outcome in self.outcomes)
+        return {status: seen[status] for status in get_args(WriteStatus)}
+
+    @property
+    def found_nothing(self) -> bool:
+        return all(outcome.status == "skipped" for outcome in self.outcomes)
+
+    def total(self, figure: str) -> int:
+        return sum(getattr(outcome, figure) for outcome in self.outcomes)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "knowledge": self.knowledge,
+            **self.counts,
+            **{figure: self.total(figure) for figure in ("embedded", "redactions", "unreadable_records")},
+            "sources": [asdict(outcome) for outcome in self.outcomes],
+        }
+
+    def show(self) -> None:
+        skipped = [outcome for outcome in self.outcomes if outcome.status == "skipped"]
+        for outcome in skipped[:_MOST_SKIPS_LISTED]:
+            terminal.say(terminal.plain("Skipped ", "yellow"), f"{outcome.id}: {outcome.error}")
+        if len(skipped) > _MOST_SKIPS_LISTED:
+            terminal.say(f"Skipped {len(skipped) - _MOST_SKIPS_LISTED:,} more, which --json lists.")
+        for outcome in self.outcomes:
+            if outcome.status == "failed":
+                terminal.say(terminal.plain("Failed ", "red"), f"{outcome.id}: {outcome.error}")
+        counts = ", ".join(f"{number:,} {status}" for status, number in self.counts.items())
+        terminal.say(terminal.plain(self.knowledge, "bold"), f": {counts}.")
+        if redactions := self.total("redactions"):
+            terminal.say(f"Redacted {terminal.count(redactions, 'credential')}.")
+        if unreadable := self.total("unreadable_records"):
+            terminal.say(f"Passed over {terminal.count(unreadable, 'unreadable record')}.")
