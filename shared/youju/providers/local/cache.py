@@ -1,6 +1,7 @@
 """Fetches and converts a model once. From then on its folder in the user cache is all that a start needs."""
 
 import hashlib
+import json
 import re
 import shutil
 import subprocess
@@ -13,12 +14,13 @@ from filelock import FileLock
 
 from youju.errors import ProviderUnavailableError, SetupError
 from youju.providers.local.card import CONFIG_FILES, ModelCard
+from youju.providers.local.tokenizer import write_canonical
 
 GRAPH = "model.onnx"
 TOKENIZER = "tokenizer.json"
 _WEIGHTS = "model.safetensors"
 _SHIPPED_GRAPHS = (GRAPH, f"onnx/{GRAPH}")
-_LAYOUT_VERSION = 1  # Raise it when the conversion changes, so that old folders are not used.
+_LAYOUT_VERSION = 2  # Raise it when the conversion changes, so that old folders are not used.
 
 
 def prepared_folder(name: str, *, prefer_shipped_graph: bool) -> Path:
@@ -39,6 +41,8 @@ def prepared_folder(name: str, *, prefer_shipped_graph: bool) -> Path:
             f"The model {name} could not be stored in {folder.parent}: {error.strerror}. "
             "Make room there, or set XDG_CACHE_HOME to a folder that you can write to."
         ) from error
+    except json.JSONDecodeError as error:
+        raise SetupError(f"The model {name} has a JSON file that is damaged. Download it again.") from error
     return folder
 
 
@@ -63,9 +67,11 @@ def _prepare(name: str, draft: Path, prefer_shipped_graph: bool) -> None:
     source = _fetch(name, [TOKENIZER, *CONFIG_FILES, *(graphs if prefer_shipped_graph else [_WEIGHTS])])
     if not (source / TOKENIZER).exists():
         raise SetupError(f"The model {name} has no {TOKENIZER}. Choose a model that has one.")
-    for file in (TOKENIZER, *CONFIG_FILES):
+    draft.mkdir()
+    write_canonical(source / TOKENIZER, draft / TOKENIZER)
+    for file in CONFIG_FILES:
         if (source / file).exists():
-            (draft / file).parent.mkdir(parents=True, exist_ok=True)
+            (draft / file).parent.mkdir(exist_ok=True)
             shutil.copyfile(source / file, draft / file)
 
     shipped = next((source / graph for graph in _SHIPPED_GRAPHS if (source / graph).exists()), None)

@@ -22,6 +22,7 @@ class ModelCard:
     pooling: str
     query_prompt: str
     passage_prompt: str
+    is_classifier: bool
     convertible: bool
     extra_modules: tuple[str, ...]
 
@@ -42,6 +43,7 @@ class ModelCard:
             pooling=pooling.get("pooling_mode") or (modes[0].split("_")[2] if modes else "mean"),
             query_prompt=prompts.get("query") or "",
             passage_prompt=prompts.get("document") or prompts.get("passage") or "",
+            is_classifier=any("SequenceClassification" in name for name in model.get("architectures") or ()),
             convertible=model.get("model_type") in ("bert", "roberta", "xlm-roberta")
             and model.get("hidden_act") == "gelu"
             and model.get("position_embedding_type", "absolute") == "absolute",

@@ -35,6 +35,8 @@ class LocalEmbedder(Embedder):
 
     def __init__(self, name: str = DEFAULT_EMBEDDER) -> None:
         card, network = _open(name)
+        if card.is_classifier:
+            raise SetupError(f"{name} is a reranker. Set YOUJU_EMBEDDING_MODEL to an embedding model.")
         if card.extra_modules or card.pooling not in _POOLINGS:
             needs = ", ".join(card.extra_modules) or f"{card.pooling} pooling"
             raise SetupError(f"The model {name} needs {needs}, which Youju lacks. Serve it and set the base URL.")
@@ -59,8 +61,11 @@ class LocalEmbedder(Embedder):
 class LocalReranker(Reranker):
     def __init__(self, name: str = DEFAULT_RERANKER) -> None:
         self.model_name = name
-        _, self._network = _open(name)
+        card, self._network = _open(name)
+        if not card.is_classifier:
+            raise SetupError(f"{name} does not score pairs of texts. Set YOUJU_RERANK_MODEL to a cross-encoder.")
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         outputs = self._network.run([(query, passage) for passage in passages], lambda logits: logits)
-        return [float(logits[0]) for logits in outputs]
+        # A model with two labels scores irrelevant first, then relevant.
+        return [float(logits[-1] - logits[:-1].sum()) for logits in outputs]

@@ -12,11 +12,13 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from tokenizers import Encoding, Tokenizer, Truncation
+from tokenizers import Encoding, Truncation
 
 from youju.deadline import Deadline
+from youju.errors import SetupError
 from youju.providers.base import Vectors
 from youju.providers.local.cache import GRAPH, TOKENIZER
+from youju.providers.local.tokenizer import load_tokenizer
 
 _ERRORS_ONLY = 3
 
@@ -26,9 +28,12 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = _ERRORS_ONLY
-        self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
+        try:
+            self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
+            self._tokenizer = load_tokenizer(folder / TOKENIZER)
+        except Exception as error:  # Neither library's errors have a narrower base.
+            raise SetupError(f"The model in {folder} does not load. Delete that folder to have it made anew.") from error
         self._inputs = [value.name for value in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER)).compile()
         self._truncation = Truncation(window)
 
     def count_tokens(self, texts: Sequence[str], *, special: bool = False) -> list[int]:
