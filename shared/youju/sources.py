@@ -56,7 +56,7 @@ class Conversation:
 
 @dataclass(frozen=True, slots=True)
 class Unread:
-    """A file or record that gave no source: `skipped` if it holds nothing to index, `failed` if it could not be read."""
+    """A file or record that gave no source: `skipped` if it holds nothing to index, `failed` if it is unreadable."""
 
     id: str
     status: Literal["skipped", "failed"]

@@ -1,10 +1,13 @@
 """Both apps over a fresh database, in process or on a loopback port."""
 
 import contextlib
+import io
 import json
+import logging
 import socket
 import threading
 import time
+from urllib.parse import quote
 
 import pytest
 
@@ -61,7 +64,6 @@ def sse_events(text):
 
 
 def add_documents(client, knowledge, *documents, **options):
-    from urllib.parse import quote
 
     reply = client.post(
         f"/api/knowledge/{quote(knowledge, safe='')}/documents", json={"documents": documents}, **options
@@ -110,3 +112,17 @@ def llm_client(make_runtime, model_server):
 def serve():
     with contextlib.ExitStack() as stack:
         yield lambda runtime, open_locally=True: stack.enter_context(served(build_app(runtime, open_locally)))
+
+
+@pytest.fixture
+def log_lines():
+    """A function that gives Youju's log so far, parsed."""
+    from youju import logs
+
+    handler, level = logging.StreamHandler(io.StringIO()), logs.logger.level
+    handler.setFormatter(logs.JsonFormatter())
+    logs.logger.addHandler(handler)
+    logs.logger.setLevel(logging.DEBUG)
+    yield lambda: [json.loads(line) for line in handler.stream.getvalue().splitlines()]
+    logs.logger.removeHandler(handler)
+    logs.logger.setLevel(level)

@@ -41,7 +41,7 @@ class Inquiry:
 
 @dataclass(frozen=True, slots=True)
 class Hit:
-    """One search result: a chunk, a whole turn or a single message."""
+    """One search result: a chunk, a whole turn or a single message. `passage` is the part of `text` that matched."""
 
     kind: NodeKind
     knowledge: str
@@ -57,6 +57,8 @@ class Hit:
     role: Role | None = None
     turn_index: int | None = None
     message_ids: tuple[str, ...] = ()
+    section: str = ""
+    passage: str = ""
 
 
 @dataclass(frozen=True, slots=True)

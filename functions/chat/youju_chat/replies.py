@@ -15,7 +15,7 @@ _TOPICS_NAMED = 3
 
 _REFUSAL = {
     "zh": "抱歉，所选知识库中缺少可靠依据，无法回答这个问题。可以换一种问法，或选择其他知识库。",
-    "en": "Sorry, the selected knowledge holds no reliable grounds to answer this. Try other words or another knowledge base.",
+    "en": "Sorry, I found no reliable grounds for an answer. Try other words, or another knowledge base.",
 }
 _CLARIFICATION = {
     "zh": "目前还没有足够可靠的依据来回答。{topics}能再说得具体一些吗？",
