@@ -34,7 +34,9 @@ _STOP_WORDS = frozenset(
     they this those to was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
 )
 _QUESTION_WORDS = re.compile(
-    "请问|为什么|什么样|什么|怎么样|怎么办|怎么|怎样|如何|多少|哪[一]?[个些里儿种位]?|[吗呢谁啥]"
+    r"请问|为什么|什么时候|什么样|什么|怎么样|怎么办|怎么|怎样|如何|多少|多久|多长时间|是否|有没有|哪一?[个些里儿种位款]?|[吗呢谁啥]"
+    r"|\bhow (?:long|many|much|often)\b|\btell me\b",
+    re.IGNORECASE,
 )
 
 _stemming = threading.Lock()
@@ -66,8 +68,13 @@ def index_terms(text: str) -> list[str]:
 
 def query_terms(text: str) -> dict[str, float]:
     """A question's distinct terms and their weights, without the words that only make it a question."""
-    terms = index_terms(_QUESTION_WORDS.sub(" ", normalise(text))) or index_terms(text)
+    terms = index_terms(subject_matter(text)) or index_terms(text)
     return {term: _CHARACTER_WEIGHT if is_character(term) else 1.0 for term in terms}
+
+
+def subject_matter(question: str) -> str:
+    """A question without words such as 什么 and "how many", which its answer will not repeat."""
+    return _QUESTION_WORDS.sub(" ", normalise(question))
 
 
 def is_character(term: str) -> bool:

@@ -17,7 +17,7 @@ from youju.sentences import cells, sentence_ends
 from youju_ingest.outline import Block
 
 # Longer chunks blur their vectors and cost more to rerank, whatever the embedder could take.
-CHUNK_TOKENS = 128
+CHUNK_TOKENS = 126
 # A row is worth keeping whole, where the embedder allows it.
 _ROW_TOKENS = 384
 _LABEL_SHARE = 1 / 3

@@ -15,6 +15,9 @@ from youju_ingest.chunks import Chunker
 from youju_ingest.outline import Block, Outline, Section
 from youju_ingest.turns import Turn, pair
 
+# Raised whenever the same source would give other nodes or terms, so that writing it again rebuilds them.
+RECIPE = 1
+
 # Every node repeats these, so they are kept short.
 _TITLE_CHARS = 512
 _PROMPT_CHARS = 120
@@ -35,13 +38,11 @@ def build_nodes(
     common: dict[str, Any] = {"knowledge": knowledge, "source_id": source.id, "title": source.title[:_TITLE_CHARS]}
     if isinstance(source, Document):
         return _nodes(_document_drafts(source, chunker), common | _whereabouts(source))
+    common |= {"project": source.project, "strategy": strategy}
     return [
         node
         for turn in pair(source.messages, pairing)
-        for node in _nodes(
-            _turn_drafts(source, turn, chunker, strategy),
-            common | {"project": source.project, "turn_index": turn.index},
-        )
+        for node in _nodes(_turn_drafts(source, turn, chunker, strategy), common | {"turn_index": turn.index})
     ]
 
 
