@@ -2,16 +2,19 @@
 
 from fastapi import APIRouter
 
+from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.routes import accounts, native, page, spring
+from youju_chat.routes import accounts, mcp, native, openai, page, spring
 from youju_chat.service import ChatService
 
 
 def routers(runtime: Runtime) -> list[APIRouter]:
-    service = ChatService(runtime)
+    service, catalog = ChatService(runtime), Catalog(runtime.database)
     return [
         native.router(service),
         accounts.router(runtime.database),
         spring.router(runtime, service),
+        openai.router(service, catalog),
+        mcp.router(service, catalog),
         page.router(runtime),
     ]

@@ -47,8 +47,9 @@ class MarkerScanner:
         *complete, self._line = (self._line + chunk).split("\n")
         text = "".join(f"{self._whole_line(line)}\n" for line in complete)
         rest = self._whole_line(self._line) if final else self._unfinished_line(self._line)
-        text, self._released = (text + rest)[self._released :], len(rest)
-        return text
+        fresh = (text + rest)[self._released :]
+        self._released += len(fresh) - len(text)
+        return fresh
 
     def _whole_line(self, line: str) -> str:
         if self._fence is None:

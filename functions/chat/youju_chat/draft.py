@@ -18,6 +18,28 @@ _BLOCK_END = re.compile(r"(?:```|~~~|\|)\Z")
 _MORE_THAN_MARKERS = re.compile(r"[^\W\d]|\d(?![\d\]])")
 
 
+class _DeclineSignal:
+    """Takes NO_ANSWER out of a stream. It declines, unless a cited statement came first: then it is a stray word."""
+
+    def __init__(self) -> None:
+        self.heard_anything = self.declined = self._marked = self._started = False
+        self._held = ""
+
+    def feed(self, piece: str, *, final: bool = False) -> str:
+        self.heard_anything = self.heard_anything or bool(piece.strip())
+        before, signal, after = (self._held + piece).partition(NO_ANSWER)
+        self._marked = self._marked or any(bracket in before for bracket in "[【［")
+        self.declined = self.declined or bool(signal and not self._marked)
+        text = before + after.replace(NO_ANSWER, "")
+        cut = len(text) if final else len(text) - undecided_length(text, (NO_ANSWER,))
+        # Models like to dress the word in emphasis, which must not leave ahead of it.
+        self._started = self._started or final or bool(text[:cut].strip(" \n*`\"'"))
+        if not self._started:
+            cut = 0
+        self._held = text[cut:]
+        return "" if self.declined else text[:cut]
+
+
 class Draft:
     """Each way of writing yields the text that it adds, so `text` is at all times the answer so far.
 
@@ -51,24 +73,16 @@ class Draft:
     def write(self, pieces: Iterable[str | Restart], hits: Sequence[Hit]) -> Iterator[str]:
         """A model's answer from `hits`, with its markers checked and renumbered on the way."""
         self._begin(hits)
-        held, declined, spoke = "", False, False
+        signal = _DeclineSignal()
         for piece in pieces:
             if isinstance(piece, Restart):
                 self._begin(hits)
-                held, declined, spoke = "", False, False
-                continue
-            spoke = spoke or bool(piece.strip())
-            before, signal, after = (held + piece).partition(NO_ANSWER)
-            # What follows an opening NO_ANSWER is its explanation. After a cited statement it is a stray word.
-            declined = declined or bool(signal and not (self._citations.cited or "[" in before))
-            text = before + after.replace(NO_ANSWER, "")
-            cut = len(text) - undecided_length(text, (NO_ANSWER,))
-            held = text[cut:]
-            if not declined:
-                yield from self._append(self._citations.scanner.feed(text[:cut]))
-        _require(spoke)
-        if not declined:
-            yield from self._append(self._citations.scanner.feed(held, final=True))
+                signal = _DeclineSignal()
+            else:
+                yield from self._append(self._citations.scanner.feed(signal.feed(piece)))
+        _require(signal.heard_anything)
+        if not signal.declined:
+            yield from self._append(self._citations.scanner.feed(signal.feed("", final=True), final=True))
             if not self._citations.cited:
                 self._add_missing_citations()
         yield from self._conclude()

@@ -18,10 +18,14 @@ Routers = Callable[[Runtime], list[APIRouter]]
 Handler = Callable[[dict[str, Any], Any], dict[str, Any]]
 
 
-def deployed_app(routers: Routers) -> FastAPI:
+def deployed_runtime() -> Runtime:
     settings = Settings.load()
     logs.configure(settings.log_level)
-    runtime = Runtime(settings, Database.from_settings(settings))
+    return Runtime(settings, Database.from_settings(settings))
+
+
+def deployed_app(routers: Routers) -> FastAPI:
+    runtime = deployed_runtime()
     return create_app(runtime, routers(runtime))
 
 
