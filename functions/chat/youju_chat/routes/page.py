@@ -94,8 +94,5 @@ def _bucket_hosts(bucket: str) -> list[str]:
         return [f"{address.scheme}://{address.netloc}", f"{address.scheme}://{bucket}.{address.netloc}"]
     region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION", "us-east-1")
     domain = "amazonaws.com.cn" if region.startswith("cn-") else "amazonaws.com"
-    return [
-        f"https://{bucket}.s3.{domain}",
-        f"https://{bucket}.s3.{region}.{domain}",
-        f"https://s3.{region}.{domain}/{bucket}",
-    ]
+    hosts = (f"s3.{domain}", f"s3.{region}.{domain}")
+    return [address for host in hosts for address in (f"https://{bucket}.{host}", f"https://{host}/{bucket}")]
