@@ -28,8 +28,7 @@ class LooseNodes:
         with self._database.transaction() as connection:
             state = join_writers(connection)
             for dimension in dimensions:
-                state.require(self._model, dimension)
-            state.require_complete()
+                state.require_searchable(self._model, dimension)
             base = LockedBase.find_or_create(connection, knowledge)
             ids = list({source_id for source_id, _ in rows})
             created = connection.execute(

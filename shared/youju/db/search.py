@@ -140,8 +140,7 @@ class _Search:
         state, embedding = self._statistics.state, self._query.embedding
         vector = wire.halfvec([0.0] * (state.dimension or 1) if embedding is None else embedding)
         if self._statistics.all_nodes:
-            state.require(model, wire.dimension(vector))
-            state.require_complete()
+            state.require_searchable(model, wire.dimension(vector))
         if not self._rows:
             return self._candidates([], 0)
         parameters = {

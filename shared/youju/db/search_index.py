@@ -31,7 +31,8 @@ class IndexState:
                 f'"{model}"{size} is configured. Configure the former again, or run `youju knowledge reindex`.'
             )
 
-    def require_complete(self) -> None:
+    def require_searchable(self, model: str, dimension: int) -> None:
+        self.require(model, dimension)
         if not self.complete:
             raise EmbeddingMismatchError(
                 f'The move to the embedding model "{self.model}" is not finished. Wait for it, or, if it was '
@@ -49,6 +50,12 @@ class SearchIndex:
             state = _state(connection)
             if state.model != model and _has_nodes(connection):
                 state.require(model)
+
+    def require_searchable(self, model: str, dimension: int) -> None:
+        """Raise what a search with this model would."""
+        with self._database.connection() as connection:
+            if _has_nodes(connection):
+                _state(connection).require_searchable(model, dimension)
 
     def adopt(self, model: str, dimension: int, *, replace: bool = False) -> IndexState:
         """Make this the index's model. Over another's nodes that takes `replace`, and searches wait for `complete`."""
