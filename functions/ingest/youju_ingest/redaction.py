@@ -66,7 +66,9 @@ def _is_password(value: str) -> bool:
 
 
 def _is_bare_password(value: str) -> bool:
-    return _is_password(value) and not _CODE.fullmatch(value) and not re.fullmatch(r"(?i)[&*]\w+|\w*pass(word)?\d", value)
+    return (
+        _is_password(value) and not _CODE.fullmatch(value) and not re.fullmatch(r"(?i)[&*]\w+|\w*pass(word)?\d", value)
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +85,9 @@ class _Shape:
     def _masked(self, match: re.Match[str]) -> str:
         if not self.confirms(match["secret"]):
             return match[0]
-        return match.string[match.start() : match.start("secret")] + MARK + match.string[match.end("secret") : match.end()]
+        return (
+            match.string[match.start() : match.start("secret")] + MARK + match.string[match.end("secret") : match.end()]
+        )
 
 
 _SHAPES = (
@@ -105,8 +109,12 @@ _SHAPES = (
     _Shape(r"\b(?i:bearer)[ \t]+(?P<secret>[\w.~+/|-]{16,}=*)", _is_random),
     _Shape(rf"(?i:authorization){_ASSIGNS}(?:{_QUOTE})?(?:\w{{3,8}} )?(?P<secret>[\w.~+/-]{{12,}}=*)", _is_random),
     _Shape(rf"(?i:{_SECRET_NAME}){_ASSIGNS}(?:{_QUOTE})?(?P<secret>[\w.~+/-]{{16,}}=*)", _is_random),
-    _Shape(rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}{_QUOTE}(?P<secret>(?:(?!["'`\\])[!-~]){{6,200}}){_QUOTE}""", _is_password),
-    _Shape(rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}(?P<secret>(?:(?!["'`\\,;])[!-~]){{6,200}})(?<![.)}}])""", _is_bare_password),
+    _Shape(
+        rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}{_QUOTE}(?P<secret>(?:(?!["'`\\])[!-~]){{6,200}}){_QUOTE}""", _is_password
+    ),
+    _Shape(
+        rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}(?P<secret>(?:(?!["'`\\,;])[!-~]){{6,200}})(?<![.)}}])""", _is_bare_password
+    ),
     _Shape(r"""\bcurl\b[^\n]{0,300}? (?:-u|--user) ["']?[\w.@-]+:(?P<secret>[^\s"']{4,})""", _is_password),
 )
 
@@ -114,7 +122,9 @@ _SHAPES = (
 def redact(conversation: Conversation) -> tuple[Conversation, int]:
     """Return the conversation with MARK in place of each credential, and how many there were."""
     title = _without_credentials(conversation.title)
-    messages = tuple(replace(message, content=_without_credentials(message.content)) for message in conversation.messages)
+    messages = tuple(
+        replace(message, content=_without_credentials(message.content)) for message in conversation.messages
+    )
     redacted = replace(conversation, title=title, messages=messages)
     return redacted, max(0, _marks(redacted) - _marks(conversation))
 

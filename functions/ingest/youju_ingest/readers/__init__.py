@@ -1,33 +1,46 @@
-"""Files in, sources out."""
+"""Files in, sources out: one set of readers for the command line, uploads and S3.
+
+No file makes a reader raise. Whatever gives no source is reported as an `Unread`, and the rest goes on.
+"""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
-from youju.sources import Document, Source, Unread
+from youju.sources import Source, Unread
+from youju_ingest.readers.files import File
+from youju_ingest.readers.formats import unopened
+from youju_ingest.readers.reading import Folder, Reading, on_disk, path_id
+from youju_ingest.readers.selection import Disk
 
-
-class Reading:
-    def __init__(self, paths: list[Path]) -> None:
-        self._paths = [f for p in paths for f in (sorted(p.rglob("*")) if p.is_dir() else [p]) if f.is_file()]
-        self.total_bytes = sum(path.stat().st_size for path in self._paths)
-        self.bytes_read = 0
-
-    def __iter__(self) -> Iterator[Source | Unread]:
-        for path in self._paths:
-            with path.open("rb") as stream:
-                yield from read_stream(stream, path.resolve().as_posix().lstrip("/"))
-            self.bytes_read += path.stat().st_size
+__all__ = ["Reading", "read_paths", "read_stream"]
 
 
-def read_stream(stream: BinaryIO, name: str) -> Iterator[Source | Unread]:
-    try:
-        text = stream.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        yield Unread(name, "failed", "The file is not UTF-8 text.")
-        return
-    yield Document(name, text, Path(name).stem) if text.strip() else Unread(name, "failed", "The file is empty.")
+def read_stream(stream: IO[bytes], name: str) -> Iterator[Source | Unread]:
+    """Read a seekable stream, which stays open. A single document's id is `name`."""
+    return iter(Reading([File.from_stream(stream, name)]))
 
 
 def read_paths(paths: Iterable[Path]) -> Reading:
-    return Reading(list(paths))
+    """Read files, and folders with all that is in them."""
+    return Reading([_input(path) for path in paths])
+
+
+def _input(path: Path) -> File | Folder | Unread:
+    try:
+        if path.is_dir():
+            return _folder(path.resolve())
+        if path.exists() and not path.is_file():
+            return Unread(
+                path_id(path), "failed", "This is a pipe or a device. Save its content to a file and give that."
+            )
+    except OSError as error:
+        return unopened(path_id(path), error)
+    return on_disk(path)
+
+
+def _folder(root: Path) -> Folder:
+    disk = Disk(root)
+    files = [on_disk(path) for path in disk.files()]
+    files += [unopened(path_id(path), error) for path, error in disk.refusals.items()]
+    return Folder(path_id(root), files, "The folder is empty, or holds only hidden and ignored files.")

@@ -1,0 +1,34 @@
+"""Sources that were read elsewhere and saved as JSON, as `youju ingest --url` sends large ones.
+
+They are taken as they are, ids included, so that a source replaces itself whichever way it travels.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from youju.sources import Conversation, Document, Source
+from youju_ingest.readers.errors import UnreadableError
+
+
+class _Bundle(BaseModel):
+    youju: Literal[1]
+    documents: list[Document] = []
+    conversations: list[Conversation] = []
+
+
+def is_bundle(record: dict[str, Any]) -> bool:
+    return "youju" in record and ("documents" in record or "conversations" in record)
+
+
+def read(records: Iterable[Any]) -> Iterator[Source]:
+    for record in records:
+        try:
+            bundle = _Bundle.model_validate(record)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            raise UnreadableError(f"The saved sources are not valid at {place}: {fault['msg']}.") from None
+        yield from bundle.documents
+        yield from bundle.conversations

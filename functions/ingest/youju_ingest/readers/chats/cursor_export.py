@@ -1,0 +1,31 @@
+"""The Markdown that Cursor's "Export chat" writes. Its date is that of the export, so it is not used."""
+
+import re
+
+from youju.sources import Conversation
+from youju_ingest.readers.chats.copies import derived_id
+from youju_ingest.readers.chats.dialogue import Dialogue, without_tags
+from youju_ingest.readers.files import File
+
+_HEADER = re.compile(r"(?:^# (.*)\s*)?^[_*]Exported on .* from Cursor \(.*\)[_*][ \t]*$", re.MULTILINE)
+_SPEAKER = re.compile(r"^---[ \t]*\n\s*\*\*(User|Cursor)\*\*[ \t]*$", re.MULTILINE)
+
+
+def recognises(head: str) -> bool:
+    header = _HEADER.search(head[:4000])
+    return bool(header and "```" not in head[: header.start()] and _SPEAKER.search(head))
+
+
+def read(file: File) -> Conversation:
+    top, *parts = _SPEAKER.split(file.text())
+    dialogue = Dialogue()
+    for speaker, body in zip(parts[::2], parts[1::2], strict=True):
+        body = body.rstrip().removesuffix("\n---")
+        if speaker == "User":
+            dialogue.add("user", body)
+        else:
+            dialogue.add("assistant", without_tags(body, "think"))
+    dialogue.require_messages()
+    header = _HEADER.search(top)
+    title = header[1] or "" if header else ""
+    return dialogue.conversation(derived_id(title, *(message.content for message in dialogue.messages[:2])), title)

@@ -1,0 +1,47 @@
+"""Markdown, whose front matter may give the title, the URL and the product."""
+
+import re
+from typing import Any
+
+from youju.sources import Document
+from youju_ingest.readers.documents.fields import described
+from youju_ingest.readers.documents.plain import trimmed
+from youju_ingest.readers.files import File
+
+_SUFFIXES = {".md", ".markdown", ".mdx", ".mdc"}
+_FRONT_MATTER = re.compile(
+    r"\s*---[ \t]*\n((?:\s*#.*\n)*\s*[\"']?[\w -]+[\"']?[:：][\s\S]*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
+)
+_STRUCTURE = re.compile(r"^(?:#{1,6} \S|\|? *:?-{3,}:? *\|)", re.MULTILINE)
+_TITLE = re.compile(r"^#[ \t\xa0\u3000]+(.+?)(?:[ \t]+#+)?[ \t]*$|\A(\S.*)\n===+[ \t]*$", re.MULTILINE)
+
+
+def recognises(file: File, head: str) -> bool:
+    return file.suffix in _SUFFIXES or bool(_STRUCTURE.search(head) or _FRONT_MATTER.match(head))
+
+
+def read(file: File) -> Document:
+    fields, body = split_front_matter(file.text())
+    body = trimmed(body)
+    heading = _TITLE.search(body[:4000].partition("```")[0])
+    title = (heading[1] or heading[2]).strip() if heading else file.name.stem
+    return described(Document(file.id, body, title), fields)
+
+
+def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
+    if not (match := _FRONT_MATTER.match(text)):
+        return {}, text
+    import yaml
+
+    try:
+        # The base loader builds only strings, lists and mappings, so the SKU 007 stays as it is written.
+        fields = yaml.load(match[1], yaml.BaseLoader)
+    except yaml.YAMLError:
+        fields = None
+    if not isinstance(fields, dict):
+        # People write `title: X200: a manual`, which is not YAML.
+        lines = [re.fullmatch(r"([\w-]+)[:：]\s*(.*)", line.strip()) for line in match[1].splitlines() if line.strip()]
+        fields = {line[1]: line[2].strip("\"'") for line in lines if line}
+        if len(fields) <= len(lines) / 2:
+            return {}, text
+    return fields, text[match.end() :]

@@ -1,0 +1,9 @@
+"""Why a file gave no source. A message is a sentence for the user, naming the cause and the fix."""
+
+
+class UnreadableError(Exception):
+    """The file may hold text, but it cannot be read. It is reported as `failed`."""
+
+
+class NothingToIndexError(Exception):
+    """The file is sound, but holds nothing for a knowledge base. It is reported as `skipped`."""

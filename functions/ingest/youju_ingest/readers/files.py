@@ -1,0 +1,148 @@
+"""A file as the readers see it, whether it lies on disk, was uploaded or is packed in an archive."""
+
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import IO, Self
+
+from youju.limits import MAX_ID_CHARS
+from youju.names import storable
+from youju.sources import Source, Unread
+from youju_ingest.readers import encodings
+from youju_ingest.readers.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, check_size
+
+Item = Source | Unread
+
+_HEAD_SIZE = 2**16
+
+
+class File:
+    """`name` has forward slashes. `path` is where the bytes lie on disk, and `folder` where their neighbours do."""
+
+    def __init__(
+        self,
+        name: str,
+        size: int,
+        opener: Callable[[], AbstractContextManager[IO[bytes]]],
+        path: Path | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        self.id = source_id(name)
+        self.name = PurePosixPath(name)
+        self.suffix = self.name.suffix.lower()
+        self.size = size
+        self.path = path
+        self.folder = folder
+        self._opener = opener
+        self._stream: IO[bytes] | None = None
+
+    @classmethod
+    def on_disk(cls, path: Path) -> Self:
+        return cls(path_name(path), path.stat().st_size, lambda: path.open("rb"), path, path.parent)
+
+    @classmethod
+    def from_stream(cls, stream: IO[bytes], name: str, folder: Path | None = None) -> Self:
+        return cls(name, stream.seek(0, io.SEEK_END), lambda: nullcontext(stream), folder=folder)
+
+    @property
+    def position(self) -> int:
+        return self._stream.tell() if self._stream else 0
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with self._opener() as stream:
+            stream.seek(0)
+            self._stream = stream
+            try:
+                yield stream
+            finally:
+                self._stream = None
+
+    @contextmanager
+    def open_text(self) -> Iterator[IO[str]]:
+        """Stream the text, for files of any size. One bad byte spoils one record at most."""
+        encoding = self.encoding
+        with self.open() as stream:
+            text = io.TextIOWrapper(stream, encoding, "replace")
+            try:
+                yield text
+            finally:
+                if not stream.closed:
+                    text.detach()
+
+    @contextmanager
+    def local_path(self) -> Iterator[Path]:
+        """The file's own path, or that of a temporary copy."""
+        if self.path:
+            yield self.path
+            return
+        with tempfile.TemporaryDirectory(prefix="youju-") as folder:
+            copy = Path(folder, "copy")
+            with self.open() as stream, copy.open("wb") as target:
+                shutil.copyfileobj(stream, target)
+            yield copy
+
+    def first_bytes(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(1024)
+
+    def first_text(self) -> str:
+        with self.open_text() as text:
+            return text.read(_HEAD_SIZE).lstrip("\ufeff")
+
+    @cached_property
+    def encoding(self) -> str | None:
+        with self.open() as stream:
+            return encodings.detect(stream)
+
+    def content(self) -> bytes:
+        check_size(self.size, MAX_DOCUMENT_BYTES, "The document")
+        with self.open() as stream:
+            return stream.read()
+
+    def text(self) -> str:
+        check_size(self.size, MAX_TEXT_BYTES, "The text")
+        return encodings.decode(self.content(), self.encoding or "utf-8")
+
+
+def path_name(path: Path) -> str:
+    """The whole path, so that namesakes in different folders stay apart, with `~` in place of the user's name."""
+    path, home = path.parent.resolve() / path.name, Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (never raises)
+    if home != home.parent and path.is_relative_to(home):
+        path = "~" / path.relative_to(home)
+    return "/".join(encodings.decode_names([os.fsencode(part)])[0] for part in path.as_posix().lstrip("/").split("/"))
+
+
+def source_id(raw: str) -> str:
+    """Make any text a valid id. Where that loses something, a digest keeps different texts apart."""
+    if raw.strip() and len(raw) <= MAX_ID_CHARS and storable(raw) == raw:
+        return raw
+    return f"{digest(raw)}-{storable(raw)[-(MAX_ID_CHARS - 20) :].strip()}"
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\x1f".join(parts).encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+class RecordIds:
+    """Ids for the records of one file. Their own, such as 1, 2, 3, mean nothing outside it and may repeat."""
+
+    def __init__(self, file: File) -> None:
+        self._file_id = file.id
+        self._taken: set[str] = set()
+        self._repeats: dict[str, int] = {}
+
+    def take(self, own: str) -> str:
+        """A record without an id goes by its number, so that an edit of its text replaces it."""
+        unique = own = own or str(len(self._taken) + 1)
+        while unique in self._taken:
+            self._repeats[own] = self._repeats.get(own, 1) + 1
+            unique = f"{own}~{self._repeats[own]}"
+        self._taken.add(unique)
+        return source_id(f"{self._file_id}#{unique}")

@@ -1,0 +1,124 @@
+"""Which files of a folder or an archive are worth reading."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Protocol
+
+from pathspec import GitIgnoreSpec
+
+_CLUTTER = re.compile(
+    r"\.(?!specstory$|github$).*|~\$.*|__MACOSX|__pycache__|node_modules|Thumbs\.db|desktop\.ini"
+    r"|.*(?:\.lock|-lock\.json|-lock\.yaml|\.min\.js|\.min\.css|\.js\.map|\.css\.map|\.svg|\.vscdb[-.]\w+)"
+    r"|auth\.json|credentials(?:\.json)?"
+)
+_CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.(?:json|zip)")
+_EXPORT_SIGNS = {
+    "chat.html",
+    "export_manifest.json",
+    "memories.json",
+    "message_feedback.json",
+    "projects.json",
+    "shared_conversations.json",
+    "user.json",
+    "users.json",
+}
+_REST_OF_EXPORT = re.compile(r"chat\.html|file[-_].*|.*\.(?:json|dat|png|jpe?g|webp|gif|wav|mp[34])")
+
+
+class Tree(Protocol):
+    def entries(self, folder: PurePosixPath) -> Mapping[str, bool]:
+        """The names in a folder, each with whether it is a folder itself."""
+
+    def content(self, file: PurePosixPath) -> bytes: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What a folder inherits: the .gitignore files above it, and whether it is part of a ChatGPT or Claude export."""
+
+    ignores: tuple[tuple[PurePosixPath, GitIgnoreSpec], ...] = ()
+    in_export: bool = False
+
+    def with_gitignore(self, folder: PurePosixPath, content: bytes) -> "Rules":
+        lines = filter(_is_pattern, content.decode("utf-8-sig", "replace").splitlines())
+        return replace(self, ignores=(*self.ignores, (folder, GitIgnoreSpec.from_lines(lines))))
+
+    def ignored(self, path: PurePosixPath, is_folder: bool) -> bool:
+        for folder, spec in reversed(self.ignores):
+            verdict = spec.check_file(f"{path.relative_to(folder)}{'/' if is_folder else ''}").include
+            if verdict is not None:
+                return verdict
+        return False
+
+    def excludes(self, path: PurePosixPath, is_folder: bool) -> bool:
+        if self.in_export and _REST_OF_EXPORT.fullmatch(path.name) and not _CONVERSATIONS.fullmatch(path.name):
+            return True
+        return bool(_CLUTTER.fullmatch(path.name)) or self.ignored(path, is_folder)
+
+
+def select(tree: Tree, folder: PurePosixPath, rules: Rules) -> Iterator[PurePosixPath]:
+    entries = tree.entries(folder)
+    if "pyvenv.cfg" in entries:
+        return
+    if entries.get(".gitignore") is False:
+        rules = rules.with_gitignore(folder, tree.content(folder / ".gitignore"))
+    if not _EXPORT_SIGNS.isdisjoint(entries) and any(map(_CONVERSATIONS.fullmatch, entries)):
+        rules = replace(rules, in_export=True)
+    for name, is_folder in sorted(entries.items()):
+        if not rules.excludes(folder / name, is_folder):
+            yield from select(tree, folder / name, rules) if is_folder else [folder / name]
+
+
+class Disk:
+    """The tree under a folder. Links that lead out of it are not followed, nor are links to folders."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.refusals: dict[Path, OSError] = {}
+
+    def files(self) -> list[Path]:
+        return [Path(file) for file in select(self, PurePosixPath(self._root.as_posix()), self._inherited())]
+
+    def entries(self, folder: PurePosixPath) -> Mapping[str, bool]:
+        try:
+            with os.scandir(folder) as entries:
+                return {entry.name: entry.is_dir() for entry in entries if self._belongs(entry)}
+        except OSError as error:
+            self.refusals[Path(folder)] = error
+            return {}
+
+    def content(self, file: PurePosixPath) -> bytes:
+        try:
+            return Path(file).read_bytes()
+        except OSError as error:
+            self.refusals[Path(file)] = error
+            return b""
+
+    def _belongs(self, entry: os.DirEntry[str]) -> bool:
+        if entry.is_symlink():
+            return Path(entry).is_file() and Path(entry).resolve().is_relative_to(self._root)
+        return entry.is_file() or entry.is_dir()
+
+    def _inherited(self) -> Rules:
+        """The rules of the repository around the folder, unless they ignore the very folder that was asked for."""
+        rules = Rules()
+        folders = [self._root, *self._root.parents]
+        top = next((index for index, folder in enumerate(folders) if (folder / ".git").exists()), 0)
+        for folder in reversed(folders[1 : top + 1]):
+            if (folder / ".gitignore").is_file():
+                above = PurePosixPath(folder.as_posix())
+                rules = rules.with_gitignore(above, self.content(above / ".gitignore"))
+        root = PurePosixPath(self._root.as_posix())
+        return Rules() if rules.ignored(root, True) or rules.ignored(root / "any", False) else rules
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a malformed line, where pathspec gives up on the file."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
