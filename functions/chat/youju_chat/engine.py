@@ -1,6 +1,6 @@
 """The LlamaIndex query engine behind every search and answer: retriever, postprocessors, synthesizer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -74,16 +74,16 @@ class Engine:
         engine = self._assemble(Draft(self._inquiry.query, "en"), for_answer=False)
         return hits(engine.retrieve(QueryBundle(self._inquiry.query)))
 
-    def answer(self, draft: Draft) -> Iterator[str]:
+    def answer(self, draft: Draft) -> TokenGen:
         response = self._assemble(draft, for_answer=True).query(self._inquiry.query)
         assert isinstance(response, StreamingResponse)
         return response.response_gen
 
-    def chat(self, draft: Draft) -> Iterator[str]:
+    def chat(self, draft: Draft) -> TokenGen:
         """An answer without retrieval."""
         assert self._generation is not None
         prompt = prompts.plain_prompt(self._inquiry.query, self._inquiry.history, draft.language)
-        return draft.chat(self._generation.stream(prompt))
+        yield from draft.chat(self._generation.stream(prompt))
 
     def explanation(self) -> Explanation | None:
         if (retrieval := self._retrieval) is None:

@@ -212,6 +212,6 @@ class Exchange:
                 self._meta.model,
                 usage,
                 [reference.model_dump() for reference in references],
-                error and {"code": error.code, "message": storable(error.message)},
+                None if error is None else {"code": error.code, "message": storable(error.message)},
             )
             Sessions(self._runtime.database).answer(self._caller, self._stored, reply)
