@@ -21,7 +21,6 @@ Unscripted, chat answers `DEFAULT_ANSWER`, embeddings are hashed words, and rera
 
 import json
 import select
-import socket
 import threading
 import time
 from collections import deque
@@ -252,9 +251,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(b"%x\r\n%b\r\n%b" % (len(data), data, b"0\r\n\r\n" if last else b""))
 
     def _pause(self, seconds, gate=None):
-        """Wait out the time and the gate, watching for the client to leave."""
+        """Wait out the time and the gate, watching for the client to leave: it has nothing else to say."""
         ends = time.monotonic() + seconds
         while time.monotonic() < ends or (gate and not gate.is_set()):
             readable, _, _ = select.select([self.connection], [], [], 0.005)
-            if self.server.closing.is_set() or (readable and not self.connection.recv(1, socket.MSG_PEEK)):
+            if self.server.closing.is_set() or readable:
                 raise ConnectionAbortedError

@@ -49,11 +49,12 @@ def load_llm(settings: Settings, model: str) -> "ChatModel":
     if settings.llm_provider == "bedrock":
         from youju.providers.hosted.bedrock import BedrockChat
 
-        return ChatModel(BedrockChat(model), model, settings.llm_max_tokens)
+        return ChatModel(BedrockChat(model, settings.request_timeout), model, settings.llm_max_tokens)
     from youju.providers.hosted.compatible import CompatibleChat
 
     assert settings.llm_base_url, "Settings requires a base URL with every model"
-    return ChatModel(CompatibleChat(settings.llm_base_url, settings.llm_api_key, model), model, settings.llm_max_tokens)
+    api = CompatibleChat(settings.llm_base_url, settings.llm_api_key, model, settings.request_timeout)
+    return ChatModel(api, model, settings.llm_max_tokens)
 
 
 def _refuse_on_lambda(settings: Settings, kind: str) -> None:

@@ -18,13 +18,14 @@ class Embedder(BaseEmbedding):
 
     max_tokens: int
 
-    @abstractmethod
+    # Not marked abstract: LlamaIndex would trace every override, which costs more than counting a text's tokens.
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         """Each text's length in the units of `max_tokens`, which leaves room for special tokens."""
+        raise NotImplementedError
 
-    @abstractmethod
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         """One unit-length row per text, for any number of texts."""
+        raise NotImplementedError
 
     def embed_query(self, text: str) -> Vectors:
         vector: Vectors = self.embed_passages([text])[0]

@@ -97,8 +97,8 @@ class _Answer(BaseModel):
 
 
 class BedrockChat:
-    def __init__(self, model: str) -> None:
-        self._service = Service("LLM provider", BedrockServer("LLM", "bedrock-runtime"))
+    def __init__(self, model: str, patience: float) -> None:
+        self._service = Service("LLM provider", BedrockServer("LLM", "bedrock-runtime"), patience)
         self._model = model
 
     def reply(self, prompt: Prompt, *, stream: bool) -> Generator[str | Usage, None, None]:

@@ -89,8 +89,8 @@ class _Completion(BaseModel):
 
 
 class CompatibleChat:
-    def __init__(self, base_url: str, api_key: SecretStr | None, model: str) -> None:
-        self._service = Service("LLM provider", CompatibleServer("LLM", base_url, api_key))
+    def __init__(self, base_url: str, api_key: SecretStr | None, model: str, patience: float) -> None:
+        self._service = Service("LLM provider", CompatibleServer("LLM", base_url, api_key), patience)
         self._model = model
         self._unsupported: frozenset[str] = frozenset()
 

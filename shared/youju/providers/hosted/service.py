@@ -23,6 +23,7 @@ _ATTEMPTS = 3
 _ATTEMPTS_WHEN_THROTTLED = 6
 _FIRST_PAUSE_SECONDS = 0.4
 _LONGEST_PAUSE_SECONDS = 120
+_SILENCE_SECONDS = 60
 _DETAIL_CHARS = 300
 
 
@@ -58,10 +59,11 @@ class ReportedError(Exception):
 
 
 class Service:
-    def __init__(self, role: str, server: Server) -> None:
+    def __init__(self, role: str, server: Server, patience: float = 0) -> None:
+        """A model that is silent for a minute has hung, unless `patience` allows it more seconds."""
         self._role = role
         self._server = server
-        self._transport = Transport(server.url(""))
+        self._transport = Transport(server.url(""), max(_SILENCE_SECONDS, patience))
 
     def call(self, path: str, body: Mapping[str, Any], parse: Callable[[bytes], T]) -> T:
         """`parse` raises `ValueError` for a reply that makes no sense."""

@@ -21,10 +21,10 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from youju.deadline import Deadline
 
 _CONNECT_SECONDS = 5
-_SILENCE_SECONDS = 120
 _DRAIN_SECONDS = 0.05
 _IDLE_CONNECTIONS = 50
 _MAX_REPLY_BYTES = 64 * 2**20
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,8 @@ class _SecurePool(urllib3.HTTPSConnectionPool):
 class Transport:
     """Keeps connections to one server. Failures are `TimeoutError`, `ConnectionError` or `CancelledError`."""
 
-    def __init__(self, base_url: str) -> None:
+    def __init__(self, base_url: str, silence_seconds: float) -> None:
+        self._silence_seconds = silence_seconds
         self._pools = _pool_manager(base_url)
         self._pools.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
 
@@ -112,7 +113,7 @@ class Transport:
     ) -> urllib3.BaseHTTPResponse:
         if not (remaining := deadline.remaining()):
             raise TimeoutError
-        timeout = urllib3.Timeout(connect=min(_CONNECT_SECONDS, remaining), read=_SILENCE_SECONDS)
+        timeout = urllib3.Timeout(connect=min(_CONNECT_SECONDS, remaining), read=self._silence_seconds)
         token = _calling.set(watch)
         try:
             return self._pools.urlopen(
@@ -134,7 +135,7 @@ def _pool_manager(base_url: str) -> urllib3.PoolManager:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(server.scheme) or proxies.get("all") or ""
     host = server.hostname or ""
-    if not proxy.startswith("http") or host in ("localhost", "127.0.0.1", "::1") or urllib.request.proxy_bypass(host):
+    if not proxy.startswith("http") or host in _THIS_MACHINE or urllib.request.proxy_bypass(host):
         return urllib3.PoolManager(**options)
     login = urllib3.make_headers(proxy_basic_auth=unquote(urllib3.util.parse_url(proxy).auth or "") or None)
     return urllib3.ProxyManager(proxy, proxy_headers=login, **options)

@@ -32,7 +32,9 @@ class Network:
             self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
             self._tokenizer = load_tokenizer(folder / TOKENIZER)
         except Exception as error:  # Neither library's errors have a narrower base.
-            raise SetupError(f"The model in {folder} does not load. Delete that folder to have it made anew.") from error
+            raise SetupError(
+                f"The model in {folder} does not load. Delete that folder to have it made anew."
+            ) from error
         self._inputs = [value.name for value in self._session.get_inputs()]
         self._truncation = Truncation(window)
 
