@@ -39,7 +39,7 @@ def test_one_long_answer_does_not_crowd_out_its_question():
     assert [remark.role for remark in kept] == ["user", "assistant"]
 
 
-def test_the_model_sees_no_refusals_and_roles_alternate():
+def test_the_model_sees_no_refusals_and_no_answer_without_its_question():
     history = [
         Remark("assistant", "orphan"),
         Remark("user", "first"),

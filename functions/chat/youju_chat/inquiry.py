@@ -59,6 +59,7 @@ class Hit:
     message_ids: tuple[str, ...] = ()
     section: str = ""
     passage: str = ""
+    created_at: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

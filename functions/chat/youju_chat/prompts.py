@@ -80,20 +80,13 @@ def recent(history: Sequence[Remark], tokens: int) -> tuple[Remark, ...]:
 
 
 def _messages(system: str, history: Sequence[Remark], question: str) -> list[ChatMessage]:
-    """Roles alternate from a user's message on, as Bedrock and many chat templates insist.
-
-    Refusals are left out, since a model that sees one tends to repeat it.
-    """
+    """Declined exchanges are left out, since a model that sees a refusal tends to repeat it."""
     turns: list[Remark] = []
     for remark in history:
         if remark.declined:
             del turns[-1:]
-        elif turns and turns[-1].role == remark.role:
-            turns[-1] = Remark(remark.role, f"{turns[-1].content}\n\n{remark.content}")
         elif turns or remark.role == "user":
             turns.append(remark)
-    if turns and turns[-1].role == "user":
-        question = f"{turns.pop().content}\n\n{question}"
     return [
         ChatMessage(role="system", content=system),
         *(ChatMessage(role=turn.role, content=turn.content) for turn in turns),
@@ -106,7 +99,7 @@ def _source(number: int, hit: Hit, tokens: int) -> str:
     if hit.passage and hit.passage not in text:
         opening = _capped(hit.text, tokens // 4)
         text = f"{opening}\n{_capped(hit.text[max(0, hit.text.find(hit.passage)) :], tokens - tokens // 4)}"
-    attributes = _attributes(title=hit.title, section=hit.section, project=hit.project)
+    attributes = _attributes(title=hit.title, section=hit.section, project=hit.project, date=hit.created_at)
     return f"<source{attributes}>\n[{number}] {_escaped(defused(text))}\n</source>"
 
 

@@ -100,6 +100,7 @@ class _Located(BaseModel):
     url: str | None
     page: int | None
     project: str | None
+    created_at: str | None = Field(None, description="When a conversation began, in ISO 8601")
     user_message: str | None
     ai_message: str | None
     role: Role | None

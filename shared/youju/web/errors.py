@@ -52,7 +52,9 @@ def error_body(error: YoujuError, *, openai: bool = False) -> dict[str, Any]:
 
 def error_response(path: str, error: YoujuError, headers: Mapping[str, str] | None = None) -> JSONResponse:
     logs.note(error=error.code)
-    response = JSONResponse(error_body(error, openai=path.startswith("/v1/")), error.status, headers)
+    openai = path.startswith("/v1/")
+    status = 400 if openai and error.status == 422 else error.status
+    response = JSONResponse(error_body(error, openai=openai), status, headers)
     if error.retry_after is not None:
         response.headers["Retry-After"] = str(error.retry_after)
     if error.status == 401:
