@@ -52,8 +52,7 @@ def test_bm25_is_the_textbooks_over_the_selected_bases_alone(runtime):
     scores = {page: expected(page) for page in pages}
     assert {match.text: match.bm25 for match in found.matches} == pytest.approx(scores)
     assert (found.selected, found.frequencies) == (4, {"red": 2, "fox": 2, "unicorn": 0})
-    assert found.bm25.deviation == pytest.approx(np.std(list(scores.values())))
-    assert found.cosine.mean == pytest.approx(np.mean([match.cosine for match in found.matches]))
+    assert found.mean_cosine == pytest.approx(np.mean([match.cosine for match in found.matches]))
 
 
 def test_the_graph_and_the_shortlist_find_what_the_scan_finds_after_a_third_is_replaced(make_runtime, monkeypatch):

@@ -3,14 +3,15 @@
 Each source records what indexed it, so an interrupted run loses one batch, and writes may go on beside it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
+from youju.db.backlog import Backlog, Outdated, Renewal
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
 from youju.db.loose_nodes import LooseNodes
 from youju.db.node_rows import NodeRow, passage
 from youju.db.search_index import SearchIndex
-from youju.db.source_store import Outdated, SourceStore
+from youju.db.source_store import SourceStore
 from youju.providers.base import Embedder
 from youju_ingest.admission import fingerprint
 from youju_ingest.embedding import embed, embed_sources
@@ -19,43 +20,33 @@ from youju_ingest.nodes import RECIPE, build_nodes
 _BATCH_NODES = 256
 
 
-def reindex(database: Database, embedder: Embedder, on_progress: Callable[[int, int], None] | None) -> int:
+def reindex(database: Database, embedder: Embedder, on_progress: Callable[[int, int], None]) -> int:
     """`on_progress` is told how many sources are done, and how many there are."""
-    index, store = SearchIndex(database), SourceStore(database, embedder.model_name)
+    index, backlog = SearchIndex(database), Backlog(database, embedder.model_name, RECIPE)
     # Asked first, so that a model that does not work leaves the index as it was.
     dimension = len(embedder.embed_query("dimension"))
     index.adopt(embedder.model_name, dimension, replace=True)
     done = 0
-    while (total := done + store.count_outdated(RECIPE)) > done or not index.complete():
-        if on_progress:
-            on_progress(done, total)
-        for knowledge, batch in _batches(database, store):
-            store.renew(knowledge, list(_renewals(database, store, embedder, knowledge, batch)), RECIPE)
-            done += len(batch)
-            if on_progress:
+    while (total := done + backlog.count()) > done or not index.complete():
+        on_progress(done, total)
+        for base in Catalog(database).knowledge():
+            for batch in backlog.batches(base.name, _BATCH_NODES):
+                backlog.commit(base.name, list(_renewals(database, embedder, base.name, batch)))
+                done += len(batch)
                 on_progress(done, max(done, total))
     index.tidy()
     return done
 
 
-def _batches(database: Database, store: SourceStore) -> Iterator[tuple[str, list[Outdated]]]:
-    for base in Catalog(database).knowledge():
-        batch, after = store.outdated(base.name, RECIPE, "", _BATCH_NODES)
-        while batch:
-            yield base.name, batch
-            batch, after = store.outdated(base.name, RECIPE, after, _BATCH_NODES)
-
-
-def _renewals(
-    database: Database, store: SourceStore, embedder: Embedder, knowledge: str, batch: list[Outdated]
-) -> Iterator[tuple[Outdated, bytes | None, Sequence[NodeRow]]]:
+def _renewals(database: Database, embedder: Embedder, knowledge: str, batch: list[Outdated]) -> Iterator[Renewal]:
     """Sources are chunked anew, since the new model's window may be smaller. Ready-made nodes stay as they came."""
     whole = [(outdated, outdated.source) for outdated in batch if outdated.source]
     nodes = [build_nodes(knowledge, source, embedder, each.strategy, each.pairing) for each, source in whole]
-    embedded = embed_sources(embedder, nodes, store.vectors([outdated.key for outdated, _ in whole]))
-    for (outdated, source), (rows, _) in zip(whole, embedded, strict=True):
-        yield outdated, fingerprint(source, outdated.strategy, outdated.pairing), rows
+    reusable = SourceStore(database, embedder.model_name).vectors([outdated.key for outdated, _ in whole])
+    for (outdated, source), (rows, _) in zip(whole, embed_sources(embedder, nodes, reusable), strict=True):
+        yield Renewal(outdated, fingerprint(source, outdated.strategy, outdated.pairing), rows)
     for outdated in batch:
         if outdated.source is None:
             loose = LooseNodes(database, embedder.model_name).of_source(outdated.key)
-            yield outdated, None, list(map(NodeRow.whole, loose, embed(embedder, list(map(passage, loose)))))
+            vectors = embed(embedder, [passage(node) for node in loose])
+            yield Renewal(outdated, None, list(map(NodeRow.whole, loose, vectors)))

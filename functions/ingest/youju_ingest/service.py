@@ -52,7 +52,7 @@ class IngestService:
 
     def reindex(self, on_progress: Callable[[int, int], None] | None = None) -> int:
         """Move every source to the configured embedding model and this version's chunker. Return how many moved."""
-        return reindex(self._runtime.database, self._runtime.embedder, on_progress)
+        return reindex(self._runtime.database, self._runtime.embedder, on_progress or (lambda *_: None))
 
 
 @dataclass(frozen=True, slots=True)

@@ -31,12 +31,6 @@ def saturated(counts: NDArray[np.float32], relative_length: float) -> NDArray[np
     return counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * relative_length))
 
 
-def moments(terms: Sequence[Term]) -> tuple[float, float]:
-    """The mean and deviation of the score, were terms to occur independently and once in a node."""
-    mean = sum(term.weight * term.share for term in terms)
-    return mean, math.sqrt(sum(term.weight**2 * term.share * (1 - term.share) for term in terms))
-
-
 def shortlist(terms: Sequence[Term], share: float) -> str:
     """A tsquery for about that share of the nodes: those whose terms weigh most together.
 

@@ -29,23 +29,14 @@ class Match:
 
 
 @dataclass(frozen=True, slots=True)
-class Spread:
-    """How a score is distributed over the selection: exact for a small one, estimated for a large one."""
-
-    mean: float = 0.0
-    deviation: float = 0.0
-
-
-@dataclass(frozen=True, slots=True)
 class Candidates:
     """`idf` and `frequencies` cover every query term and describe the selected bases, whatever else the filter asks.
 
-    `selected` is the number of nodes that the whole filter selects, or an upper bound where that is large.
+    `selected` counts the nodes that pass the whole filter. Where it is large, it and `mean_cosine` are estimates.
     """
 
     matches: list[Match]
     idf: dict[str, float]
     frequencies: dict[str, int]
     selected: int = 0
-    cosine: Spread = Spread()
-    bm25: Spread = Spread()
+    mean_cosine: float = 0.0

@@ -1,7 +1,6 @@
 """Nodes as rows of the index, and their way into it by binary COPY."""
 
 import json
-import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,6 @@ from youju.db import bm25, lexemes, wire
 from youju.db.locked_base import LockedBase
 from youju.terms import index_terms
 
-LOTS = 2**31
 _MOST_TERMS = 16_000
 """The most entries that a sparsevec can have."""
 
@@ -25,7 +23,6 @@ _STORED_APART = {"id_", "text", "metadata", "embedding", "class_name"}
 _COLUMNS = {
     "source": "int8",
     "knowledge": "int4",
-    "lot": "int4",
     "length": "int4",
     "embedding": "bytea",
     "weights": "bytea",
@@ -51,7 +48,7 @@ def passage(node: BaseNode) -> str:
 
 @dataclass(frozen=True, slots=True)
 class NodeRow:
-    """`lexemes` is one string, to keep a large source small in memory. It starts with the terms that `counts` counts."""
+    """`lexemes` is one string, to keep a large source small in memory. The terms that `counts` counts come first."""
 
     id: str
     text: str
@@ -123,7 +120,6 @@ def insert(base: LockedBase, rows: Sequence[tuple[int, NodeRow]]) -> None:
                 (
                     source,
                     base.key,
-                    zlib.crc32(row.id.encode()) % LOTS,
                     row.length,
                     row.embedding,
                     wire.sparsevec(wire.slots(listed[: len(weights)]), weights),

@@ -12,9 +12,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from youju.db import bm25, lexemes, wire
-from youju.db.candidates import Candidates, Match, Spread
+from youju.db.candidates import Candidates, Match
 from youju.db.connection import Connection, Database
-from youju.db.node_rows import LOTS
 from youju.db.search_index import IndexState, graph_key
 from youju.db.selection import Selection
 
@@ -24,11 +23,11 @@ _ROWS_PER_GRAPH_RESULT = 12
 _SEARCH_BREADTH = 100
 _SHORTLIST_ROWS = 600
 _SHORTLIST_CAP = 4_000
-_SAMPLE_ROWS = 100
+_SAMPLE_ROWS = 64
 
 _SETTINGS = """
-    SELECT set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
-           set_config('max_parallel_workers_per_gather', '0', true),
+    SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true),
+           set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
            set_config('plan_cache_mode', 'force_generic_plan', true), set_config('work_mem', '32MB', true),
            set_config('hnsw.iterative_scan', 'relaxed_order', true), set_config('hnsw.ef_search', %s, true),
            set_config('hnsw.max_scan_tuples', '100000', true)
@@ -50,30 +49,27 @@ _STATISTICS = """
 _DISTANCE = "embedding <#> %(vector)s::halfvec"
 _PENALTY = "weights <#> %(terms)s::sparsevec"
 _RESULT = f"""
-    SELECT id, text, metadata::text, attributes::text, -({_DISTANCE}), -({_PENALTY}), (SELECT figures FROM summary)
-    FROM nodes WHERE ctid = ANY(ARRAY(SELECT ctid FROM nearest UNION SELECT ctid FROM strongest))
+    SELECT id, text, metadata::text, attributes::text, -({_DISTANCE}), -({_PENALTY}), found, mean
+    FROM summary, nodes WHERE ctid = ANY(ARRAY(SELECT ctid FROM nearest UNION SELECT ctid FROM strongest))
 """
 _SCAN = f"""
     WITH scored AS MATERIALIZED (
-        SELECT ctid, lot, {_DISTANCE} AS distance, {_PENALTY} AS penalty FROM nodes WHERE {{selected}}
+        SELECT ctid, {_DISTANCE} AS distance, {_PENALTY} AS penalty FROM nodes WHERE {{selected}}
     ),
-    nearest AS (SELECT ctid FROM scored ORDER BY distance, lot LIMIT %(by_vector)s),
-    strongest AS (SELECT ctid FROM scored WHERE penalty < 0 ORDER BY penalty, lot LIMIT %(by_terms)s),
-    summary AS (
-        SELECT ARRAY[count(*), -avg(distance), stddev_pop(distance), -avg(penalty), stddev_pop(penalty)] AS figures
-        FROM scored
-    )
+    nearest AS (SELECT ctid FROM scored ORDER BY distance, ctid LIMIT %(by_vector)s),
+    strongest AS (SELECT ctid FROM scored WHERE penalty < 0 ORDER BY penalty, ctid LIMIT %(by_terms)s),
+    summary AS (SELECT count(*) AS found, -avg(distance) AS mean FROM scored)
     {_RESULT}
 """
 # Terms that go together, as the bigrams of a Chinese word do, overfill a shortlist. A stricter one then makes sure
-# that the cap has not cut off the best nodes.
+# that the cap has not cut off the best nodes. Ids are hashes, so the first few of them are a random sample.
 _PROBE = f"""
     WITH nearest AS MATERIALIZED (
         SELECT ctid FROM nodes WHERE vector_dims(embedding) = {{dimension:d}} AND {{selected}}
         ORDER BY {{graph_distance}} LIMIT %(by_vector)s
     ),
     listed AS MATERIALIZED (
-        SELECT ctid, lot, {_PENALTY} AS penalty FROM nodes
+        SELECT ctid, {_PENALTY} AS penalty FROM nodes
         WHERE lexemes @@ %(shortlist)s::tsquery AND {{selected}} LIMIT {_SHORTLIST_CAP}
     ),
     strongest AS (
@@ -81,17 +77,18 @@ _PROBE = f"""
             SELECT * FROM listed
             UNION ALL
             (
-                SELECT ctid, lot, {_PENALTY} FROM nodes
+                SELECT ctid, {_PENALTY} FROM nodes
                 WHERE (SELECT count(*) FROM listed) = {_SHORTLIST_CAP} AND ctid NOT IN (SELECT ctid FROM listed)
                     AND lexemes @@ %(strict_shortlist)s::tsquery AND {{selected}}
                 LIMIT {_SHORTLIST_CAP}
             )
-        ) shortlisted ORDER BY penalty, lot LIMIT %(by_terms)s
+        ) shortlisted ORDER BY penalty, ctid LIMIT %(by_terms)s
     ),
     summary AS (
-        SELECT ARRAY[(SELECT count(*) FROM nearest), coalesce(-avg(distance), 0), coalesce(stddev_pop(distance), 0)]
-            AS figures
-        FROM (SELECT {_DISTANCE} AS distance FROM nodes WHERE knowledge = ANY(%(bases)s::int[]) AND lot < %(lot)s::int) sample
+        SELECT (SELECT count(*) FROM nearest) AS found, -avg({_DISTANCE}) AS mean
+        FROM (
+            SELECT embedding FROM nodes WHERE knowledge = ANY(%(bases)s::int[]) ORDER BY id LIMIT {_SAMPLE_ROWS}
+        ) sample
     )
     {_RESULT}
 """
@@ -167,14 +164,10 @@ class _Search:
         else:
             selected = self._selected("knowledge")
         rows = self._execute(_SCAN.format(selected=selected), parameters)
-        if not rows:
-            return self._candidates([], 0)
-        count, *figures = rows[0][-1]
-        return self._candidates(rows, int(count), Spread(*figures[:2]), Spread(*figures[2:]))
+        return self._candidates(rows, rows[0][-2] if rows else 0)
 
     def _probe(self, parameters: Mapping[str, object], dimension: int) -> Candidates | None:
         """None if the graph gave up before it had reached enough of the selected nodes."""
-        statistics = self._statistics
         share = max(_SHORTLIST_ROWS, 4 * self._query.by_terms) / self._rows
         distance = f"{graph_key('embedding', dimension)} <#> {graph_key('%(vector)s::halfvec', dimension)}"
         rows = self._execute(
@@ -183,13 +176,9 @@ class _Search:
                 **parameters,
                 "shortlist": self._shortlist(share),
                 "strict_shortlist": self._shortlist(share / 1000),
-                "lot": LOTS * _SAMPLE_ROWS // max(statistics.nodes, _SAMPLE_ROWS + 1),
             },
         )
-        nearest, *figures = rows[0][-1] if rows else (0,)
-        if nearest < self._query.by_vector:
-            return None
-        return self._candidates(rows, self._rows, Spread(*figures), Spread(*bm25.moments(self._terms)))
+        return self._candidates(rows, self._rows) if rows and rows[0][-2] == self._query.by_vector else None
 
     def _shortlist(self, share: float) -> str | None:
         if not self._terms:
@@ -204,8 +193,9 @@ class _Search:
         facets = "ts_match_vq(lexemes, %(facets)s::tsquery)" if selection.facets else "true"
         return f"{base} = ANY(%(bases)s::int[]) AND {facets} AND {selection.condition}"
 
-    def _candidates(self, rows: list[tuple[Any, ...]], count: int, *spreads: Spread) -> Candidates:
-        return Candidates([Match(*row[:-1]) for row in rows], self._idf, self._frequencies, count, *spreads)
+    def _candidates(self, rows: list[tuple[Any, ...]], selected: int) -> Candidates:
+        matches = [Match(*row[:-2]) for row in rows]
+        return Candidates(matches, self._idf, self._frequencies, selected, rows[0][-1] if rows else 0.0)
 
     def _read_statistics(self) -> _Statistics:
         selection = self._query.selection

@@ -3,14 +3,18 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from youju.db import node_rows, wire
 from youju.db.connection import Database
 from youju.db.locked_base import LockedBase
 from youju.db.node_rows import NodeRow
 from youju.db.search_index import SearchIndex, join_writers
-from youju.sources import Conversation, Document, Message, Pairing, Source, Strategy, Unread
+from youju.sources import Conversation, Pairing, Source, Strategy, Unread
+
+_CONTENT = (
+    *("kind", "title", "url", "project", "metadata", "created_at", "text", "syntax", "paged"),
+    *("strategy", "pairing", "fingerprint", "recipe", "nodes"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,20 +48,6 @@ class Changes:
     versions: list[Version] = field(default_factory=list)
     failures: list[Unread] = field(default_factory=list)
     confirmed: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, slots=True)
-class Outdated:
-    """A source that was indexed by another model or recipe. `source` is None where the nodes came ready-made."""
-
-    key: int
-    updated_at: datetime
-    source: Source | None
-    strategy: Strategy
-    pairing: Pairing
-
-
-_OUTDATED = "s.nodes > 0 AND (s.generation <> (SELECT generation FROM search_index) OR s.recipe <> %(recipe)s)"
 
 
 class SourceStore:
@@ -100,7 +90,7 @@ class SourceStore:
         """Apply all of the changes or none. Return the ids under which an indexed version was replaced."""
         if not (changes.versions or changes.failures or changes.confirmed):
             return set()
-        dimensions = _dimensions(changes.versions)
+        dimensions = {wire.dimension(row.embedding) for version in changes.versions for row in version.rows}
         for dimension in dimensions:
             SearchIndex(self._database).adopt(self._model, dimension)
         with self._database.transaction() as connection:
@@ -120,88 +110,19 @@ class SourceStore:
             base.save()
         return {source_id for source_id, nodes in before.items() if nodes}
 
-    def count_outdated(self, recipe: int) -> int:
-        with self._database.connection() as connection:
-            [(count,)] = connection.execute(f"SELECT count(*) FROM sources s WHERE {_OUTDATED}", {"recipe": recipe})
-        return int(count)
-
-    def outdated(self, knowledge: str, recipe: int, after: str, nodes: int) -> tuple[list[Outdated], str]:
-        """The next sources in the order of their ids, as many as have about that many nodes, and the last one's id."""
-        with self._database.connection() as connection:
-            rows = connection.execute(
-                f"""
-                SELECT key, updated_at, recipe, strategy, pairing, id, kind, title, url, project, metadata, text,
-                       syntax, paged, created_at, (
-                    SELECT json_agg(json_build_array(id, role, content) ORDER BY position)
-                    FROM source_messages WHERE source = key
-                )
-                FROM (
-                    SELECT *, sum(nodes) OVER (ORDER BY id) - nodes AS earlier FROM sources s
-                    WHERE knowledge = (SELECT key FROM knowledge WHERE name = %(name)s) AND id > %(after)s AND {_OUTDATED}
-                    ORDER BY id LIMIT %(nodes)s
-                ) page WHERE earlier < %(nodes)s ORDER BY id
-                """,
-                {"name": knowledge, "after": after, "recipe": recipe, "nodes": nodes},
-            ).fetchall()
-        found = []
-        for key, updated_at, stored_recipe, strategy, pairing, source_id, kind, title, url, project, *content in rows:
-            metadata, text, syntax, paged, created_at, messages = content
-            source: Source | None = None
-            if stored_recipe is not None and kind == "document":
-                source = Document(source_id, text, title, url, metadata, syntax, paged)
-            elif stored_recipe is not None:
-                source = Conversation(source_id, tuple(Message(*m) for m in messages), title, project, created_at)
-            found.append(Outdated(key, updated_at, source, strategy, pairing))
-            after = source_id
-        return found, after
-
-    def renew(
-        self, knowledge: str, renewals: Sequence[tuple[Outdated, bytes | None, Sequence[NodeRow]]], recipe: int
-    ) -> None:
-        """Give outdated sources their new fingerprints and nodes, but for any written or deleted meanwhile."""
-        with self._database.transaction() as connection:
-            state = join_writers(connection)
-            for dimension in {wire.dimension(row.embedding) for _, _, rows in renewals for row in rows}:
-                state.require(self._model, dimension)
-            if (base := LockedBase.find(connection, knowledge)) is None:
-                return
-            renewed = {}
-            for outdated, fingerprint, rows in renewals:
-                if connection.execute(
-                    "UPDATE sources SET fingerprint = %s, recipe = %s, generation = %s, nodes = %s "
-                    "WHERE key = %s AND updated_at = %s",
-                    (
-                        fingerprint,
-                        recipe if outdated.source else None,
-                        state.generation,
-                        len(rows),
-                        outdated.key,
-                        outdated.updated_at,
-                    ),
-                ).rowcount:
-                    renewed[outdated.key] = rows
-            node_rows.replace(base, renewed)
-            base.save()
-
-
-def _dimensions(versions: Sequence[Version]) -> set[int]:
-    return {wire.dimension(row.embedding) for version in versions for row in version.rows}
-
 
 def _store(base: LockedBase, versions: Sequence[Version], generation: int, origin: str | None) -> None:
     if not versions:
         return
     records = [_record(version) for version in versions]
-    columns = "kind, title, url, project, metadata, text, syntax, paged, strategy, pairing, fingerprint, recipe, nodes, created_at"
     keys: dict[str, int] = dict(
         base.connection.execute(
             f"""
-            INSERT INTO sources (knowledge, generation, origin, id, {columns})
-            SELECT %s, %s, %s, id, {columns} FROM json_populate_recordset(NULL::sources, %s::json)
+            INSERT INTO sources (knowledge, generation, origin, id, {", ".join(_CONTENT)})
+            SELECT %s, %s, %s, id, {", ".join(_CONTENT)} FROM json_populate_recordset(NULL::sources, %s::json)
             ON CONFLICT (knowledge, id) DO UPDATE
-            SET (generation, origin, error, updated_at, {columns}) = (
-                excluded.generation, excluded.origin, NULL, clock_timestamp(), excluded.{columns.replace(" ", " excluded.")}
-            )
+            SET generation = excluded.generation, origin = excluded.origin, error = NULL,
+                updated_at = clock_timestamp(), {", ".join(f"{column} = excluded.{column}" for column in _CONTENT)}
             RETURNING id, key
             """,
             (base.key, generation, origin, json.dumps(records, ensure_ascii=False, default=str)),

@@ -66,14 +66,13 @@ def upgrade() -> None:
             PRIMARY KEY (source, position)
         );
 
-        -- `lot` is a hash of the id, by which a base is sampled. `digest` covers the whole node and `passage_digest` the
-        -- text that was embedded. `lexemes` finds rows by term and by facet, and `weights` scores them.
+        -- `digest` covers the whole node, and `passage_digest` the text that was embedded.
+        -- `lexemes` finds rows by term and by facet, and `weights` scores them.
         -- Rows stay in line, since a scan that follows TOAST pointers is several times slower.
         -- The HNSW index is made at the first write, which tells the dimension.
         CREATE TABLE nodes (
             source bigint NOT NULL REFERENCES sources ON DELETE CASCADE,
             knowledge integer NOT NULL,
-            lot integer NOT NULL,
             length integer NOT NULL,
             embedding halfvec NOT NULL,
             weights sparsevec NOT NULL,
@@ -91,7 +90,7 @@ def upgrade() -> None:
             ALTER weights SET STORAGE MAIN, ALTER weights SET STATISTICS 0,
             ALTER lexemes SET STATISTICS 0, ALTER text SET STATISTICS 0;
         CREATE INDEX nodes_source ON nodes (source);
-        CREATE INDEX nodes_knowledge ON nodes (knowledge, lot);
+        CREATE INDEX nodes_knowledge ON nodes (knowledge);
         CREATE INDEX nodes_lexemes ON nodes USING gin (lexemes);
 
         -- How many nodes of a base hold a lexeme. Only the holder of the base's row lock changes these.

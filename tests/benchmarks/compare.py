@@ -1,0 +1,62 @@
+"""Youju beside the stock LlamaIndex stack, on one PostgreSQL with the same 100,000 chunks and vectors.
+
+`make bench` runs every part, and `make bench ARGS="search chat"` only those named.
+"""
+
+import subprocess
+import sys
+
+from tests.benchmarks import chat, corpus, ingest, memory, retrieval, stock
+from tests.benchmarks.library import BASES, CHUNKS_PER_DOCUMENT, library, runtime_for, scratch_database
+from youju_cli.postgres.cluster import DATABASE
+from youju_ingest.service import IngestService
+
+_CHUNKS = 100_000
+
+
+def main(chosen):
+    with library(_CHUNKS) as (server, runtime):
+        index = stock.index_beside(server, runtime)
+        parts = {
+            "search": lambda: retrieval.compare_speed(runtime, index),
+            "sizes": lambda: _compare_sizes(runtime),
+            "chat": lambda: chat.compare_speed(runtime.database, index),
+            "ingest": lambda: ingest.compare_speed(server),
+            "ingest-local": lambda: ingest.compare_with_model(server),
+            "memory": memory.measure_serve,
+            "embedding": lambda: _run("embedding"),
+            "cold-start": lambda: _run("cold_start"),
+            "recall": lambda: retrieval.measure_recall(runtime, stock=index),
+            "replaced": lambda: _recall_after_replacing(server, runtime, index),
+        }
+        if unknown := set(chosen) - parts.keys():
+            sys.exit(f"No part is named {', '.join(unknown)}. Choose from: {', '.join(parts)}.")
+        for name in chosen or parts:
+            parts[name]()
+
+
+def _compare_sizes(runtime):
+    with library(_CHUNKS // 10) as (_, smaller):
+        retrieval.compare_sizes({_CHUNKS // 10: smaller, _CHUNKS: runtime})
+
+
+def _recall_after_replacing(server, runtime, index):
+    """On a copy, for which the original must have no connections."""
+    runtime.database.release()
+    if engine := index.vector_store.client:
+        engine.dispose()
+    with scratch_database(server, template=DATABASE) as url:
+        copy = runtime_for(url)
+        third = -(-_CHUNKS // len(BASES) // CHUNKS_PER_DOCUMENT // 3)
+        for base in BASES:
+            outcomes = IngestService(copy).write(base, corpus.documents(f"new {base}", third, CHUNKS_PER_DOCUMENT))
+            assert {outcome.status for outcome in outcomes} == {"updated"}
+        retrieval.measure_recall(copy, " with a third replaced")
+
+
+def _run(module):
+    subprocess.run([sys.executable, "-m", f"tests.benchmarks.{module}"], check=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
