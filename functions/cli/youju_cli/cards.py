@@ -43,6 +43,7 @@ def _show_heading(marker: str, hit: SearchResult | Reference) -> None:
         hit.section,
         hit.page and f"page {hit.page}",
         hit.project and f"project {hit.project}",
+        hit.created_at and f"{hit.created_at:%Y-%m-%d}",
         f"score {hit.score:.2f}",
     )
     title = plain(excerpt(hit.title or hit.source_id, _SNIPPET_CHARS), "bold")

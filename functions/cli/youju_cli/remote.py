@@ -12,7 +12,7 @@ import httpx
 
 from youju.errors import InvalidRequestError, YoujuError
 from youju.names import storable
-from youju.sources import Conversation, Outcome, Pairing, Source, SourceKind, Strategy, Unread
+from youju.sources import Conversation, Outcome, Pairing, Source, SourceKind, Strategy, Unread, WriteStatus
 from youju_ingest.redaction import redact
 
 _MOST_SOURCES = 100
@@ -135,6 +135,8 @@ class RemoteLibrary:
         reply = self._call("POST", f"{base}/{plural}", body, insist=len(batch) == 1)
         affordable = int(size * _BATCH_SECONDS / max(time.monotonic() - started, 0.01))
         self._batch_bytes = min(affordable, 2 * max(self._batch_bytes, size), _MOST_BYTES)
+        if not isinstance(reply, dict) or len(reply.get("sources", ())) != len(batch):
+            raise self._stranger()
         known = ("status", "nodes", "error", "embedded", "redactions")
         return [
             parcel.outcome(**{name: written[name] for name in known if name in written})
@@ -150,6 +152,7 @@ class RemoteLibrary:
             if error.error_code == "misconfigured":
                 return None
             raise
+        status: WriteStatus = "updated" if self._exists(f"{base}/uploads/{filename}") else "added"
         file = _encode({"youju": 1, f"{parcel.kind}s": [parcel.record]})
         self._request(self._http.build_request("POST", form["url"], data=form["fields"], files={"file": file}))
         for _ in range(_QUEUE_SECONDS):
@@ -157,9 +160,17 @@ class RemoteLibrary:
             if state["status"] == "failed" or state["failed"]:
                 return parcel.outcome(status="failed", error=state["error"])
             if state["status"] == "indexed":
-                return parcel.outcome(status="added")
+                return parcel.outcome(status=status)
             time.sleep(1)
         return parcel.outcome(status="failed", error="It is uploaded, but still waits in the service's queue.")
+
+    def _exists(self, path: str) -> bool:
+        try:
+            return bool(self._call("GET", path))
+        except RemoteError as error:
+            if error.http_status == 404:
+                return False
+            raise
 
     def _call(self, method: str, path: str, body: object = None, *, insist: bool = True) -> Any:
         headers = {**self._headers, "Content-Type": "application/json"}
@@ -169,7 +180,10 @@ class RemoteLibrary:
         try:
             return self._request(request, insist=insist).json()
         except ValueError:
-            raise RemoteError(f"{self._url} did not answer as Youju does. Check --url.", 200) from None
+            raise self._stranger() from None
+
+    def _stranger(self) -> RemoteError:
+        return RemoteError(f"{self._url} did not answer as Youju does. Check --url.", 200)
 
     def _request(self, request: httpx.Request, *, insist: bool = True) -> httpx.Response:
         """Try again after a passing fault. Without `insist`, not after one that a smaller request might avoid."""

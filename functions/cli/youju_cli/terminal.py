@@ -70,7 +70,11 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_column(plain(heading), overflow="fold")
     for row in rows:
         table.add_row(*(plain("-" if cell is None else cell) for cell in row))
-    _console().print(table)
+    console = _console()
+    for line in console.render_lines(table, pad=False):
+        row_text = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+        row_text.rstrip()
+        say(row_text)
 
 
 @contextmanager

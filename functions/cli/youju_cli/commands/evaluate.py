@@ -21,7 +21,7 @@ def evaluate(
     save: Annotated[bool, typer.Option("--save", help="With --calibrate: use that threshold from now on.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Measure answers to your own questions, and name the stage that lost each miss.
+    """Measure the answers to your own questions. Names the stage that lost each miss.
 
     Each row has a `question` and a `source`: the id, file name or title of the source that answers it, or the word
     unanswerable. An optional `answer` is text that a right answer contains.

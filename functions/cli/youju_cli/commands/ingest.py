@@ -14,13 +14,15 @@ from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
 from youju_cli.tally import Tally
 
+_LONGEST_WRITE_SECONDS = 3600
+
 
 def ingest(
     knowledge: Annotated[
         str, typer.Option("--knowledge", "-k", metavar="NAME", help="The knowledge base; its first write creates it.")
     ],
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="PATH...", readable=False, help="Files, folders and zips.")
+        list[Path] | None, typer.Argument(metavar="PATH", readable=False, help="Files, folders and zips.")
     ] = None,
     tool: Annotated[
         Literal["cursor", "claude-code", "codex"] | None,
@@ -82,5 +84,5 @@ def _writer(url: str | None) -> Iterator[Callable[..., Iterator[Outcome]]]:
 
         settings = workspace.load_settings()
         key = settings.api_key.get_secret_value() if settings.api_key else None
-        with httpx.Client(timeout=httpx.Timeout(settings.ingest_timeout, connect=10)) as http:
+        with httpx.Client(timeout=httpx.Timeout(_LONGEST_WRITE_SECONDS, connect=10)) as http:
             yield RemoteLibrary(http, url, key, redacting=settings.redact_credentials).write

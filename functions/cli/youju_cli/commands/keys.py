@@ -49,7 +49,7 @@ def create(
 
 @app.command("list")
 def list_keys(as_json: AsJson = False) -> None:
-    """List the keys and their limits, revoked ones included."""
+    """List the keys and their limits, revoked ones too."""
     with workspace.open_runtime() as runtime:
         records = Keys(runtime.database).list()
     if as_json:

@@ -53,7 +53,7 @@ def delete(
 
 @app.command()
 def reindex() -> None:
-    """Embed the stored text with the model that is now configured. An interrupted run resumes when it is repeated."""
+    """Re-embed the stored text after a change of model. An interrupted run resumes when it is repeated."""
     from youju_ingest.service import IngestService
 
     with workspace.open_runtime() as runtime, terminal.progress_bar("Embedding") as bar:

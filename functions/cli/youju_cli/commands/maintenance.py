@@ -32,7 +32,7 @@ def prune(
         typer.Option(min=0, max=36_500, help="Keep sessions this long. Default: YOUJU_SESSION_RETENTION_DAYS."),
     ] = None,
 ) -> None:
-    """Delete the chat sessions that have not been used for a while. Token totals stay."""
+    """Delete old chat sessions. Token totals stay."""
     with workspace.open_runtime() as runtime:
         days = runtime.settings.session_retention_days if days is None else days
         if days is None:
@@ -46,7 +46,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False, help="The file to write.")],
     force: Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")] = False,
 ) -> None:
-    """Save the embedded database to one file: knowledge, sessions, keys and usage. It may be in use meanwhile."""
+    """Save the embedded database to one file. It holds knowledge, sessions, keys and usage; `serve` may stay up."""
     server = _embedded_only("pg_dump")
     from youju_cli.postgres.backup import back_up
 
@@ -74,7 +74,7 @@ def restore(
 
 
 def doctor(as_json: AsJson = False) -> None:
-    """Check the settings, the database and the models, and say how to fix what is wrong. Exits with 1 on a fault."""
+    """Check the settings, the models and the database. Says how to fix a fault, and then exits with 1."""
     findings = []
     for finding in checkup.examine():
         findings.append(finding)

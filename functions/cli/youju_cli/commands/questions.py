@@ -34,7 +34,7 @@ def ask(
     explain: Explain = False,
     as_json: AsJson = False,
 ) -> None:
-    """Answer a question from the knowledge bases, with citations, or say that they hold no answer."""
+    """Answer a question, with citations. Without evidence, the reply is a refusal or a question back."""
     from youju_chat.service import ChatService, Delta
 
     request = _validated(

@@ -21,7 +21,7 @@ def serve(
 
 
 def mcp() -> None:
-    """Serve MCP over standard input and output, for Cursor, Claude and other clients."""
+    """Serve MCP over standard input and output. For Cursor, Claude and other clients."""
     from youju_chat.mcp_server import run_stdio
 
     with workspace.open_runtime() as runtime:

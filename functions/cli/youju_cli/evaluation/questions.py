@@ -10,7 +10,8 @@ from pathlib import Path
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_MESSAGE_CHARS
 from youju.names import storable
-from youju_ingest.readers.encodings import decode
+from youju_ingest.readers.encodings import decode, detect
+from youju_ingest.readers.errors import UnreadableError
 
 _COLUMNS = {
     "question": ("question", "query", "问题"),
@@ -36,11 +37,14 @@ class Question:
 
 
 def read_questions(file: Path) -> list[Question]:
-    text = storable(decode(file.read_bytes()))
-    records = _json_records(text) if text.lstrip().startswith("{") else _csv_records(text)
+    data = file.read_bytes()
+    if (encoding := detect(io.BytesIO(data))) is None:
+        raise InvalidRequestError(f"{file} is not text. Save it as CSV or JSONL.")
     try:
+        text = decode(data, encoding)
+        records = _json_records(text) if text.lstrip().startswith("{") else _csv_records(text)
         questions = [_question(line, record) for line, record in records]
-    except (ValueError, csv.Error) as error:
+    except (ValueError, csv.Error, UnreadableError) as error:
         raise InvalidRequestError(f"{file}: {error}") from None
     if not questions:
         raise InvalidRequestError(f"{file} holds no questions. `youju eval --help` shows the format.")

@@ -1,6 +1,5 @@
 """Backups of the embedded database, in pg_dump's custom format, which also loads into an outside server."""
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -21,9 +20,7 @@ def back_up(server: EmbeddedServer, file: Path) -> None:
     with server, tempfile.TemporaryDirectory(prefix=".youju-", dir=file.parent) as folder:
         draft = Path(folder, "backup")
         draft.touch(mode=0o600)
-        with draft.open("wb") as dump:
-            _run(server, ["pg_dump", "--format=custom", "--compress=zstd"], stdout=dump)
-            os.fsync(dump.fileno())
+        _run(server, ["pg_dump", "--format=custom", f"--file={draft}"])
         draft.replace(file)
 
 
@@ -46,16 +43,13 @@ def restore(server: EmbeddedServer, file: Path) -> Path | None:
             return server.adopt(scratch.cluster.data)
 
 
-def _run(
-    server: EmbeddedServer, command: list[str], stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None
-) -> None:
+def _run(server: EmbeddedServer, command: list[str], stdin: IO[bytes] | None = None) -> None:
     program, *options = command
     result = subprocess.run(
         [server.programs / program, f"--dbname={server.url()}", *options],
         env={"LC_ALL": "C"},
         stdin=stdin,
-        stdout=stdout,
-        stderr=subprocess.PIPE,
+        capture_output=True,
         check=False,
     )
     if result.returncode:

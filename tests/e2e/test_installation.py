@@ -1,0 +1,103 @@
+"""Installed outside the checkout with no extras, Youju does its main job, for root and for an ordinary user."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import httpx
+import platformdirs
+import pytest
+
+from tests.support.cli import Installation
+
+pytestmark = [pytest.mark.packaging, pytest.mark.timeout(900)]
+
+CHECKOUT = Path(__file__).parents[2]
+UV = Path(sys.executable).with_name("uv")
+ORDINARY = {"user": 54321, "group": 54321, "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def run(*command, **options):
+    return subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+@pytest.fixture(scope="module")
+def public_folder():
+    """Unlike pytest's own temporary folders, another account can enter this one."""
+    with tempfile.TemporaryDirectory(prefix="youju-installed-") as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
+
+
+@pytest.fixture(scope="module")
+def repository(public_folder):
+    """The working tree as a commit, so that what is tested is what is there now."""
+    folder = public_folder / "repository"
+    for name in run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT).split("\0"):
+        if (CHECKOUT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, folder / name)
+    git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com")
+    for step in (("init", "--quiet"), ("add", "."), ("commit", "--quiet", "--no-gpg-sign", "--no-verify", "-m", "All")):
+        run(*git, *step)
+    return folder
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def program(request, public_folder, repository):
+    """pip installs Youju itself. uv puts the declared dependencies there first, from its cache."""
+    venv = public_folder / request.param
+    # Root's own Python may lie in a folder that no one else can enter.
+    run(
+        UV,
+        "venv",
+        "--quiet",
+        "--python",
+        shutil.which("python3", path=os.defpath) if ORDINARY else sys.executable,
+        venv,
+    )
+    pins = ("--constraint", repository / "constraints.txt")
+    run(UV, "pip", "install", "--quiet", "--python", venv, *pins, "--requirements", repository / "pyproject.toml")
+    if request.param == "wheel":
+        run(UV, "build", "--quiet", "--out-dir", public_folder / "dist", repository)
+        (source,) = (public_folder / "dist").glob("*.whl")
+    else:
+        source = f"git+{repository.as_uri()}"
+    run(sys.executable, "-m", "pip", "--python", venv, "install", "--quiet", source)
+    return venv / "bin" / "youju"
+
+
+@pytest.fixture(scope="module")
+def ordinary_home(public_folder, local_embedder, local_reranker):
+    """The models are copied in, since converting them takes a minute. PostgreSQL is downloaded as on a first use."""
+    home = public_folder / "普通 user"
+    cache = platformdirs.user_cache_path("youju")
+    shutil.copytree(cache / "models", home / cache.relative_to(Path.home()) / "models")
+    for path in (home, *home.rglob("*")) if ORDINARY else ():
+        os.chown(path, ORDINARY["user"], ORDINARY["group"])
+    home.chmod(0o700)
+    return home
+
+
+@pytest.fixture(params=["this user", "ordinary user"])
+def installed(request, program, tmp_path):
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "XDG_", "VIRTUAL_"))}
+    if request.param == "this user":
+        return Installation(os.environ | {"YOUJU_HOME": str(tmp_path / "home")}, program, {"cwd": tmp_path})
+    home = request.getfixturevalue("ordinary_home")
+    return Installation(env | {"HOME": str(home)}, program, {"cwd": home, **ORDINARY})
+
+
+def test_the_main_job(installed, public_folder):
+    manual = public_folder / "manual.md"
+    manual.write_text("# X9 风扇说明书\n\nX9 风扇的保修期为五年。\n")
+    with installed.serving("--demo") as (_, url):
+        assert "<html" in httpx.get(url).text
+        assert httpx.get(f"{url}/widget.js").status_code == 200
+        installed("ingest", manual, "-k", "风扇").succeeded()
+        reply = httpx.post(f"{url}/api/chat", json={"message": "X9 风扇的保修期是多久？"}, timeout=60).json()
+        assert "五年" in reply["answer"] and reply["references"][0]["knowledge"] == "风扇"
+    assert "10 seconds" in installed("ask", "How do I reset the L1 lamp?", "-k", "Manuals").succeeded().out

@@ -1,0 +1,128 @@
+"""`youju ingest --url`, against the real apps behind a stand-in for API Gateway's limits."""
+
+import io
+import json
+import time
+
+import httpx
+import pytest
+
+from youju.db.catalog import Catalog
+from youju.db.keys import Keys
+from youju.sources import Conversation, Document, Message
+from youju_cli import remote
+from youju_cli.remote import RemoteError, RemoteLibrary
+from youju_ingest.readers import read_stream
+
+TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
+NOTES = [Document(f"note-{number}", f"Note {number} is about kettles. " * 20) for number in range(12)]
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(remote, "time", type("Clock", (), {"sleep": pauses.append, "monotonic": time.monotonic}))
+    return pauses
+
+
+@pytest.fixture
+def send(client):
+    """`gateway` sees each request first, and may answer in the service's place."""
+
+    def send(items, gateway=lambda request: None, knowledge="a"):
+        def forward(request):
+            request.read()
+            if intercepted := gateway(request):
+                return intercepted
+            path = request.url.raw_path.decode().removeprefix("/prod")
+            reply = client.request(request.method, path, content=request.content, headers=dict(request.headers))
+            return httpx.Response(reply.status_code, content=reply.content)
+
+        with httpx.Client(transport=httpx.MockTransport(forward)) as http:
+            library = RemoteLibrary(http, "http://127.0.0.1:8000/prod/", None, redacting=True)
+            return list(library.write(knowledge, items, strategy="turn", pairing="merge"))
+
+    return send
+
+
+def test_files_reach_a_running_service_with_the_key_and_match_a_local_ingest(youju, serve, make_runtime, tmp_path):
+    runtime = make_runtime()
+    url = serve(runtime)
+    secret, _ = Keys(runtime.database).create("me", "admin")
+    (tmp_path / "说明.md").write_text("---\nproduct_id: K2\n---\n# 说明\n\n保修期为两年。")
+    command = ("ingest", tmp_path, "-k", "100% 文档?")
+    youju(*command, "--url", url).failed_with("YOUJU_API_KEY")
+    assert "1 added" in youju(*command, "--url", url, YOUJU_API_KEY=secret).succeeded().out
+    assert "1 unchanged" in youju(*command, YOUJU_EMBEDDING_MODEL=runtime.embedder.model_name).succeeded().out
+
+
+def test_credentials_never_leave_the_machine(send):
+    bodies = []
+    chat = Conversation("c", (Message("m0", "user", f"Use {TOKEN}"),), unreadable_records=2)
+    (outcome,) = send([chat], lambda request: bodies.append(request.content.decode()))
+    assert (outcome.status, outcome.redactions, outcome.unreadable_records) == ("added", 1, 2)
+    assert TOKEN not in bodies[0] and json.loads(bodies[0])["strategy"] == "turn"
+
+
+@pytest.mark.parametrize("status", [413, 504])
+def test_batches_shrink_to_what_the_gateway_lets_through(send, status):
+    outcomes = send(NOTES, lambda request: httpx.Response(status) if len(request.content) > 2000 else None)
+    assert [(outcome.id, outcome.status) for outcome in outcomes] == [(note.id, "added") for note in NOTES]
+
+
+def test_passing_faults_are_retried_after_the_pause_asked_for(send, pauses):
+    faults = [httpx.Response(429, headers={"Retry-After": "7"}), httpx.Response(503), httpx.ReadError("reset")]
+
+    def flaky(request):
+        fault = faults.pop(0) if faults else None
+        if isinstance(fault, Exception):
+            raise fault
+        return fault
+
+    assert {outcome.status for outcome in send(NOTES, flaky)} == {"added"}
+    assert pauses == [7, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("reply", "message"),
+    [
+        (httpx.Response(504), "Try again later"),
+        (httpx.Response(403, json={"message": "Missing Authentication Token"}), "stage"),
+        (httpx.Response(200, text="<html>"), "Check --url"),
+        (httpx.Response(200, json={"hello": 1}), "Check --url"),
+    ],
+)
+def test_a_lasting_fault_ends_the_run_with_its_cause(send, reply, message):
+    with pytest.raises(RemoteError, match=message):
+        send(NOTES, lambda request: reply)
+
+
+def test_one_refused_source_does_not_take_its_batch_with_it(send):
+    outcomes = send([*NOTES[:3], Document("x" * 600, "Too long an id."), *NOTES[3:6]])
+    assert [outcome.status for outcome in outcomes] == ["added"] * 3 + ["failed"] + ["added"] * 3
+
+
+def test_a_source_too_large_for_the_gateway_goes_through_the_bucket(send, monkeypatch):
+    monkeypatch.setattr(remote, "_MOST_BYTES", 100)
+    book, uploaded, states = Document("a/book.pdf", "One.\f" * 50, "Book", paged=True), [], ["indexed", "queued"]
+
+    def service_with_bucket(request):
+        if request.url.path == "/bucket":
+            assert "authorization" not in request.headers
+            uploaded.append(request.content[request.content.index(b'{"youju"') :].rpartition(b"\r\n--")[0])
+            return httpx.Response(204)
+        if request.method == "POST":
+            return httpx.Response(200, json={"url": "http://127.0.0.1:9/bucket", "fields": {"key": "k"}})
+        if not uploaded:
+            return httpx.Response(404)
+        return httpx.Response(200, json={"status": states.pop(), "failed": 0, "error": None})
+
+    assert [outcome.status for outcome in send([book], service_with_bucket)] == ["added"]
+    assert list(read_stream(io.BytesIO(uploaded[0]), "upload.json")) == [book]
+    assert not states
+
+
+def test_without_a_bucket_a_large_source_is_sent_directly(send, database, monkeypatch):
+    monkeypatch.setattr(remote, "_MOST_BYTES", 100)
+    assert send(NOTES[:1], knowledge="..")[0].status == "added"
+    assert Catalog(database).source("..", "note-0").text == NOTES[0].text
