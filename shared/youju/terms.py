@@ -96,7 +96,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     segments = _JOINER.split(word)
     forms = [whole, *segments]
     if version := _VERSION.fullmatch(whole):
-        forms.append(version[1])
+        forms = [whole, version[1], *version[1].split(".")]
     elif len(segments) > 1 and not whole[0].isdigit():
         # ERR_4471, err-4471 and Err4471 meet in this form, as do snake_case and snakeCase.
         forms.append("".join(segments))

@@ -80,7 +80,7 @@ def fuse(
 
     What answers a question is often next to what resembles it, as the reply after "and how did that go?".
     """
-    mean = statistics.cosine.mean
+    mean = statistics.mean_cosine
     per_cosine = _VECTOR_POINTS / max(1 - mean, _MIN_HEADROOM)
     per_bm25 = _KEYWORD_POINTS / (_attainable(statistics, terms) or 1)
     scored = sorted(

@@ -16,7 +16,7 @@ from youju.providers.base import Embedder
 from youju.sentences import cells, sentence_ends
 from youju_ingest.outline import Block
 
-# Longer chunks blur their vectors and cost more to rerank, whatever the embedder could take.
+# Longer chunks blur their vectors and cost more to rerank, whatever the embedder could take. With special tokens, 128.
 CHUNK_TOKENS = 126
 # A row is worth keeping whole, where the embedder allows it.
 _ROW_TOKENS = 384

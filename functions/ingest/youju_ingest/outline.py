@@ -38,13 +38,13 @@ class Outline:
         self._open: dict[int, str] = {}
 
     def sections(self, text: str) -> Iterator[Section]:
-        """A heading with nothing under it stays with the subsection that follows."""
+        """A heading with nothing under it stays with the section that follows."""
         blocks: list[Block] = []
         has_body = False
         for block in _blocks(text.splitlines(keepends=True)):
             if block.kind == "heading":
                 level, name = _heading(block.text)
-                if has_body or (blocks and level <= max(self._open, default=0)):
+                if has_body:
                     yield Section(tuple(self._open.values()), tuple(blocks))
                     blocks, has_body = [], False
                 self._open = {depth: outer for depth, outer in self._open.items() if depth < level} | {level: name}
