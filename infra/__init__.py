@@ -1,0 +1,1 @@
+"""Builds the Lambda zips and deploys them: `python -m infra --help`."""

@@ -1,0 +1,138 @@
+# Packaged and deployed by `make package` and `make deploy`. docs/deploy.md explains the parameters.
+service: youju
+frameworkVersion: '4'
+configValidationMode: error
+
+params:
+  # Add a block named after a stage to keep that stage's choices; `--param name=value` overrides both.
+  default:
+    llmModel: amazon.nova-pro-v1:0
+    embeddingModel: cohere.embed-multilingual-v3
+    rerankModel: cohere.rerank-v3-5:0
+    auroraVersion: '17.10'
+    auroraMinCapacity: 0
+    auroraMaxCapacity: 8
+
+custom:
+  choices: ${file(infra/choices.js)}
+  database: ${file(infra/resources/${self:custom.choices.database}.yml)}
+  # Bucket names are global. The name is spelled out because the queue's policy must exist before the bucket.
+  bucket: !Sub '${AWS::StackName}-${AWS::AccountId}-${AWS::Region}'
+
+provider:
+  name: aws
+  runtime: python3.12
+  architecture: x86_64
+  stage: ${opt:stage, 'prod'}
+  region: ${opt:region, 'us-east-1'}
+  # An edge endpoint would cut a stream after 30 quiet seconds.
+  endpointType: REGIONAL
+  apiGateway:
+    binaryMediaTypes: [multipart/form-data]
+  # The size at which a function gets a whole processor, which its imports need.
+  memorySize: 1769
+  timeout: 29
+  versionFunctions: false
+  logRetentionInDays: 30
+  vpc: ${self:custom.database.vpc, null}
+  environment:
+    YOUJU_DATABASE_URL: ${self:custom.database.url}
+    YOUJU_DATABASE_SECRET_ARN: ${self:custom.database.secret}
+    YOUJU_BUCKET: ${self:custom.bucket}
+    YOUJU_EMBEDDING_PROVIDER: ${self:custom.choices.embedding.provider}
+    YOUJU_EMBEDDING_MODEL: ${self:custom.choices.embedding.model}
+    YOUJU_EMBEDDING_BASE_URL: ${self:custom.choices.embedding.baseUrl}
+    YOUJU_EMBEDDING_API_KEY: ${self:custom.choices.embedding.apiKey}
+
+package:
+  individually: true
+
+# Roles are named through !Sub because osls adds a DependsOn to the other forms, which cfn-lint rejects.
+functions:
+  chat:
+    handler: youju_chat.handler.handler
+    package: {artifact: dist/chat.zip}
+    role: !Sub '${ChatRole.Arn}'
+    environment: &answering
+      YOUJU_LLM_PROVIDER: ${self:custom.choices.llm.provider}
+      YOUJU_LLM_MODELS: ${self:custom.choices.llm.model}
+      YOUJU_LLM_BASE_URL: ${self:custom.choices.llm.baseUrl}
+      YOUJU_LLM_API_KEY: ${self:custom.choices.llm.apiKey}
+      YOUJU_RERANK_PROVIDER: ${self:custom.choices.rerank.provider}
+      YOUJU_RERANK_MODEL: ${self:custom.choices.rerank.model}
+      YOUJU_RERANK_BASE_URL: ${self:custom.choices.rerank.baseUrl}
+      YOUJU_RERANK_API_KEY: ${self:custom.choices.rerank.apiKey}
+    events:
+      - http: ANY /
+      - http: ANY /{proxy+}
+      # The streaming routes make these paths resources of their own, so they do not rely on the catch-all.
+      - http: ANY /api/chat
+      - http: OPTIONS /api/chat/stream
+      - http: OPTIONS /api/v1/ai/generate_stream
+      - http: OPTIONS /api/v1/ai/generate_stream_rag
+      - http: OPTIONS /v1/chat/completions
+
+  # Mangum buffers, so the same app runs under uvicorn behind Lambda Web Adapter for the routes that stream.
+  stream:
+    handler: run.sh
+    package: {artifact: dist/chat.zip}
+    role: !Sub '${StreamRole.Arn}'
+    timeout: 300
+    layers:
+      - !Sub 'arn:aws:lambda:${AWS::Region}:753240598075:layer:LambdaAdapterLayerX86:27'
+    environment:
+      <<: *answering
+      AWS_LAMBDA_EXEC_WRAPPER: /opt/bootstrap
+      AWS_LWA_INVOKE_MODE: response_stream
+      AWS_LWA_READINESS_CHECK_PATH: /api/health
+      AWS_LWA_ASYNC_INIT: 'true'
+    events:
+      - http:
+          <<: &streamed {timeoutInMillis: 300000, response: {transferMode: STREAM}}
+          method: POST
+          path: /api/chat/stream
+      - http: {<<: *streamed, method: GET, path: /api/v1/ai/generate_stream}
+      - http: {<<: *streamed, method: GET, path: /api/v1/ai/generate_stream_rag}
+      - http: {<<: *streamed, method: POST, path: /v1/chat/completions}
+
+  ingest:
+    handler: youju_ingest.handler.handler
+    package: {artifact: dist/ingest.zip}
+    role: !Sub '${IngestRole.Arn}'
+    events:
+      - http: ANY /api/knowledge
+      - http: ANY /api/knowledge/{proxy+}
+      - http: ANY /api/v1/rag/file/upload
+
+  worker:
+    handler: youju_ingest.handler.worker
+    package: {artifact: dist/ingest.zip}
+    role: !Sub '${WorkerRole.Arn}'
+    memorySize: 3008
+    timeout: 900
+    ephemeralStorageSize: 4096
+    events:
+      - sqs:
+          arn: !GetAtt Queue.Arn
+          batchSize: 5
+          maximumConcurrency: 2
+          functionResponseType: ReportBatchItemFailures
+
+  manage:
+    handler: youju_ingest.handler.manage
+    package: {artifact: dist/ingest.zip}
+    role: !Sub '${ManageRole.Arn}'
+    timeout: 900
+    environment:
+      YOUJU_SESSION_RETENTION_DAYS: ${param:sessionRetentionDays, ''}
+    events:
+      # Off unless there is a retention, since each run wakes the database.
+      - schedule:
+          rate: rate(1 day)
+          enabled: ${self:custom.choices.prunes}
+          input: {action: prune}
+
+resources:
+  - ${self:custom.database.resources}
+  - ${file(infra/resources/ingestion.yml)}
+  - ${file(infra/resources/roles.yml)}

@@ -1,0 +1,176 @@
+"""The CloudFormation template that osls makes."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from infra.bundles import ROOT
+from tests.support.deployment import Template
+from youju.settings import Settings
+from youju.web.app import create_app
+from youju_chat import app as chat
+from youju_ingest import app as ingest
+
+pytestmark = [pytest.mark.packaging, pytest.mark.timeout(900)]
+
+FUNCTIONS = ("chat", "stream", "ingest", "worker", "manage")
+STREAMED = {
+    ("POST", "/api/chat/stream"),
+    ("GET", "/api/v1/ai/generate_stream"),
+    ("GET", "/api/v1/ai/generate_stream_rag"),
+    ("POST", "/v1/chat/completions"),
+}
+SECRET = "arn:aws:secretsmanager:us-east-1:123456789012:secret:youju-AbCdEf"
+EXISTING = ("databaseUrl=postgresql://db.internal/youju?sslmode=require", f"databaseSecretArn={SECRET}")
+
+
+def packaged_with(folder, *parameters):
+    """In a copy of the project, since osls would replace the real .serverless folder."""
+    shutil.copy(ROOT / "serverless.yml", folder)
+    shutil.copytree(ROOT / "infra", folder / "infra")
+    (folder / "dist").symlink_to(ROOT / "dist")
+    options = (f"--param={parameter}" for parameter in parameters)
+    subprocess.run([ROOT / "node_modules/.bin/osls", "package", *options], cwd=folder, check=True)
+    return Template(folder / ".serverless")
+
+
+@pytest.fixture(scope="module")
+def customised(template, tmp_path_factory):
+    return packaged_with(
+        tmp_path_factory.mktemp("customised"),
+        *EXISTING,
+        "subnetIds=subnet-0123456789abcdef0,subnet-0123456789abcdef1",
+        "securityGroupIds=sg-0123456789abcdef0",
+        "llmModel=us.amazon.nova-pro-v1:0,amazon.nova-lite-v1:0",
+        "embeddingBaseUrl=https://models.example/v1",
+        "embeddingModel=text-embedding-v4",
+        "embeddingKeySecret=youju/embedding",
+        "rerankModel=none",
+        "sessionRetentionDays=30",
+        "alarmEmail=ops@example.com",
+    )
+
+
+def endpoints(app):
+    """Each method and path, from the routes themselves, so that those left out of OpenAPI count too."""
+    return {(method, route.path) for route in iter_route_contexts(app.routes) for method in route.methods}
+
+
+def actions(template, function):
+    return {action for statement in template.statements(function) for action in statement["Action"]}
+
+
+def variables(template, function):
+    return template.function(function)["Environment"]["Variables"]
+
+
+def test_cfn_lint_passes(template, customised):
+    linter = Path(sys.executable).with_name("cfn-lint")
+    result = subprocess.run([linter, template.path, customised.path], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_every_route_reaches_its_function(template, runtime):
+    chat_routes = endpoints(create_app(runtime, chat.routers(runtime)))
+    ingest_routes = endpoints(create_app(runtime, ingest.routers(runtime))) - endpoints(create_app(runtime, []))
+    assert chat_routes > STREAMED
+    assert ("POST", "/api/v1/rag/file/upload") in ingest_routes
+    for owner, routes in (("chat", chat_routes), ("ingest", ingest_routes)):
+        for method, pattern in routes:
+            path = re.sub(r"{.*?}", "x", pattern)
+            function, integration = template.route(method, path)
+            streams = (method, path) in STREAMED
+            assert function == ("stream" if streams else owner), (method, pattern)
+            assert (integration.get("ResponseTransferMode") == "STREAM") == streams
+            assert ("response-streaming-invocations" in json.dumps(integration["Uri"])) == streams
+            assert integration.get("TimeoutInMillis", 29_000) == template.function(function)["Timeout"] * 1000
+            assert template.route("OPTIONS", path)[0] == owner
+
+
+def test_the_gateway_suits_streams_and_uploads(template):
+    (api,) = template.of_type("AWS::ApiGateway::RestApi").values()
+    assert api["EndpointConfiguration"]["Types"] == ["REGIONAL"]
+    assert api["BinaryMediaTypes"] == ["multipart/form-data"]
+    assert [name for name in FUNCTIONS if "AWS_LAMBDA_EXEC_WRAPPER" in variables(template, name)] == ["stream"]
+    assert Settings().request_timeout < template.function("chat")["Timeout"]
+    assert Settings().stream_timeout < template.function("stream")["Timeout"]
+
+
+def test_the_queue_is_wired_for_long_files_and_faults(template):
+    (mapping,) = template.of_type("AWS::Lambda::EventSourceMapping").values()
+    assert mapping["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
+    assert mapping["ScalingConfig"] == {"MaximumConcurrency": 2}
+    queue, worker = template.resources["Queue"]["Properties"], template.function("worker")
+    assert queue["VisibilityTimeout"] >= 6 * worker["Timeout"]
+    assert queue["RedrivePolicy"]["maxReceiveCount"] >= 5
+    assert worker["RecursiveLoop"] == "Allow"
+
+
+def test_nothing_keeps_aurora_awake(template):
+    database = template.resources["Database"]["Properties"]
+    assert database["ServerlessV2ScalingConfiguration"]["MinCapacity"] == 0
+    assert not template.of_type("AWS::RDS::DBProxy")
+    assert [rule["State"] for rule in template.of_type("AWS::Events::Rule").values()] == ["DISABLED"]
+
+
+def test_each_role_allows_only_what_its_function_does(template):
+    own = {name: {a for a in actions(template, name) if not a.startswith(("ec2:", "logs:"))} for name in FUNCTIONS}
+    common = {"secretsmanager:GetSecretValue", "bedrock:InvokeModel"}
+    answering = common | {"bedrock:InvokeModelWithResponseStream", "bedrock:Rerank"}
+    queueing = ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes", "GetQueueUrl", "SendMessage")
+    assert own == {
+        "chat": answering,
+        "stream": answering,
+        "ingest": common | {"s3:GetObject", "s3:PutObject", "s3:ListBucket"},
+        "worker": common
+        | {"s3:GetObject", "s3:ListBucket", "sqs:ChangeMessageVisibility", *(f"sqs:{name}" for name in queueing)},
+        "manage": common,
+    }
+    for name in FUNCTIONS:
+        statements = template.statements(name)
+        unbounded = {action for each in statements if each["Resource"] == "*" for action in each["Action"]}
+        assert all(action.startswith("ec2:") or action == "bedrock:Rerank" for action in unbounded)
+        assert re.findall(r"(\w+)LogGroup", json.dumps(statements)) == [name.capitalize()]
+        assert ("nova" in json.dumps(statements)) == (name in ("chat", "stream"))
+
+
+def test_every_variable_is_a_setting(template):
+    names = {name for function in FUNCTIONS for name in variables(template, function) if name.startswith("YOUJU_")}
+    assert {name.removeprefix("YOUJU_").lower() for name in names} <= set(Settings.model_fields)
+
+
+def test_parameters_choose_the_database_and_the_models(customised):
+    assert not customised.of_type("AWS::RDS::DBCluster") and not customised.of_type("AWS::EC2::NatGateway")
+    assert customised.function("worker")["VpcConfig"]["SecurityGroupIds"] == ["sg-0123456789abcdef0"]
+    assert variables(customised, "stream").items() >= {
+        ("YOUJU_DATABASE_URL", "postgresql://db.internal/youju?sslmode=require"),
+        ("YOUJU_DATABASE_SECRET_ARN", SECRET),
+        ("YOUJU_EMBEDDING_PROVIDER", ""),
+        ("YOUJU_EMBEDDING_API_KEY", "{{resolve:secretsmanager:youju/embedding}}"),
+        ("YOUJU_RERANK_PROVIDER", "none"),
+    }
+    assert not any(action.startswith("bedrock:") for action in actions(customised, "worker"))
+    assert re.findall(r"(?:inference-profile|foundation-model)/[^\"]+", json.dumps(customised.statements("chat"))) == [
+        "inference-profile/us.amazon.nova-pro-v1:0",
+        "foundation-model/amazon.nova-pro-v1:0",
+        "foundation-model/amazon.nova-lite-v1:0",
+    ]
+    assert [rule["State"] for rule in customised.of_type("AWS::Events::Rule").values()] == ["ENABLED"]
+
+
+def test_a_public_database_needs_no_network(template, tmp_path):
+    assert "VpcConfig" not in packaged_with(tmp_path, *EXISTING).function("chat")
+
+
+def test_a_password_stays_out_of_the_template(template, tmp_path, capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        packaged_with(tmp_path, "databaseUrl=postgresql://me:hunter2@db.internal/youju", EXISTING[1])
+    output = "".join(capfd.readouterr())
+    assert "Leave the password out" in output
+    assert "hunter2" not in output
