@@ -117,3 +117,34 @@ def test_with_a_bucket_files_go_there_and_the_page_waits_for_the_worker(page, aw
     expect(rows(page, "本次上传").locator(".status")).to_have_text(["失败", "已索引"])
     expect(rows(page, "本次上传").locator(".reason")).to_contain_text("PDF")
     expect(rows(page, "来源")).to_have_count(3)
+
+
+def test_a_dropped_folder_keeps_its_paths_and_leaves_out_hidden_files(page, site, client, tmp_path):
+    for name in ("docs/zh/退货.txt", "docs/.git/config"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("七天内可以退货。", encoding="utf-8")
+    client.put("/api/knowledge/售后")
+    page.goto(f"{site}/#/library/售后")
+    zone = page.locator(".drop-zone").bounding_box()
+
+    devtools = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(tmp_path / "docs")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": zone["x"] + 20, "y": zone["y"] + 20, "data": data})
+
+    expect(rows(page, "本次上传")).to_have_text(["docs/zh/退货.txt已添加"])
+
+
+def test_a_row_deep_in_a_table_and_a_line_of_code_are_shown_as_what_they_are(page, site, client):
+    table = "| 代码 | 含义 |\n|---|---|\n" + "".join(f"| ERR_{number} | 故障 {number} |\n" for number in range(400))
+    script = "# merge options\ndef merge(**left): return dict(**left)"
+    add_documents(client, "运维", {"id": "errors.csv", "text": table}, {"id": "merge.py", "text": script})
+    page.goto(f"{site}/#/search")
+
+    search(page, "ERR_377")
+    button(page.locator(".result", has_text="ERR_377").first, "查看原文").click()
+    expect(page.get_by_role("dialog").locator("td mark", has_text="ERR_377")).to_be_in_viewport()
+
+    search(page, "merge options")
+    button(page.locator(".result", has_text="merge").first, "查看原文").click()
+    expect(page.get_by_role("dialog").locator(".passage p")).to_have_text(script.splitlines())

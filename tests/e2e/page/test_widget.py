@@ -10,7 +10,9 @@ from youju.db.keys import Keys
 SHOP_PAGE = """<!doctype html><html lang="zh-CN"><meta charset="utf-8">
 <script src="{site}/widget.js" data-key="{key}" data-knowledge="产品文档" data-product-id="{product}"
         data-sku-id="{product}-BLK"></script>
-<style>* {{ font-size: 40px !important; color: red !important }} button, textarea {{ display: none }}</style>
+<style nonce="shop">
+* {{ font-size: 40px !important; color: red !important }} button, textarea {{ display: none }}
+</style>
 <p class="question panel">商品页</p>"""
 WATTS = {"X100": "800", "X200": "1500"}
 QUESTION = "这款的功率是多少？"
@@ -28,7 +30,10 @@ def shop(site, client, database):
 
         @app.get("/{product}")
         def product_page(product: str, key: str = secret):
-            return HTMLResponse(SHOP_PAGE.format(site=site, key=key, product=product))
+            policy = f"script-src {site}; connect-src {site}; style-src 'nonce-shop'"
+            return HTMLResponse(
+                SHOP_PAGE.format(site=site, key=key, product=product), headers={"Content-Security-Policy": policy}
+            )
 
         yield origin
 

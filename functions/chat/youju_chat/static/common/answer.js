@@ -5,7 +5,13 @@ import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
 import { t } from "./strings.js";
 
-const STATUS_ICONS = { answered: "grounded", clarify: "question", refused: "refused", ungrounded: "chat", stopped: "stop" };
+const STATUS_ICONS = {
+  answered: "grounded",
+  clarify: "question",
+  refused: "refused",
+  ungrounded: "chat",
+  stopped: "stop",
+};
 
 export class Answer {
   constructor({ onCite, onRetry }) {
@@ -32,7 +38,7 @@ export class Answer {
     this.#end(status, references);
     const cards = references.map((reference) => el("li", {}, this.#card(reference)));
     if (cards.length) this.body.append(el("ol.references", { "aria-label": t.sources }, cards));
-    this.body.append(el("footer", {}, copyButton(text), this.retry, cost(model, usage)));
+    this.body.append(el("footer", {}, copyButton(text), this.retry, cost(status, model, usage)));
   }
 
   /** Without an error, the reader stopped it. */
@@ -58,6 +64,7 @@ export class Answer {
     }
     for (const code of this.prose.querySelectorAll("pre > code")) {
       const name = el("span", {}, code.className.replace("language-", ""));
+      code.tabIndex = 0;
       code.before(el("div.code-bar", {}, name, copyButton(code.textContent)));
     }
   }
@@ -79,8 +86,9 @@ export class Answer {
   }
 }
 
-function cost(model, usage) {
-  const tokens = usage && `${usage.estimated ? "≈ " : ""}${t.tokens(usage.total_tokens)}`;
-  const title = usage && t.tokenSplit(usage.prompt_tokens, usage.completion_tokens);
-  return el("span.cost", { title }, [model === "extractive" ? t.extractive : model, tokens].filter(Boolean).join(" · "));
+function cost(status, model, usage) {
+  const author = model === "extractive" ? status === "answered" && t.extractive : model;
+  const tokens = `${usage.estimated ? "≈ " : ""}${t.tokens(usage.total_tokens)}`;
+  const title = t.tokenSplit(usage.prompt_tokens, usage.completion_tokens);
+  return el("span.cost", { title }, [author, tokens].filter(Boolean).join(" · "));
 }

@@ -53,7 +53,11 @@ export class Api {
       rest = blocks.pop();
       for (const block of blocks) {
         const lines = block.split(/\r?\n/);
-        const field = (name) => lines.find((line) => line.startsWith(name))?.slice(name.length).trim();
+        const field = (name) =>
+          lines
+            .find((line) => line.startsWith(name))
+            ?.slice(name.length)
+            .trim();
         if (field("data:")) yield { event: field("event:"), data: JSON.parse(field("data:")) };
       }
     }
@@ -61,9 +65,11 @@ export class Api {
 
   async request(method, address, body, signal) {
     const headers = { ...this.headers, ...(body && { "Content-Type": "application/json" }) };
-    const response = await fetch(this.url(address), { method, headers, body: JSON.stringify(body), signal }).catch(() => {
-      throw new ApiError({ code: "network" });
-    });
+    const response = await fetch(this.url(address), { method, headers, body: JSON.stringify(body), signal }).catch(
+      () => {
+        throw new ApiError({ code: "network" });
+      },
+    );
     if (response.ok) return response;
     if (response.status === 401) this.onUnauthorized();
     throw ApiError.fromReply(response.status, await response.text());

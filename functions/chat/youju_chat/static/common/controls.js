@@ -2,6 +2,7 @@
 
 import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
+import { day } from "./language.js";
 import { t } from "./strings.js";
 
 export function button(classes, onclick, ...children) {
@@ -52,8 +53,8 @@ export function originalLink(url) {
 }
 
 /** Where a reference or a search result comes from. */
-export function origin({ knowledge, project, page }) {
-  return [knowledge, project, page && t.page(page)].filter(Boolean).join(" · ");
+export function origin({ knowledge, project, page, created_at: created }) {
+  return [knowledge, project, page && t.page(page), created && day(created)].filter(Boolean).join(" · ");
 }
 
 async function copy(text, control) {

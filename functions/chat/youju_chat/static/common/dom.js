@@ -17,14 +17,10 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Adopted sheets work in a shadow root too, and need no `style-src` from the site that shows the widget. */
-export async function adoptStyles(root, base, paths) {
-  const load = async (path) => {
-    const response = await fetch(new URL(path, base));
-    if (!response.ok) throw new Error(`${response.url} answered ${response.status}`);
-    return new CSSStyleSheet().replace(await response.text());
-  };
-  root.adoptedStyleSheets = [...root.adoptedStyleSheets, ...(await Promise.all(paths.map(load)))];
+/** Replaces an element without dropping the keyboard's focus to the top of the page. */
+export function replace(element, ...replacements) {
+  element.parentElement?.closest("[tabindex]")?.focus({ preventScroll: true });
+  element.replaceWith(...replacements);
 }
 
 /** Safari ends a composition before it reports the key that ended it, and marks that key with code 229. */

@@ -17,6 +17,10 @@ export function number(value) {
   return value.toLocaleString(language);
 }
 
+export function day(timestamp) {
+  return new Date(timestamp).toLocaleDateString(language);
+}
+
 export function plural(count, noun) {
   return `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

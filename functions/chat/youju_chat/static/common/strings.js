@@ -15,7 +15,7 @@ export const chatStrings = {
   messages: ["消息", "Messages"],
   question: ["问题", "Question"],
   placeholder: ["输入你的问题…", "Ask a question…"],
-  thinking: ["正在准备回答…", "Working on it…"],
+  thinking: ["正在回答…", "Answering…"],
   sources: ["来源", "Sources"],
   openOriginal: ["打开原网页", "Open the original"],
   page: [(n) => `第 ${n} 页`, (n) => `page ${n}`],
@@ -29,7 +29,10 @@ export const chatStrings = {
   extractive: ["原文摘录", "Quoted (extractive)"],
   tokens: [(n) => `${number(n)} tokens`, (n) => plural(n, "token")],
   tokenSplit: [(i, o) => `输入 ${i}，输出 ${o}`, (i, o) => `${i} in, ${o} out`],
-  sessionRenewed: ["原来的对话无法继续，已开始新对话。", "The earlier chat could not be continued, so this is a new one."],
+  sessionRenewed: [
+    "原来的对话无法继续，已开始新对话。",
+    "The earlier chat could not be continued, so this is a new one.",
+  ],
 
   error: ["出错了", "Something went wrong"],
   error_network: ["连接不上服务，请检查网络后重试", "The service cannot be reached. Check your connection"],

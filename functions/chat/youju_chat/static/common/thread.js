@@ -3,7 +3,7 @@
 import { Answer } from "./answer.js";
 import { ApiError, path } from "./api.js";
 import { failure, loading, note } from "./controls.js";
-import { el, fill } from "./dom.js";
+import { el, fill, replace } from "./dom.js";
 import { t } from "./strings.js";
 
 const NEAR_THE_END_PX = 80;
@@ -50,7 +50,10 @@ export class Thread {
       return null;
     }
     if (session instanceof Error) {
-      fill(this.log, failure(session, () => this.restore(sessionId)));
+      fill(
+        this.log,
+        failure(session, () => this.restore(sessionId)),
+      );
       return;
     }
     this.#replay(session.messages);
@@ -83,7 +86,7 @@ export class Thread {
 
   #addAnswer(question) {
     const onRetry = () => {
-      answer.element.remove();
+      replace(answer.element);
       this.#answer(question);
     };
     const answer = new Answer({ onCite: this.onCite, onRetry });

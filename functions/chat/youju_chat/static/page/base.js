@@ -4,7 +4,7 @@ import { path } from "../common/api.js";
 import { button, iconButton } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
 import { icon } from "../common/icons.js";
-import { language } from "../common/language.js";
+import { day } from "../common/language.js";
 import { addressOf } from "./address.js";
 import { dropZone } from "./drop-zone.js";
 import { confirmDelete, emptyState, heading, load, moreItem, sheet } from "./parts.js";
@@ -13,11 +13,20 @@ import { t } from "./strings.js";
 export class BaseView {
   /** `uploads` is null for a key that may not write. */
   constructor(name, { api, config, selection, uploads, viewer }) {
-    Object.assign(this, { name, api, selection, viewer, mayRead: config.caller.read_sources, mayWrite: uploads !== null });
+    Object.assign(this, {
+      name,
+      api,
+      selection,
+      viewer,
+      mayRead: config.caller.read_sources,
+      mayWrite: uploads !== null,
+    });
     this.size = el("span");
     this.sources = el("div");
     const ask = button("button", () => this.#ask(), icon("chat"), t.askBase);
-    const remove = iconButton("trash", t.deleteNamed(name), () => confirmDelete(name, t.deleteBase, () => this.#delete()));
+    const remove = iconButton("trash", t.deleteNamed(name), () =>
+      confirmDelete(name, t.deleteBase, () => this.#delete()),
+    );
     this.element = sheet(
       el("a.text-button.back", { href: addressOf("library") }, icon("back"), t.knowledge),
       heading(name, this.size, ask, this.mayWrite && remove),
@@ -51,7 +60,7 @@ export class BaseView {
     const label = title || id;
     const open = () => this.viewer.open({ knowledge: this.name, source_id: id, title, url, project });
     const remove = () => confirmDelete(label, t.deleteSource, () => this.#deleteSource(id));
-    const facts = [label !== id && id, project, nodes && t.nodeCount(nodes), new Date(updated).toLocaleDateString(language)];
+    const facts = [label !== id && id, project, nodes && t.nodeCount(nodes), day(updated)];
     return el(
       "li.row",
       {},

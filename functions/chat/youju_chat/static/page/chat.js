@@ -25,7 +25,6 @@ export class ChatView {
       onSend: (question) => this.#ask(question),
       onStop: () => this.thread.stop(),
     });
-    this.composer.field.maxLength = config.limits.message_chars;
     if (this.model) this.composer.action.before(this.model);
     this.thread = new Thread({
       api,
@@ -36,7 +35,13 @@ export class ChatView {
       onBusy: (busy) => (this.composer.busy = busy),
     });
     const desk = el("div.desk", {}, this.picker.element, this.composer.element);
-    this.element = el("div.chat", {}, this.thread.element, el("div.column", {}, this.advice, desk));
+    this.element = el(
+      "div.chat",
+      {},
+      el("h1.unseen", {}, t.chat),
+      this.thread.element,
+      el("div.column", {}, this.advice, desk),
+    );
 
     selection.addEventListener("change", () => this.#advise());
     sessions.addEventListener("delete", ({ detail: id }) => id === this.thread.sessionId && this.reset());
@@ -113,7 +118,7 @@ export class ChatView {
       "div.welcome.column",
       {},
       seal(),
-      el("h1", {}, t.welcome),
+      el("h2", {}, t.welcome),
       el("p", {}, t.welcomeHelp),
       suggestions.length > 0 && el("div.suggestions", { role: "group", "aria-label": t.suggestions }, suggestions),
       this.firstUpload,
@@ -123,5 +128,9 @@ export class ChatView {
 }
 
 function modelChoice(models) {
-  return el("select", { "aria-label": t.model }, models.map((model) => el("option", { value: model }, model)));
+  return el(
+    "select",
+    { "aria-label": t.model },
+    models.map((model) => el("option", { value: model }, model)),
+  );
 }

@@ -17,7 +17,9 @@ export async function signIn() {
     if (!["unauthorized", "forbidden"].includes(error.code)) throw error;
     forget();
     return new Promise((resolve) => {
-      fill(document.body, el("main.entrance", {}, keyForm(resolve))).querySelector("input").focus();
+      fill(document.body, el("main.entrance", {}, keyForm(resolve, error)))
+        .querySelector("input")
+        .focus();
     });
   }
 }
@@ -36,11 +38,16 @@ async function attempt(key) {
   return { key, config: await new Api(key).get("config") };
 }
 
-function keyForm(onAccepted) {
+function keyForm(onAccepted, refusal) {
   // Anything but printable ASCII cannot go into a header.
-  const field = el("input.field", { type: "password", required: true, pattern: String.raw`\s*[!-~]+\s*`, autocomplete: "off" });
+  const field = el("input.field", {
+    type: "password",
+    required: true,
+    pattern: String.raw`\s*[!-~]+\s*`,
+    autocomplete: "off",
+  });
   const remember = el("input", { type: "checkbox" });
-  const outcome = el("div");
+  const outcome = el("div", {}, refusal.code === "forbidden" && failure(refusal));
   const onsubmit = async (event) => {
     event.preventDefault();
     try {

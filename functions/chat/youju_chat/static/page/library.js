@@ -45,7 +45,6 @@ export class LibraryView {
     const field = el("input.field", {
       placeholder: t.newBase,
       "aria-label": t.newBase,
-      maxlength: this.config.limits.name_chars,
       required: true,
     });
     const onsubmit = (event) => {

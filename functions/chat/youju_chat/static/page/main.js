@@ -2,7 +2,8 @@
 
 import { Api } from "../common/api.js";
 import { failure, loading } from "../common/controls.js";
-import { adoptStyles, fill } from "../common/dom.js";
+import { fill } from "../common/dom.js";
+import { adoptStyles } from "../common/styles.js";
 import { ChatView } from "./chat.js";
 import { signIn } from "./key.js";
 import { LibraryView } from "./library.js";
@@ -14,10 +15,7 @@ import { Shell } from "./shell.js";
 import { UsageView } from "./usage.js";
 import { Viewer } from "./viewer.js";
 
-const STYLES = [
-  ...["theme", "controls", "thread", "prose"].map((name) => `../common/${name}.css`),
-  ...["shell", "parts", "chat", "picker", "search", "library", "usage", "viewer"].map((name) => `styles/${name}.css`),
-];
+const STYLES = ["shell", "parts", "key", "chat", "picker", "search", "library", "usage", "viewer"];
 
 async function start() {
   fill(document.body, loading());
@@ -41,5 +39,11 @@ async function start() {
 }
 
 applyPreferences();
-await adoptStyles(document, import.meta.url, STYLES);
-await start().catch((error) => fill(document.body, failure(error, () => location.reload())));
+const styles = STYLES.map((name) => new URL(`styles/${name}.css`, import.meta.url));
+await adoptStyles(document, styles);
+await start().catch((error) =>
+  fill(
+    document.body,
+    failure(error, () => location.reload()),
+  ),
+);

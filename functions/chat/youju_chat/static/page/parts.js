@@ -1,7 +1,7 @@
 // Pieces that several views use.
 
 import { button, failure, loading } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
+import { el, fill, replace } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { t } from "./strings.js";
 
@@ -19,6 +19,11 @@ export function emptyState(iconName, title, help) {
   return el("div.empty", {}, icon(iconName), el("strong", {}, title), help && el("p", {}, help));
 }
 
+/** One side's words in an imported conversation. */
+export function said(role, words) {
+  return el("div.said", { "data-role": role }, el("b", {}, t[`role_${role}`]), words);
+}
+
 /** Fills `container` with what `produce` resolves to, or with its failure. Only the latest call's result is shown. */
 export async function load(container, produce, { quietly = false } = {}) {
   latestLoads.set(container, produce);
@@ -33,7 +38,7 @@ export function moreItem(nextPage) {
   const fetchMore = async () => {
     fill(item, loading());
     await nextPage().then(
-      (items) => item.replaceWith(...items),
+      (items) => replace(item, ...items),
       (error) => fill(item, failure(error, fetchMore)),
     );
   };
@@ -43,21 +48,30 @@ export function moreItem(nextPage) {
 /** Asks before `remove()` is called. The dialog stays open to show a failure. */
 export function confirmDelete(name, consequence, remove) {
   const outcome = el("div");
-  const proceed = button("button.danger", async () => {
-    proceed.disabled = true;
-    await remove().then(
-      () => dialog.close(),
-      (error) => fill(outcome, failure(error)),
-    );
-    proceed.disabled = false;
-  }, t.delete);
+  const proceed = button(
+    "button.danger",
+    async () => {
+      proceed.disabled = true;
+      await remove().then(
+        () => dialog.close(),
+        (error) => fill(outcome, failure(error)),
+      );
+      proceed.disabled = false;
+    },
+    t.delete,
+  );
   const dialog = el(
     "dialog.confirm",
     { "aria-label": t.deleteNamed(name), onclose: () => dialog.remove() },
     el("h2", {}, t.deleteNamed(name)),
     el("p", {}, consequence),
     outcome,
-    el("footer", {}, button("button", () => dialog.close(), t.cancel), proceed),
+    el(
+      "footer",
+      {},
+      button("button", () => dialog.close(), t.cancel),
+      proceed,
+    ),
   );
   document.body.append(dialog);
   dialog.showModal();

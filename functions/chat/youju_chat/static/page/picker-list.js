@@ -25,12 +25,25 @@ export class PickerList {
     });
     // Pressing an option must leave the focus in the field.
     const onmousedown = (event) => event.preventDefault();
-    this.options = el("ul", { id: "bases", role: "listbox", tabindex: -1, "aria-label": t.knowledge, "aria-multiselectable": "true", onmousedown });
+    this.options = el("ul", {
+      id: "bases",
+      role: "listbox",
+      tabindex: -1,
+      "aria-label": t.knowledge,
+      "aria-multiselectable": "true",
+      onmousedown,
+    });
     this.nothing = el("p");
     this.element = el(
       "div.picker-list",
       { hidden: true, onkeydown: (event) => event.key === "Escape" && !isComposing(event) && this.#finish() },
-      el("header", {}, icon("search"), this.field, button("text-button", () => this.#finish(), t.done)),
+      el(
+        "header",
+        {},
+        icon("search"),
+        this.field,
+        button("text-button", () => this.#finish(), t.done),
+      ),
       this.options,
       this.nothing,
     );
@@ -70,7 +83,10 @@ export class PickerList {
     const { bases } = this.selection;
     const matches = bases.filter(({ name }) => fold(name).includes(fold(this.field.value)));
     this.#active = active < matches.length ? active : 0;
-    fill(this.options, matches.map((base, index) => this.#option(base, index)));
+    fill(
+      this.options,
+      matches.map((base, index) => this.#option(base, index)),
+    );
     this.field.setAttribute("aria-activedescendant", matches.length ? `base-${this.#active}` : "");
     fill(this.nothing, !matches.length && (bases.length ? t.noMatch : t.noBases));
   }
@@ -80,7 +96,6 @@ export class PickerList {
     const attributes = {
       id: `base-${index}`,
       role: "option",
-      "aria-label": name,
       "aria-selected": String(chosen),
       "aria-disabled": String(!chosen && this.selection.isFull),
       "data-active": index === this.#active,
@@ -89,6 +104,12 @@ export class PickerList {
         this.selection.toggle(name);
       },
     };
-    return el("li", attributes, icon("check"), el("span", {}, name), el("small", {}, t.sourceCount(sources)));
+    return el(
+      "li",
+      attributes,
+      icon("check"),
+      el("span", {}, name),
+      el("small", { "aria-hidden": "true" }, t.sourceCount(sources)),
+    );
   }
 }

@@ -2,7 +2,6 @@
 
 import { button } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
-import { icon } from "../common/icons.js";
 import { PickerList } from "./picker-list.js";
 import { t } from "./strings.js";
 
@@ -22,7 +21,8 @@ export class Picker {
     this.element = el(
       "div.picker",
       { role: "group", "aria-label": t.knowledge },
-      el("div.picker-tags", {}, this.tags, this.add),
+      this.tags,
+      this.add,
       el("div.picker-actions", {}, all, this.none, this.counter),
       this.hint,
       this.list.element,
@@ -38,13 +38,18 @@ export class Picker {
     this.counter.classList.toggle("full", isFull);
     this.add.disabled = isFull;
     this.add.title = isFull ? t.full(limit) : "";
-    fill(this.hint, unknown.length > 0 && t.unknown(unknown), leftOut > 0 && t.leftOut(leftOut), isFull && t.full(limit));
+    fill(
+      this.hint,
+      unknown.length > 0 && t.unknown(unknown),
+      leftOut > 0 && t.leftOut(leftOut),
+      isFull && t.full(limit),
+    );
   }
 
   #tag(name) {
     const onclick = () => this.#change(() => this.selection.toggle(name));
     const remove = el("button", { type: "button", "aria-label": t.remove(name), onclick }, "✕");
-    return el("span.tag", {}, icon("base"), el("span", { title: name }, name), remove);
+    return el("span.tag", {}, el("span", { title: name }, name), remove);
   }
 
   /** The control that had the focus may be gone afterwards. */

@@ -3,7 +3,8 @@
 import { button, origin } from "../common/controls.js";
 import { el } from "../common/dom.js";
 import { icon } from "../common/icons.js";
-import { emptyState, heading, load, sheet } from "./parts.js";
+import { isMarkdown, passage } from "../common/passages.js";
+import { emptyState, heading, load, said, sheet } from "./parts.js";
 import { Picker } from "./picker.js";
 import { t } from "./strings.js";
 
@@ -11,16 +12,19 @@ const RESULTS = 10;
 const STRATEGIES = ["hybrid", "turn", "message"];
 
 export class SearchView {
-  constructor({ api, config, selection, viewer }) {
+  constructor({ api, selection, viewer }) {
     Object.assign(this, { api, selection, viewer });
     this.field = el("input", {
       type: "search",
       placeholder: t.searchPlaceholder,
       "aria-label": t.searchPlaceholder,
-      maxlength: config.limits.message_chars,
     });
     const options = STRATEGIES.map((value) => el("option", { value }, t[`strategy_${value}`]));
-    this.strategy = el("select", { "aria-label": t.strategy, title: t.strategy, onchange: () => this.#search() }, options);
+    this.strategy = el(
+      "select",
+      { "aria-label": t.strategy, title: t.strategy, onchange: () => this.#search() },
+      options,
+    );
     this.results = el("div.results", {}, emptyState("search", t.searchStart, t.searchHelp));
     const onsubmit = (event) => {
       event.preventDefault();
@@ -40,11 +44,19 @@ export class SearchView {
     const query = this.field.value.trim();
     if (!query) return;
     const { chosen } = this.selection;
-    const request = { query, knowledge: chosen.length ? chosen : undefined, strategy: this.strategy.value, top_k: RESULTS };
+    const request = {
+      query,
+      knowledge: chosen.length ? chosen : undefined,
+      strategy: this.strategy.value,
+      top_k: RESULTS,
+    };
     load(this.results, async () => {
       const { results } = await this.api.post("search", request);
       if (!results.length) return emptyState("search", t.noResults, t.noResultsHelp);
-      return [el("p.count", { role: "status" }, t.resultCount(results.length)), ...results.map((hit) => this.#card(hit))];
+      return [
+        el("p.count", { role: "status" }, t.resultCount(results.length)),
+        ...results.map((hit) => this.#card(hit)),
+      ];
     });
   }
 
@@ -52,7 +64,7 @@ export class SearchView {
     const isChunk = hit.kind === "chunk";
     const open = () => this.viewer.open({ ...hit, snippet: hit.text });
     const score = el("span.score", {}, t.score(hit.score.toFixed(2)));
-    const about = [t[`kind_${hit.kind}`], origin({ ...hit, project: null }), hit.project && t.project(hit.project)];
+    const about = `${t[`kind_${hit.kind}`]} · ${origin({ ...hit, project: hit.project && t.project(hit.project) })}`;
     return el(
       "article.result",
       { "data-kind": hit.kind },
@@ -61,17 +73,15 @@ export class SearchView {
       el(
         "footer",
         {},
-        el("span", {}, about.filter(Boolean).join(" · ")),
+        el("span", {}, about),
         button("text-button", open, isChunk ? t.openDocument : t.openConversation),
       ),
     );
   }
 }
 
-function contents({ kind, text, role, user_message: user, ai_message: assistant }) {
-  if (kind === "chunk") return el("p", {}, text.replace(/\n{2,}/g, "\n"));
-  const sides = kind === "turn" ? Object.entries({ user, assistant }) : [[role, text]];
-  return sides
-    .filter(([, words]) => words)
-    .map(([side, words]) => el("div.said", { "data-role": side }, el("b", {}, t[`role_${side}`]), el("p", {}, words)));
+function contents(hit) {
+  if (hit.kind === "chunk") return passage(hit.text, { markdown: isMarkdown(hit) });
+  const sides = hit.kind === "turn" ? { user: hit.user_message, assistant: hit.ai_message } : { [hit.role]: hit.text };
+  return Object.entries(sides).map(([role, words]) => Boolean(words) && said(role, passage(words)));
 }

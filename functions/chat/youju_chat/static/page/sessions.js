@@ -22,7 +22,13 @@ export class SessionList extends EventTarget {
     this.remembered = caller.role === "admin" ? null : inBrowser(`sessions ${caller.name}`);
     this.list = el("ul");
     const title = el("h2", { id: "history" }, t.history);
-    this.element = el("section.sessions", { "aria-labelledby": "history" }, title, this.list, el("p", {}, t.noSessions));
+    this.element = el(
+      "section.sessions",
+      { "aria-labelledby": "history" },
+      title,
+      this.list,
+      el("p", {}, t.noSessions),
+    );
   }
 
   load() {

@@ -14,11 +14,13 @@ const VIEW_ICONS = { chat: "chat", search: "search", library: "base", usage: "ch
 export class Shell {
   constructor({ config, sessions, viewer, views }) {
     Object.assign(this, { sessions, viewer, views });
-    this.links = Object.keys(views).map((name) => el("a.nav-link", { "data-view": name }, icon(VIEW_ICONS[name]), t[name]));
+    this.links = Object.keys(views).map((name) =>
+      el("a.nav-link", { "data-view": name }, icon(VIEW_ICONS[name]), t[name]),
+    );
     this.menu = iconButton("menu", t.menu, () => this.#setDrawer(true));
-    this.title = el("strong");
     this.stage = el("div.stage", { tabindex: -1 });
-    const bar = el("header.phone-bar", {}, this.menu, this.title, iconButton("plus", t.newChat, () => this.#newChat()));
+    const newChat = iconButton("plus", t.newChat, () => this.#newChat());
+    const bar = el("header.phone-bar", {}, this.menu, el("strong", {}, t.name), newChat);
     this.main = el("main", {}, bar, this.stage);
     this.sidebar = el(
       "aside.sidebar",
@@ -51,7 +53,6 @@ export class Shell {
     this.viewer.close();
     if (!this.views[name].element.isConnected) fill(this.stage, this.views[name].element);
     this.views[name].show(subject);
-    this.title.textContent = t[name];
     document.title = `${t[name]} · ${t.name}`;
     for (const link of this.links) {
       const target = link.dataset.view;

@@ -2,17 +2,24 @@
 // Progress is reported as `{status, fraction?, sources?}`. An outcome is `{status, sources?, reasons}`.
 
 import { ApiError, path } from "../common/api.js";
+import { Queue } from "./queue.js";
 import { t } from "./strings.js";
 
+const PASSING_FAULTS = ["network", "http", "database_unavailable", "bucket_unavailable", "rate_limited"];
 const MAX_REASONS = 5;
 const MAX_PAUSE_MS = 5000;
 const QUEUE_PATIENCE_MS = 15 * 60 * 1000;
+
+// A dropped folder would otherwise start as many functions at once as it has files.
+const polls = new Queue();
 
 export async function sendToService(api, knowledge, { name, file }, report) {
   const form = new FormData();
   form.append("file", file, name);
   const onProgress = (fraction) => report(fraction < 1 ? { status: "uploading", fraction } : { status: "indexing" });
-  const { sources } = JSON.parse(await post(api.url(path`knowledge/${knowledge}/files`), form, api.headers, onProgress));
+  const { sources } = JSON.parse(
+    await post(api.url(path`knowledge/${knowledge}/files`), form, api.headers, onProgress),
+  );
   if (!sources.length) return { status: "skipped", reasons: [t.nothingRead] };
   const has = (status) => sources.some((source) => source.status === status);
   const faults = sources.filter(({ error }) => error).sort((a, b) => a.status.localeCompare(b.status));
@@ -36,23 +43,26 @@ export async function sendToBucket(api, knowledge, { name, file }, report) {
 
 export async function awaitWorker(api, knowledge, name, report) {
   const deadline = Date.now() + QUEUE_PATIENCE_MS;
+  const poll = () => api.get(path`knowledge/${knowledge}/uploads/${name}`).catch(stillQueued);
   report({ status: "queued" });
   for (let pause = 300; ; pause = Math.min(pause * 1.5, MAX_PAUSE_MS)) {
     await new Promise((resolve) => setTimeout(resolve, pause));
-    const { status, sources, failed, error } = await api.get(path`knowledge/${knowledge}/uploads/${name}`).catch(stillQueued);
-    if (status === "indexed" || status === "failed") return { status, sources: sources - failed, reasons: error ? [error] : [] };
+    const { status, sources, failed, error } = await polls.run(poll);
+    if (status === "indexed" || status === "failed")
+      return { status, sources: sources - failed, reasons: error ? [error] : [] };
     if (status === "queued" && Date.now() > deadline) return { status, reasons: [t.stillQueued] };
     report({ status, sources });
   }
 }
 
 export function checkSize(file, limit) {
-  if (file.size > limit) throw new ApiError({ code: "too_large", message: t.fileTooLarge(`${Math.floor(limit / 2 ** 20)} MiB`) });
+  if (file.size > limit)
+    throw new ApiError({ code: "too_large", message: t.fileTooLarge(`${Math.floor(limit / 2 ** 20)} MiB`) });
 }
 
 /** The worker goes on while the network is down or the database wakes, so neither is the file's failure. */
 function stillQueued(error) {
-  if (["network", "http", "database_unavailable", "rate_limited"].includes(error.code)) return { status: "queued" };
+  if (PASSING_FAULTS.includes(error.code)) return { status: "queued" };
   throw error;
 }
 

@@ -3,18 +3,19 @@
 import { button } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
 import { icon } from "../common/icons.js";
+import { Queue } from "./queue.js";
 import { t } from "./strings.js";
 import { awaitWorker, checkSize, sendToBucket, sendToService } from "./transfer.js";
 
 export class Uploads {
   #lists = new Map();
-  #queue = Promise.resolve();
-  #unsent = 0;
+  /** A laptop that embeds several files at once finishes none of them sooner. */
+  #unsent = new Queue();
 
   /** `onIndexed(knowledge)` is called after each file, whatever became of it. */
   constructor(api, config, onIndexed) {
     Object.assign(this, { api, config, onIndexed });
-    addEventListener("beforeunload", (event) => this.#unsent > 0 && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.#unsent.length > 0 && event.preventDefault());
   }
 
   listFor(knowledge) {
@@ -40,7 +41,7 @@ export class Uploads {
     row.removeAttribute("data-finished");
     report({ status: "waiting" });
     try {
-      const outcome = await this.#inTurn(() => this.#send(knowledge, upload, report));
+      const outcome = await this.#unsent.run(() => this.#send(knowledge, upload, report));
       report(outcome ?? (await awaitWorker(this.api, knowledge, upload.name, report)));
     } catch (error) {
       report({ status: "failed", reasons: [t[`error_${error.code}`], error.message].filter(Boolean) });
@@ -54,14 +55,6 @@ export class Uploads {
     if (this.config.bucket) return sendToBucket(this.api, knowledge, upload, report);
     checkSize(upload.file, this.config.limits.upload_bytes);
     return sendToService(this.api, knowledge, upload, report);
-  }
-
-  /** One file at a time: a laptop that embeds several at once finishes none of them sooner. */
-  #inTurn(work) {
-    this.#unsent += 1;
-    const result = this.#queue.then(work).finally(() => (this.#unsent -= 1));
-    this.#queue = result.catch(() => {});
-    return result;
   }
 }
 

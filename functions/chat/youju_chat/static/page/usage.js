@@ -21,7 +21,15 @@ export class UsageView {
     load(this.report, async () => {
       const { usage: rows } = await this.api.get(`usage?days=${DAYS}`);
       if (!rows.length) return emptyState("chart", t.noUsage);
-      return [totals(rows), el("div.charts", {}, GROUPS.map((group) => chart(rows, group))), table(rows)];
+      return [
+        totals(rows),
+        el(
+          "div.charts",
+          {},
+          GROUPS.map((group) => chart(rows, group)),
+        ),
+        table(rows),
+      ];
     });
   }
 }
@@ -42,14 +50,30 @@ function chart(rows, group) {
   const shown = bars.slice(0, MAX_BARS);
   const max = Math.max(1, ...shown.map(([, tokens]) => tokens));
   const bar = ([name, value]) =>
-    el("li", {}, el("span", { title: name }, name), number(value), el("progress", { value, max, "aria-hidden": "true" }));
+    el(
+      "li",
+      {},
+      el("span", { title: name }, name),
+      number(value),
+      el("progress", { value, max, "aria-hidden": "true" }),
+    );
   return el("section", {}, el("h2.label", {}, t[`by_${group}`]), el("ul", {}, shown.map(bar)));
 }
 
 function table(rows) {
-  const head = el("tr", {}, [...GROUPS, ...FIGURES].map((name) => el("th", { scope: "col" }, t[name])));
+  const head = el(
+    "tr",
+    {},
+    [...GROUPS, ...FIGURES].map((name) => el("th", { scope: "col" }, t[name])),
+  );
   const cells = (row) => [...GROUPS.map((name) => row[name]), ...FIGURES.map((name) => number(row[name]))];
-  const body = rows.map((row) => el("tr", {}, cells(row).map((cell) => el("td", {}, cell))));
+  const body = rows.map((row) =>
+    el(
+      "tr",
+      {},
+      cells(row).map((cell) => el("td", {}, cell)),
+    ),
+  );
   const frame = { tabindex: 0, role: "region", "aria-label": t.usage };
   return el("div.table", frame, el("table", {}, el("thead", {}, head), el("tbody", {}, body)));
 }

@@ -3,6 +3,7 @@
 import { path } from "../common/api.js";
 import { iconButton, note, origin, originalLink } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
+import { quotation } from "../common/passages.js";
 import { load } from "./parts.js";
 import { sourceText } from "./source-text.js";
 import { t } from "./strings.js";
@@ -33,8 +34,9 @@ export class Viewer {
     else this.element.showModal();
     close.focus();
     await load(body, () => this.#content(target));
-    const passage = body.querySelector("mark") ?? body.querySelector("[data-cited]");
-    if (passage) body.scrollTop = passage.getBoundingClientRect().top - body.getBoundingClientRect().top - body.clientHeight / 3;
+    const cited = body.querySelector("mark") ?? body.querySelector("[data-cited]");
+    const top = (element) => element.getBoundingClientRect().top;
+    if (cited) body.scrollTop = top(cited) - top(body) - body.clientHeight / 3;
   }
 
   close() {
@@ -56,6 +58,6 @@ export class Viewer {
   }
 }
 
-function excerpt(reason, { snippet }) {
-  return [note(reason), el("blockquote", {}, el("mark", {}, snippet))];
+function excerpt(reason, target) {
+  return [note(reason), quotation(target)];
 }

@@ -3,13 +3,13 @@
 import { Api } from "../common/api.js";
 import { Composer } from "../common/composer.js";
 import { iconButton, origin, originalLink, seal } from "../common/controls.js";
-import { adoptStyles, el, fill, isComposing } from "../common/dom.js";
+import { el, fill, isComposing } from "../common/dom.js";
 import { chooseLanguage, language, translated } from "../common/language.js";
+import { quotation } from "../common/passages.js";
 import { inBrowser, inTab } from "../common/storage.js";
 import { chatStrings } from "../common/strings.js";
+import { adoptStyles } from "../common/styles.js";
 import { Thread } from "../common/thread.js";
-
-const STYLES = ["theme", "controls", "thread", "prose"].map((name) => `../common/${name}.css`).concat("panel.css");
 
 const t = translated({
   ...chatStrings,
@@ -21,7 +21,7 @@ const t = translated({
 /** `options` is the script tag's live `dataset`, so a site that changes product without a page load can update it. */
 export async function createPanel({ root, bubble, language: wanted, options }) {
   chooseLanguage(wanted);
-  await adoptStyles(root, import.meta.url, STYLES);
+  await adoptStyles(root, [new URL("panel.css", import.meta.url)]);
   const panel = new Panel(bubble, options);
   root.append(panel.element);
   return panel;
@@ -45,7 +45,7 @@ class Panel {
       onSession: (id) => (this.session.value = id),
       onBusy: (busy) => (this.composer.busy = busy),
     });
-    this.quotation = el("aside.quotation", { hidden: true, tabindex: -1, "aria-label": t.sources });
+    this.source = el("aside.quotation", { hidden: true, tabindex: -1, "aria-label": t.sources });
     this.element = this.#frame(options.title || t.title, options.theme ?? "light");
     if (this.session.value) this.#restore();
   }
@@ -63,21 +63,22 @@ class Panel {
   #frame(title, theme) {
     const heading = el(
       "header",
-      {},
+      { role: "none" },
       el("strong", {}, title),
       iconButton("plus", t.newChat, () => this.#startOver()),
       iconButton("x", t.close, () => this.toggle()),
     );
     const attributes = { role: "dialog", "aria-label": title, lang: language, "data-theme": theme, tabindex: -1 };
-    const frame = el("section.panel", attributes, heading, this.thread.element, this.quotation, this.composer.element);
+    const frame = el("section.panel", attributes, heading, this.thread.element, this.source, this.composer.element);
     frame.hidden = true;
     frame.addEventListener("keydown", (event) => {
       if (event.key !== "Escape" || isComposing(event)) return;
-      if (this.quotation.hidden) this.toggle();
+      if (this.source.hidden) this.toggle();
       else this.#unquote();
     });
     // The site's keyboard shortcuts cannot see that the visitor is typing inside a shadow root.
-    for (const type of ["keydown", "keypress", "keyup"]) frame.addEventListener(type, (event) => event.stopPropagation());
+    for (const type of ["keydown", "keypress", "keyup"])
+      frame.addEventListener(type, (event) => event.stopPropagation());
     return frame;
   }
 
@@ -87,7 +88,7 @@ class Panel {
 
   #startOver() {
     this.session.value = null;
-    this.quotation.hidden = true;
+    this.source.hidden = true;
     this.thread.clear();
     this.composer.focus();
   }
@@ -96,17 +97,22 @@ class Panel {
     this.citation = this.element.getRootNode().activeElement;
     const title = el("strong", {}, reference.title || reference.source_id);
     fill(
-      this.quotation,
-      el("header", {}, title, iconButton("x", t.close, () => this.#unquote())),
-      el("blockquote", {}, el("mark", {}, reference.snippet)),
+      this.source,
+      el(
+        "header",
+        {},
+        title,
+        iconButton("x", t.close, () => this.#unquote()),
+      ),
+      quotation(reference),
       el("footer", {}, el("span", {}, origin(reference)), originalLink(reference.url)),
     );
-    this.quotation.hidden = false;
-    this.quotation.focus();
+    this.source.hidden = false;
+    this.source.focus();
   }
 
   #unquote() {
-    this.quotation.hidden = true;
+    this.source.hidden = true;
     this.citation?.focus();
   }
 }

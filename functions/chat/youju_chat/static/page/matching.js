@@ -1,6 +1,7 @@
 // Finding a cited passage in the text of its source.
 
 const MIN_PIECE_CHARS = 6;
+const MAX_GAP_CHARS = 200;
 const MAX_PATTERN_CHARS = 1000;
 
 /**
@@ -18,8 +19,21 @@ export function findPassage(text, snippet, from = 0) {
   return ranges;
 }
 
+/** Like `findPassage`, but empty unless most of the snippet is there, and without a header that stands far above. */
+export function locatePassage(text, snippet, page) {
+  const ranges = findPassage(text, snippet, pageStart(text, page));
+  const found = ranges.reduce((total, [start, end]) => total + end - start, 0);
+  if (found < snippet.trim().length / 2) return [];
+  return ranges.slice(
+    Math.max(
+      ranges.findLastIndex(([start], n) => start - ranges[n - 1]?.[1] > MAX_GAP_CHARS),
+      0,
+    ),
+  );
+}
+
 /** Where page number `page` starts. Pages are separated by form feeds. */
-export function pageStart(text, page) {
+function pageStart(text, page) {
   return text.split("\f", (page ?? 1) - 1).reduce((offset, earlier) => offset + earlier.length + 1, 0);
 }
 
