@@ -19,7 +19,7 @@ from youju.errors import InternalError, YoujuError
 HEARTBEAT_SECONDS = 10
 
 STREAM_IN_OPENAPI: dict[int | str, dict[str, Any]] = {
-    200: {"description": "Server-sent events", "content": {"text/event-stream": {"schema": {"type": "string"}}}}
+    200: {"description": "Server-sent events", "content": {"text/event-stream": {}}}
 }
 
 
