@@ -1,4 +1,4 @@
-"""The stack that Youju is compared with: an unmodified PGVectorStore with hybrid search, HNSW and an index on the base."""
+"""The stock stack: an unmodified PGVectorStore with hybrid search, HNSW and an index on the base."""
 
 from llama_index.core import VectorStoreIndex
 from llama_index.core.vector_stores.types import FilterCondition, MetadataFilter, MetadataFilters

@@ -1,6 +1,6 @@
 import itertools
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 import pytest
 
@@ -160,12 +160,23 @@ def test_sources_are_listed_in_pages(runtime, catalog):
 
 
 def test_turns_are_fetched_together(runtime, catalog):
-    started = datetime(2026, 1, 19, 8, tzinfo=UTC)
-    write(runtime, conversation(3, created_at=started))
+    write(runtime, conversation(3))
     turns = catalog.turn_messages([("docs", "chat", 2), ("docs", "chat", 0), ("docs", "gone", 0)])
     assert [[message.id for message in messages] for messages in turns.values()] == [
         ["user-2", "assistant-2"],
         ["user-0", "assistant-0"],
         [],
     ]
-    assert catalog.source("docs", "chat").created_at == started
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        ("2026-01-19T08:00", "2026-01-19T08:00Z"),
+        ("2026-01-19T23:00+23:00", "2026-01-19T00:00Z"),
+        ("0001-01-01T00:00+08:00", None),
+    ],
+)
+def test_any_time_of_creation_is_accepted(runtime, catalog, given, stored):
+    write(runtime, conversation(1, created_at=datetime.fromisoformat(given)))
+    assert catalog.source("docs", "chat").created_at == (stored and datetime.fromisoformat(stored))

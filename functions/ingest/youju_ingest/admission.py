@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from hashlib import sha256
 
 from youju.db.cleaning import storable_json
@@ -33,7 +34,15 @@ def admit(item: Source | Unread) -> Source | Unread | Outcome:
         messages=tuple(Message(storable(each.id), each.role, storable(each.content)) for each in item.messages),
         title=storable(item.title),
         project=item.project and storable(item.project),
+        created_at=_in_utc(item.created_at),
     )
+
+
+def _in_utc(moment: datetime | None) -> datetime | None:
+    """A time without a zone is taken as UTC. Years 1 and 9999 are placeholders, and overflow in another zone."""
+    if moment is None or moment.year in (MINYEAR, MAXYEAR):
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def kind_of(item: Source | Unread) -> SourceKind:

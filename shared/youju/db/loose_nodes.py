@@ -5,7 +5,7 @@ They are still filed under a base and a source, so that they are listed, counted
 
 from collections.abc import Mapping, Sequence
 
-from llama_index.core.schema import TextNode
+from llama_index.core.schema import BaseNode
 
 from youju.db import node_rows, wire
 from youju.db.candidates import Match
@@ -48,7 +48,7 @@ class LooseNodes:
             _recount(base, touched | set(keys.values()))
         index.tidy()
 
-    def get(self, condition: str, parameters: Mapping[str, object]) -> list[TextNode]:
+    def get(self, condition: str, parameters: Mapping[str, object]) -> list[BaseNode]:
         """With their vectors."""
         with self._database.connection() as connection:
             rows = connection.execute(
@@ -59,7 +59,7 @@ class LooseNodes:
             ).fetchall()
         return [Match(*fields).node.model_copy(update={"embedding": wire.floats(vector)}) for vector, *fields in rows]
 
-    def of_source(self, key: int) -> list[TextNode]:
+    def of_source(self, key: int) -> list[BaseNode]:
         return self.get("source = %(key)s", {"key": key})
 
     def delete(self, condition: str, parameters: Mapping[str, object]) -> None:

@@ -23,7 +23,8 @@ _ROWS_PER_GRAPH_RESULT = 12
 _SEARCH_BREADTH = 100
 _SHORTLIST_ROWS = 600
 _SHORTLIST_CAP = 4_000
-_SAMPLE_ROWS = 64
+_SAMPLE_ROWS = 48
+_MOST_TERMS = 1_000
 
 _SETTINGS = """
     SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true),
@@ -127,11 +128,12 @@ class _Search:
         self._rows = query.selection.most_rows(statistics.nodes, statistics.frequencies)
         self._frequencies = {term: statistics.frequencies[term] for term in query.terms}
         self._idf = {term: bm25.idf(found, statistics.nodes) for term, found in self._frequencies.items()}
-        self._terms = [
+        terms = (
             bm25.Term(term, weight * self._idf[term], self._frequencies[term] / statistics.nodes)
             for term, weight in query.terms.items()
             if weight > 0 and self._frequencies[term]
-        ]
+        )
+        self._terms = sorted(terms, key=lambda term: -term.weight)[:_MOST_TERMS]
 
     def run(self, model: str) -> Candidates:
         state, embedding = self._statistics.state, self._query.embedding
@@ -186,7 +188,7 @@ class _Search:
         statistics = self._statistics
         partial = statistics.nodes < statistics.all_nodes * 0.8
         bases = lexemes.any_of(lexemes.quoted(lexemes.of_base(key)) for key in statistics.bases) if partial else ""
-        return lexemes.all_of([bm25.shortlist(self._terms, share), bases])
+        return lexemes.all_of([bm25.shortlist(self._terms, share), bases, self._query.selection.facet_query])
 
     def _selected(self, base: str = "knowledge + 0") -> str:
         selection = self._query.selection

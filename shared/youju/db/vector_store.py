@@ -33,7 +33,7 @@ DEFAULT_KNOWLEDGE = "default"
 """The base of a node whose metadata names none."""
 
 
-class YoujuVectorStore(PGVectorStore):  # type: ignore[misc]
+class YoujuVectorStore(PGVectorStore):
     _database: Database = PrivateAttr()
     _model: str = PrivateAttr()
 
@@ -73,7 +73,7 @@ class YoujuVectorStore(PGVectorStore):  # type: ignore[misc]
             self._loose.add(knowledge, list(rows.values()))
         return [node.node_id for node in nodes]
 
-    def get_nodes(self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None) -> list[TextNode]:
+    def get_nodes(self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None) -> list[BaseNode]:
         if node_ids is None and filters is None:
             raise InvalidRequestError("Give node_ids or filters.")
         return self._loose.get(*_condition(node_ids, filters))
@@ -102,7 +102,7 @@ class YoujuVectorStore(PGVectorStore):  # type: ignore[misc]
 
     async def aget_nodes(
         self, node_ids: list[str] | None = None, filters: MetadataFilters | None = None
-    ) -> list[TextNode]:
+    ) -> list[BaseNode]:
         return await asyncio.to_thread(self.get_nodes, node_ids, filters)
 
     async def adelete(self, ref_doc_id: str, **delete_kwargs: Any) -> None:

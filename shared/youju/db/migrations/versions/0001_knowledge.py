@@ -63,7 +63,7 @@ def upgrade() -> None:
             id text NOT NULL,
             role text NOT NULL CHECK (role IN ('user', 'assistant')),
             content text NOT NULL,
-            PRIMARY KEY (source, position)
+            PRIMARY KEY (source, turn_index, position)
         );
 
         -- `digest` covers the whole node, and `passage_digest` the text that was embedded.
