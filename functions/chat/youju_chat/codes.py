@@ -1,9 +1,10 @@
 """Codes such as `X200`, `ERR_4471` and `getUserById`, which must match exactly where models see only likeness."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from youju.terms import words
+from youju.terms import normalise, words
 
 _MAX_CODES = 8
 _CODE = re.compile(r"(?=.{3,64}$)(?:[A-Za-z][A-Za-z._-]*\d.*|[A-Za-z]+_.+|[a-z]{2,}[A-Z][a-z].*|\d{5,}.*)", re.ASCII)
@@ -12,13 +13,15 @@ _RUN = re.compile(r"[^\W\d_]+|\d+")
 
 @dataclass(frozen=True, slots=True)
 class Code:
-    """Matches normalised text, whatever its letter case and separators."""
+    """Matches whatever the letter case, width and separators."""
 
     text: str
 
     def is_in(self, text: str) -> bool:
         exact = "[-_. ]?".join(_RUN.findall(self.text))
-        return bool(exact and re.search(rf"(?<![a-z\d]){exact}(?![a-z\d]|\.\d)", text, re.IGNORECASE | re.ASCII))
+        return bool(
+            exact and re.search(rf"(?<![a-z\d]){exact}(?![a-z\d]|\.\d)", normalise(text), re.IGNORECASE | re.ASCII)
+        )
 
     def has_kin_in(self, text: str) -> bool:
         """Whether the text holds a code of the same family: X300 for X200, ERR_1000 for ERR_4471."""
@@ -26,7 +29,7 @@ class Code:
         if runs[0].isdigit() or not any(map(str.isdigit, runs)):
             return False
         family = "[-_.]?".join(r"\d++" if run.isdigit() else run for run in runs)
-        return re.search(rf"(?<![a-z\d]){family}", text, re.IGNORECASE | re.ASCII) is not None
+        return re.search(rf"(?<![a-z\d]){family}", normalise(text), re.IGNORECASE | re.ASCII) is not None
 
 
 def codes(text: str) -> tuple[Code, ...]:
@@ -38,3 +41,9 @@ def codes(text: str) -> tuple[Code, ...]:
             if _CODE.fullmatch(candidate):
                 found.setdefault(candidate.casefold(), Code(candidate))
     return tuple(found.values())[:_MAX_CODES]
+
+
+def without(named: Sequence[Code], text: str) -> str:
+    for code in named:
+        text = text.replace(code.text, " ")
+    return text

@@ -10,6 +10,7 @@ from youju.terms import index_terms, is_character, subject_matter, words
 _FUNCTION_CHARACTERS = re.compile(
     "[的地得了着过是有在和与及或把被给对从为之其这那我你您他她它们个请吧啊呀么也都还就要会能可以]"
 )
+_CHINESE = re.compile("[\u4e00-\u9fff]+")
 # A character outside the word it had in the question is often a coincidence.
 _LONE_CHARACTER = 0.4
 # Chinese words average two characters.
@@ -24,7 +25,7 @@ class Coverage:
     def __init__(self, question: str, frequencies: Mapping[str, int] | None = None, rows: int = 0) -> None:
         matter = subject_matter(question)
         self._frequencies = frequencies or {}
-        self._rows = rows
+        self.rows = rows
         self._words = {terms[0]: terms for word in words(matter) if (terms := index_terms(word))}
         self._pairs: dict[str, set[str]] = {
             term: set() for term in index_terms(_FUNCTION_CHARACTERS.sub(" ", matter)) if is_character(term)
@@ -43,6 +44,11 @@ class Coverage:
 
     def __bool__(self) -> bool:
         return bool(self._weights)
+
+    def is_foreign_to(self, text: str) -> bool:
+        """Whether the question is in Chinese and the text has none, or the other way round."""
+        chinese = sum(map(len, _CHINESE.findall(text)))
+        return not chinese if self._pairs else len(self._words) > 1 and chinese > len(words(text)) * 2
 
     def of(self, text: str) -> float:
         """From 0 to 1."""
@@ -63,4 +69,4 @@ class Coverage:
 
     def _rarity(self, term: str) -> float:
         frequency = self._frequencies.get(term, 0)
-        return math.log(1 + (max(self._rows, frequency) + _UNSEEN_PASSAGES) / (frequency + 3))
+        return math.log(1 + (max(self.rows, frequency) + _UNSEEN_PASSAGES) / (frequency + 3))

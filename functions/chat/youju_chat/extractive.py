@@ -35,7 +35,7 @@ class _Quote:
 def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
     """Passages to show, each with the index of its hit. A further source must add something, or be just as good."""
     findings = retrieval.sufficient
-    coverage = retrieval.coverage
+    coverage = retrieval.retriever.coverage
     chosen: list[tuple[int, list[_Quote], list[_Quote]]] = []
     covered: dict[str, float] = {}
     room = _ANSWER_BYTES

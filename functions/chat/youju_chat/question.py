@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from youju.terms import index_terms, normalise, query_terms, subject_matter, words
-from youju_chat.codes import Code, codes
+from youju_chat.codes import Code, codes, without
 from youju_chat.coverage import Coverage
 from youju_chat.inquiry import Inquiry, Remark
 
@@ -56,6 +56,7 @@ class Question:
     points: bool = False
     subject: str = ""
     background: str = ""
+    means_the_page: bool = False
 
     @property
     def text(self) -> str:
@@ -80,7 +81,7 @@ class Question:
     @property
     def is_bare(self) -> bool:
         """Whether it asks nothing in particular beyond its codes: "help", "怎么用", "what does ERR_4471 mean"."""
-        return not Coverage(_FILLER.sub(" ", _without(codes(self.asked), self.asked)))
+        return not Coverage(_FILLER.sub(" ", without(codes(self.asked), self.asked)))
 
 
 def interpret(inquiry: Inquiry) -> Question:
@@ -144,13 +145,7 @@ def _carried_over(typed: str, history: Sequence[Remark]) -> str:
 
 def _only_a_name(text: str) -> str:
     named = codes(text)
-    return named[0].text if named and not Coverage(_without(named, _ELLIPSIS.sub(" ", text))) else ""
-
-
-def _without(named: Sequence[Code], text: str) -> str:
-    for code in named:
-        text = text.replace(code.text, " ")
-    return text
+    return named[0].text if named and not Coverage(without(named, _ELLIPSIS.sub(" ", text))) else ""
 
 
 def _subjects(history: Sequence[Remark]) -> Iterator[str]:

@@ -3,18 +3,30 @@
 from collections.abc import Sequence
 
 from youju.db.catalog import StoredMessage
-from youju.sources import NodeKind, Role, Strategy
-from youju_chat.inquiry import Hit
-from youju_chat.ranking import Finding
+from youju.sources import NodeKind, Role
+from youju_chat.findings import Finding
+from youju_chat.inquiry import Candidate, Hit
 
-MAX_SHOWN_CHARS = 6000
+_SHOWN_CHARS = 6000
+_PREVIEW_CHARS = 80
 
 
-def show(finding: Finding, turn: Sequence[StoredMessage], strategy: Strategy) -> Hit:
-    """`turn` holds the messages of the finding's turn: none for a chunk, or if its source has just been deleted."""
+def as_candidate(finding: Finding) -> Candidate:
+    metadata = finding.match.metadata
+    return Candidate(
+        knowledge=metadata["knowledge"],
+        source_id=metadata["source_id"],
+        kind=metadata["kind"],
+        turn_index=metadata.get("turn_index"),
+        preview=" ".join(finding.match.text.split())[:_PREVIEW_CHARS],
+        scores={stage: round(score, 4) for stage, score in {**finding.stages, "final": finding.score}.items()},
+    )
+
+
+def as_hit(finding: Finding) -> Hit:
     match, metadata = finding.match, finding.match.metadata
-    kind, shown = _choose(finding, turn, metadata.get("strategy") if strategy == "hybrid" else strategy)
-    share = MAX_SHOWN_CHARS if _length(shown) <= MAX_SHOWN_CHARS else MAX_SHOWN_CHARS // len(shown)
+    kind, shown = _choose(finding)
+    share = _SHOWN_CHARS if _length(shown) <= _SHOWN_CHARS else _SHOWN_CHARS // len(shown)
     said = [(message.role, _excerpt(message.content, match.text, share)) for message in shown]
     return Hit(
         kind=kind,
@@ -33,15 +45,17 @@ def show(finding: Finding, turn: Sequence[StoredMessage], strategy: Strategy) ->
         message_ids=tuple(message.id for message in shown),
         section=metadata.get("section", "") if kind == "chunk" else "",
         passage=match.text,
+        created_at=metadata.get("created_at"),
     )
 
 
-def _choose(
-    finding: Finding, turn: Sequence[StoredMessage], strategy: Strategy | None
-) -> tuple[NodeKind, Sequence[StoredMessage]]:
+def _choose(finding: Finding) -> tuple[NodeKind, Sequence[StoredMessage]]:
+    """What to show of a turn. There are no messages for a chunk, or for a source that has just been deleted."""
+    turn = finding.turn
+    strategy = finding.match.metadata.get("strategy") if finding.strategy == "hybrid" else finding.strategy
     if not turn:
         return finding.match.metadata["kind"], ()
-    if strategy != "message" and _length(turn) <= MAX_SHOWN_CHARS:
+    if strategy != "message" and _length(turn) <= _SHOWN_CHARS:
         return "turn", turn
     matched = _matched_message(finding, turn)
     if strategy == "message" or (strategy != "turn" and matched.role == "assistant"):

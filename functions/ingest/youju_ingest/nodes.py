@@ -38,7 +38,8 @@ def build_nodes(
     common: dict[str, Any] = {"knowledge": knowledge, "source_id": source.id, "title": source.title[:_TITLE_CHARS]}
     if isinstance(source, Document):
         return _nodes(_document_drafts(source, chunker), common | _whereabouts(source))
-    common |= {"project": source.project, "strategy": strategy}
+    began = source.created_at.isoformat() if source.created_at else None
+    common |= {"project": source.project, "created_at": began, "strategy": strategy}
     return [
         node
         for turn in pair(source.messages, pairing)

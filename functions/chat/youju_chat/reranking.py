@@ -1,0 +1,60 @@
+"""A second opinion on the leading findings, from a model that reads question and passage together."""
+
+from collections.abc import Sequence
+
+from pydantic import InstanceOf
+
+from youju.logs import stage
+from youju.passages import model_text
+from youju.providers.base import Reranker
+from youju_chat.findings import Finding, FindingPostprocessor, by_points
+from youju_chat.retriever import HybridRetriever
+
+_POINTS_PER_LOGIT = 0.6
+_MIN_DEPTH = 4
+_MAX_DEPTH = 10
+# A finding further behind the first than this hardly ever overtakes it.
+_REACH_POINTS = 4.0
+# In bytes, since a token is three to five of them in Chinese and English alike.
+_TURN_BYTES = 640
+_LABEL_BYTES = 200
+_QUESTION_BYTES = 400
+
+
+class Reranking(FindingPostprocessor):
+    """Adds the reranker's logit to the points of the contenders. The rest keep their order, behind them."""
+
+    reranker: InstanceOf[Reranker]
+    retriever: InstanceOf[HybridRetriever]
+
+    def process(self, findings: list[Finding]) -> list[Finding]:
+        if not findings:
+            return []
+        passages = [_passage(finding) for finding in findings[: _depth(findings)]]
+        with stage("rerank"):
+            logits = self.reranker.score(_clip(self.retriever.question.text, _QUESTION_BYTES), passages)
+        judged = [
+            finding.scored(finding.points + _POINTS_PER_LOGIT * logit, rerank=logit)
+            for finding, logit in zip(findings, logits, strict=False)
+        ]
+        lowest = _POINTS_PER_LOGIT * min(logits)
+        return by_points(judged) + [finding.scored(finding.points + lowest) for finding in findings[len(judged) :]]
+
+
+def _depth(findings: Sequence[Finding]) -> int:
+    """The clearer the ranking, the fewer passages are worth the reranker's time."""
+    within_reach = sum(finding.points > findings[0].points - _REACH_POINTS for finding in findings[:_MAX_DEPTH])
+    return max(within_reach, _MIN_DEPTH)
+
+
+def _passage(finding: Finding) -> str:
+    """What the reranker reads: a short turn whole, otherwise the node that matched."""
+    text, label = finding.match.text, finding.label
+    whole = "\n\n".join(message.content[:_TURN_BYTES] for message in finding.turn)
+    if whole and finding.strategy != "message" and len(whole.encode()) < _TURN_BYTES:
+        text, label = whole, finding.match.metadata.get("title", "")
+    return model_text(f"{_clip(label, _LABEL_BYTES)}\n{text}" if label else text)
+
+
+def _clip(text: str, size: int) -> str:
+    return text.encode(errors="replace")[:size].decode(errors="ignore")
