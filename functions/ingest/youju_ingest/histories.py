@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from youju.errors import InvalidRequestError
+from youju.sources import Unread
 from youju_ingest.readers.reading import Folder, Reading, on_disk
 
 Tool = Literal["cursor", "claude-code", "codex"]
@@ -20,9 +21,11 @@ def read_history(tool: str) -> Reading:
         raise InvalidRequestError(f'There is no history for "{tool}". Choose one of {", ".join(_PLACES)}.')
     places = _PLACES[tool](Path.home(), os.environ)
     paths = [path for folder, patterns in places for pattern in patterns for path in sorted(folder.glob(pattern))]
+    # A session that was only just opened has an empty log.
+    files = [file for file in map(on_disk, paths) if isinstance(file, Unread) or file.size]
     searched = ", ".join(dict.fromkeys(str(folder) for folder, _ in places))
     if_empty = f"No {tool} history was found in {searched}. If it is elsewhere, give its path in place of --from."
-    return Reading([Folder(tool, [on_disk(path) for path in paths if path.is_file()], if_empty)])
+    return Reading([Folder(tool, files, if_empty, only_chats=True)])
 
 
 def _cursor(home: Path, environment: Mapping[str, str]) -> _Places:

@@ -25,20 +25,22 @@ _PREFIXED = "|".join(
         r"(?:xai|pplx|tvly)-(?:dev-)?[A-Za-z0-9]{30,}|dapi[0-9a-f]{32}",
         r"(?:pypi-Ag|nvapi-|dckr_pat_|sb_secret_|lsv2_(?:pt|sk)_|hvs\.|pcsk_)[\w-]{24,}",
         r"SG\.[\w-]{20,}\.[\w-]{20,}|AGE-SECRET-KEY-1[A-Z0-9]{50,}",
-        r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # JSON Web Token
+        r"(?<![_-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # JSON Web Token
         r"(?:(?<=bot)|\b)\d{8,10}:AA[\w-]{32,}",  # Telegram
     )
 )
 _SECRET_NAME = (
     r"(?:api|access|secret|private|app|auth|account|encryption|signing|master|subscription)[ _-]?key"
-    r"|secret(?:_key_base)?|token|credentials?|密钥|秘钥|令牌|密鑰|金鑰"
+    r"|(?-i:(?<=[A-Z]_)(?<!CACHE_)(?<!PUBLIC_)KEY)|secret(?:_key_base)?|token|credentials?|密钥|秘钥|令牌|密鑰|金鑰"
 )
 _PASSWORD_NAME = r"pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|(?<=;)pwd|密码|密碼|口令"
 _ASSIGNS = r"""(?:\\?["'`]|\*\*|\]){0,2}[ \t]{0,20}(?:=>|:=|[:=：]|[是为為][:：]?|(?<= )is:? )(?:\*\*)?[ \t]{0,20}"""
 _QUOTE = r"""\\?["'`“‘]"""
+_TOKEN = r"(?P<secret>[\w.~+/-]{11,}[\w+/]=*)(?![\w(])"
 _PLACEHOLDER = re.compile(
-    r"^[$%][A-Za-z_]+%?$|^\$[A-Z_0-9]+$|^(?:\$[{(]|[<{\[]|%[s(]|#\{)|^(.)\1*$|\.\.\.|…|\*\*\*|(?i:^your|[_-]here$)"
+    r"^[$%][A-Za-z_]+%?$|^\$[A-Z_0-9]+$|^(?:\$[{(]|[<{\[]|%[s(]|#\{)|^(.)\1*$|[xX]{8}|\.\.\.|…|\*\*\*|(?i:^your|[_-]here$)"
 )
+_WORD = re.compile(r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{2,14}")
 _CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+!?|.*[(\[].*|[~.]{0,2}/[\w.-]+/.*|\w+://.*")
 
 
@@ -50,9 +52,12 @@ def _is_random(value: str) -> bool:
     """Whether a value looks generated, unlike `oauth2_access_token` or `settings.API_KEY`."""
     if not _is_given(value) or re.fullmatch(r"[A-Za-z_]{1,15}(?:\.\w{1,24})+|[~.]{0,2}/[a-z]+/.*", value):
         return False
+    # An identifier falls into words where its case changes. A generated value falls into crumbs.
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
-    has_long_run = any(len(run) >= 16 and re.search(r"\d", run) for run in re.split(r"[_.-]", value))
-    return has_long_run or sum(len(piece) <= 2 for piece in pieces) >= max(4, len(pieces) / 2)
+    in_words = sum(len(piece) for piece in pieces if _WORD.fullmatch(piece))
+    lone_letters = sum(len(piece) == 1 and piece.isalpha() for piece in pieces)
+    in_crumbs = len(pieces) > 1 and (lone_letters > 2 or in_words < 0.6 * sum(map(len, pieces)))
+    return in_crumbs or bool(re.fullmatch(r"(?i)[0-9a-f-]{24,}", value))
 
 
 def _is_key(value: str) -> bool:
@@ -69,6 +74,11 @@ def _is_bare_password(value: str) -> bool:
     return (
         _is_password(value) and not _CODE.fullmatch(value) and not re.fullmatch(r"(?i)[&*]\w+|\w*pass(word)?\d", value)
     )
+
+
+def _is_literal_password(value: str) -> bool:
+    """Where nothing but a password can stand, even a word is one, unless it is a word about passwords."""
+    return _is_given(value) and not re.search("(?i)pass|pwd|none|null|true|false|^[A-Z]+_[A-Z_]+$", value)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,15 +116,17 @@ _SHAPES = (
     _Shape(r"\b\w{1,64}:(?P<secret>[^\s:]{1,200})@tcp\("),
     _Shape(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks|/bot/v2/hook)/(?P<secret>[\w/-]{20,})"),
     _Shape(r"(?:[?&](?:sig|X-Amz-Signature)|/webhook/send\?key)=(?P<secret>[\w%+/=-]{20,})"),
-    _Shape(r"\b(?i:bearer)[ \t]+(?P<secret>[\w.~+/|-]{16,}=*)", _is_random),
-    _Shape(rf"(?i:authorization){_ASSIGNS}(?:{_QUOTE})?(?:\w{{3,8}} )?(?P<secret>[\w.~+/-]{{12,}}=*)", _is_random),
-    _Shape(rf"(?i:{_SECRET_NAME}){_ASSIGNS}(?:{_QUOTE})?(?P<secret>[\w.~+/-]{{16,}}=*)", _is_random),
+    _Shape(rf"\b(?i:bearer)[ \t]+(?:\d+\|)?{_TOKEN}", _is_random),
+    _Shape(rf"(?i:authorization){_ASSIGNS}(?:{_QUOTE})?(?:\w{{3,8}} )?{_TOKEN}", _is_random),
+    _Shape(rf"(?i:{_SECRET_NAME}){_ASSIGNS}(?:{_QUOTE})?{_TOKEN}", _is_random),
     _Shape(
         rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}{_QUOTE}(?P<secret>(?:(?!["'`\\])[!-~]){{6,200}}){_QUOTE}""", _is_password
     ),
     _Shape(
         rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}(?P<secret>(?:(?!["'`\\,;])[!-~]){{6,200}})(?<![.)}}])""", _is_bare_password
     ),
+    _Shape(r"""(?i:passw(?:or)?d) ?= ?["'](?P<secret>[!#-&(-~]{4,200})["']""", _is_literal_password),
+    _Shape(r"(?:PASSWORD|PASSWD|_PASS|--password)=(?P<secret>[A-Za-z0-9]{4,200})(?![!-~])", _is_literal_password),
     _Shape(r"""\bcurl\b[^\n]{0,300}? (?:-u|--user) ["']?[\w.@-]+:(?P<secret>[^\s"']{4,})""", _is_password),
 )
 
@@ -125,8 +137,12 @@ def redact(conversation: Conversation) -> tuple[Conversation, int]:
     messages = tuple(
         replace(message, content=_without_credentials(message.content)) for message in conversation.messages
     )
-    redacted = replace(conversation, title=title, messages=messages)
-    return redacted, max(0, _marks(redacted) - _marks(conversation))
+    in_messages = sum(
+        _marks(new.content) - _marks(old.content) for old, new in zip(conversation.messages, messages, strict=True)
+    )
+    # A title is usually the first prompt's opening, so its credential is not one more.
+    count = max(0, in_messages, _marks(title) - _marks(conversation.title))
+    return replace(conversation, title=title, messages=messages), count
 
 
 def _without_credentials(text: str) -> str:
@@ -135,5 +151,5 @@ def _without_credentials(text: str) -> str:
     return text
 
 
-def _marks(conversation: Conversation) -> int:
-    return conversation.title.count(MARK) + sum(message.content.count(MARK) for message in conversation.messages)
+def _marks(text: str) -> int:
+    return text.count(MARK)

@@ -5,7 +5,7 @@ import re
 from typing import IO
 
 from youju_ingest.readers.errors import UnreadableError
-from youju_ingest.readers.likelihood import ASCII_BITS, bits
+from youju_ingest.readers.likelihood import bits
 
 _SAMPLE_BYTES = 2**15
 _MARKS = (
@@ -16,8 +16,9 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     ("\ufeff".encode("gb18030"), "gb18030"),
 )
+_BINARY_MARKS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x7fELF", b"7z\xbc\xaf", b"Rar!\x1a")
 # Each encoding's handicap in bits, and the most bits a character outside ASCII may take on average.
-# Korean is here because it also decodes as everyday Chinese characters.
+# Korean and Japanese are here because they also decode as everyday Chinese characters.
 _CANDIDATES = {
     "utf-8": (-6, 99),
     "gb18030": (0, 15),
@@ -27,10 +28,13 @@ _CANDIDATES = {
     "utf-16-le": (6, 15),
     "utf-16-be": (8, 15),
     "euc_kr": (16, 12),
+    "euc_jp": (16, 14),
+    "cp932": (24, 14),
 }
-_OTHER_ENCODINGS = ["cp932", "euc_jp", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r"]
+_OTHER_ENCODINGS = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r"]
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _TELLING = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f\x80-\xff]")
+_RARE_LETTER = re.compile("[^\\x00-žΆ-ώЁ-ѕא-תء-ي]")
 _GARBLED = re.compile(
     "[\ufffd\x00-\x08\x0e-\x1a\x80-\x9f\ue000-\uf8ff]|锟斤拷|[\xa1-\xff]{5,}|(?:[ä-é][\x80-\xbfŒ-™]{2})+"
 )
@@ -39,6 +43,8 @@ _GARBLED = re.compile(
 def detect(stream: IO[bytes]) -> str | None:
     """Name the encoding of a stream, or None if it is not text."""
     block = stream.read(_SAMPLE_BYTES)
+    if block.startswith(_BINARY_MARKS):
+        return None
     for mark, encoding in _MARKS:
         if block.startswith(mark):
             return encoding
@@ -94,28 +100,33 @@ def is_garbled(text: str) -> bool:
 
 def _likeliest(sample: bytes) -> str | None:
     controls = len(_CONTROL.findall(sample))
-    if controls <= len(sample) / 50 and _is_surely_utf8(sample):
+    if controls <= len(sample) // 50 and _is_surely_utf8(sample):
         return "utf-8"
+    # Control bytes mean UTF-16 or a binary, either of which shows at once.
+    sample = sample[:1024] if controls > len(sample) / 50 else sample
     texts = {encoding: sample.decode(encoding, "replace") for encoding in _CANDIDATES}
     best = min(texts, key=lambda encoding: bits(texts[encoding]) + _CANDIDATES[encoding][0])
     text = texts[best]
     wide = sum(not character.isascii() for character in text)
+    if len(_CONTROL.findall(text.encode())) > max(2, len(text) / 10):
+        return None
     if best == "utf-8":
-        if text.count("\ufffd") <= wide / 3 and controls <= max(2, len(sample) / 10):
+        if text.count("\ufffd") <= wide / 3:
             return best
-    elif bits(text) - ASCII_BITS * (len(text) - wide) <= _CANDIDATES[best][1] * wide + 16:
+    elif bits(text) - bits(text.encode("ascii", "ignore").decode()) <= _CANDIDATES[best][1] * wide + 16:
         return best
     return None if controls else _other_encoding(sample)
 
 
 def _is_surely_utf8(sample: bytes) -> bool:
-    """A few GBK characters, such as 学习, can be valid UTF-8 by chance. More than a few cannot."""
+    """A few GBK characters can be valid UTF-8 by chance, as 学习 is. They then read as letters that nobody uses."""
     try:
         text = codecs.getincrementaldecoder("utf-8")().decode(sample)
     except UnicodeDecodeError:
         return False
-    wide = [character for character in text if not character.isascii()]
-    return len(wide) > 4 or (text.encode() == sample and any(character >= "\u0800" for character in wide))
+    wide = {character for character in text if not character.isascii()}
+    is_whole = text.encode() == sample or len(sample) >= _SAMPLE_BYTES
+    return len(wide) > 4 or (is_whole and (max(wide, default="") >= "\u0800" or not _RARE_LETTER.search(text)))
 
 
 def _other_encoding(sample: bytes) -> str:

@@ -39,7 +39,7 @@ def read(file: File) -> Iterable[Item]:
     found = Counter(_reader(record) for record in islice(records(), _SAMPLE_RECORDS) if not isinstance(record, Broken))
     # One record settles a chat format, since logs are mostly bookkeeping. A `text` field is too common for that.
     for _, reader in _FORMATS:
-        if found[reader] > (found.total() / 2 if reader is _documents else 0):
+        if found[reader] and (reader is not _documents or found[reader] >= found.total() / 2):
             return reader(records(), file)
     return [json_documents.read_data(file, map(_sound, records()))]
 

@@ -13,6 +13,7 @@ from typing import IO, Any
 from youju_ingest.readers.files import File
 from youju_ingest.readers.limits import MAX_TEXT_BYTES, MIB
 
+_BLOCK_CHARS = 2**20
 _VALUE = re.compile(r"[^\s\ufeff\x00\x1a]")
 _NEXT_LINE = re.compile(r"\n")
 _WRAPPED_EXPORT = re.compile(
@@ -39,10 +40,15 @@ def records(file: File) -> Iterator[Any]:
             yield from _array(text)
             return
         while opening := text.peek():
-            for record in _array(text) if opening == "[" else [text.value()]:
-                yield record
-                if isinstance(record, Broken) and (opening == "[" or not text.skip_line()):
-                    return
+            if opening == ",":
+                text.step()
+            elif opening in "#/`":  # A comment, or the fence around JSON copied from a chat.
+                text.skip_line()
+            else:
+                for record in _array(text) if opening == "[" else [text.value()]:
+                    yield record
+                    if isinstance(record, Broken) and (opening == "[" or not text.skip_line()):
+                        return
 
 
 def hand_written(file: File) -> list[Any] | None:
@@ -128,7 +134,7 @@ class _Text:
 
     def _extend(self) -> bool:
         """Read on, doubling the window while one record fills it."""
-        more = self._stream.read(max(MIB, len(self._window) - self._at))
+        more = self._stream.read(max(_BLOCK_CHARS, len(self._window) - self._at))
         if more:
             self._lines_before += self._window.count("\n", 0, self._at)
             self._window, self._at = self._window[self._at :] + more, 0

@@ -8,8 +8,6 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-ASCII_BITS = 5
-
 _FREQUENT_HAN = frozenset(
     "的一是不了在人有我他中大上到地也子就道出而要于得你生自那下之以可家小多天心能好都然日起只如事成把想看文无用十主行方又前所本"
     "面公同三已老分知民此去使其但因由被最新高更部作名定法等工全回位度第正何明力理外加物手水向重次月年二四五六七八九百千万元"
@@ -25,20 +23,19 @@ _CHINESE_PUNCTUATION = frozenset("，。、：；？！（）《》「」『』�
 _COMMON_WESTERN = frozenset("éèêàâáãäåçíîïñóôöõøúüûùßæœÉÀÄÖÜ’‘“”–—…•·€£°©®™«»×±\xa0")
 _LATIN_1 = "\xa1-\xffŒœŠšŽžŸƒˆ˜‚„†‡‰‹›"
 # Real text seldom has these neighbours, which a wrong decoding makes all the time.
-_ODD_NEIGHBOURS = re.compile(
-    f"[{_LATIN_1}](?=[{_LATIN_1}])|[a-z](?=[À-ÖØ-Þ一-鿿])|[一-鿿](?=[a-z])|[A-Za-z][¡-¬¯³µ-º¼-¿](?=[a-z])"
-)
+_ODD_NEIGHBOURS = re.compile(f"[{_LATIN_1}](?=[{_LATIN_1}])|[a-z](?=[À-ÖØ-Þ一-鿿])|[一-鿿](?=[a-z]| [一-鿿])")
+_SIGN_IN_WORD = re.compile("[a-z][¡-¬¯±³¶-º¼-¿](?=[a-z])")
 
 
 def bits(text: str) -> float:
     own = sum(count * _character_bits(character) for character, count in Counter(text).items())
-    return own + 4 * len(_ODD_NEIGHBOURS.findall(text))
+    return own + 4 * len(_ODD_NEIGHBOURS.findall(text)) + 16 * len(_SIGN_IN_WORD.findall(text))
 
 
 @lru_cache(maxsize=20_000)
 def _character_bits(character: str) -> float:
     if character.isascii():
-        return ASCII_BITS if character.isprintable() or character.isspace() else 20
+        return _ascii_bits(character)
     if character in _COMMON_WESTERN or character in _CHINESE_PUNCTUATION:
         return 6
     if character in _FREQUENT_HAN:
@@ -49,9 +46,17 @@ def _character_bits(character: str) -> float:
         return 9 if character.isalpha() else 11
     if "가" <= character <= "힣":
         return 11.5 if len(character.encode("euc_kr")) == 2 else 22
+    if "ぁ" <= character <= "ー":
+        return 11
     if "！" <= character <= "～":
         return 12
     return 17 if character.isprintable() and character != "\ufffd" else 30
+
+
+def _ascii_bits(character: str) -> float:
+    if character.islower() or character.isdigit() or character in " \t\r\n.,":
+        return 4.5
+    return 7 if character.isprintable() else 20
 
 
 def _is_everyday_han(character: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from youju.sources import Conversation, Unread
+from youju.sources import Conversation, Document, Unread
 from youju_ingest.readers.chats.copies import Copies
 from youju_ingest.readers.files import File, Item, path_name, source_id
 from youju_ingest.readers.formats import read_file, summarised, unopened
@@ -15,15 +15,19 @@ _SCANNING_SHARE = 0.1
 
 @dataclass(frozen=True, slots=True)
 class Folder:
-    """Files that were found rather than named. `if_empty` is the report when there are none."""
+    """Files that were found rather than named. `if_empty` is the report when there are none.
+
+    In a tool's history, `only_chats` keeps a log in an unknown layout from being indexed as a document.
+    """
 
     id: str
     files: Sequence[File | Unread]
     if_empty: str
+    only_chats: bool = False
 
 
 class Reading:
-    """Yields documents as they are read, and then the conversations, each once.
+    """Yields documents as they are read, then the conversations, each once, and last what was left out of them.
 
     `bytes_read` rises to `total_bytes` as the items are consumed.
     """
@@ -37,23 +41,30 @@ class Reading:
 
     def __iter__(self) -> Iterator[Item]:
         self.bytes_read, self._done = 0, 0.0
+        remarks = []
         with Copies() as copies:
             for item in self._items():
                 if isinstance(item, Conversation):
                     copies.add(item)
+                elif isinstance(item, Unread) and (item.status == "skipped" or item.kind == "conversation"):
+                    remarks.append(item)
                 else:
                     yield item
             for conversation, share in copies.fullest():
                 yield conversation
                 self._advance((self.total_bytes - self._done) * share)
         self.bytes_read = self.total_bytes
+        yield from remarks
 
     def _items(self) -> Iterator[Item]:
         seen: set[str] = set()
         for given in self._inputs:
             if isinstance(given, Folder):
                 if not given.files or any(file.id not in seen for file in given.files):
-                    yield from summarised(self._read(given.files, seen), given.id, given.if_empty)
+                    items = self._read(given.files, seen)
+                    yield from summarised(
+                        map(_chat_only, items) if given.only_chats else items, given.id, given.if_empty
+                    )
             else:
                 yield from self._read([given], seen)
 
@@ -76,6 +87,12 @@ class Reading:
 
     def _advance(self, beyond_done: float) -> None:
         self.bytes_read = max(self.bytes_read, min(self.total_bytes, int(self._done + beyond_done)))
+
+
+def _chat_only(item: Item) -> Item:
+    return (
+        Unread(item.id, "skipped", "The file is not a chat in a known layout.") if isinstance(item, Document) else item
+    )
 
 
 def on_disk(path: Path) -> File | Unread:

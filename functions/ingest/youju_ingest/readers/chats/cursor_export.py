@@ -3,6 +3,7 @@
 import re
 
 from youju.sources import Conversation
+from youju_ingest.readers.chats import markers
 from youju_ingest.readers.chats.copies import derived_id
 from youju_ingest.readers.chats.dialogue import Dialogue, without_tags
 from youju_ingest.readers.files import File
@@ -17,9 +18,9 @@ def recognises(head: str) -> bool:
 
 
 def read(file: File) -> Conversation:
-    top, *parts = _SPEAKER.split(file.text())
+    top, parts = markers.split(_SPEAKER, file.text())
     dialogue = Dialogue()
-    for speaker, body in zip(parts[::2], parts[1::2], strict=True):
+    for speaker, body in parts:
         body = body.rstrip().removesuffix("\n---")
         if speaker == "User":
             dialogue.add("user", body)

@@ -57,7 +57,8 @@ def _spoken(block: str) -> str:
 def _after_marker(part: str) -> str:
     if part.startswith("[Tool call]"):
         return ""
-    return part.partition("\n\n" if part.startswith("[Tool result]") else "\n")[2]
+    rest = part.partition("\n\n" if part.startswith("[Tool result]") else "\n")[2]
+    return re.sub(r"\A(?:[ \t].*\n?|\n)+", "", rest)
 
 
 def _conversation(file: File, dialogue: Dialogue, blocks: Iterable[tuple[object, str]]) -> Conversation:

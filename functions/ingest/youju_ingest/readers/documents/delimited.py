@@ -15,6 +15,7 @@ from youju_ingest.readers.limits import MAX_TEXT_BYTES
 _SUFFIXES = {".csv", ".tsv", ".tab"}
 _SEPARATORS = "\t;,|，"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+_FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
 _TEXT_FORMULA = re.compile(r'="(.*)"')
 
 
@@ -33,6 +34,8 @@ def recognises(file: File, head: str) -> bool:
 
 def read(file: File) -> Document:
     text = file.text()
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = fenced[1]
     if declared := _DECLARATION.match(text):
         text = text[declared.end() :]
     rows = _rows(text, declared[1] if declared else _separator(text[:100_000]))

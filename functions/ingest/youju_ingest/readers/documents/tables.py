@@ -39,9 +39,16 @@ def _header_index(rows: list[list[str]]) -> int:
     for index, row in enumerate(rows[:-1][:20]):
         filled = sum(map(bool, row))
         lacks_only_corner = filled == usual - 1 and not row[0] and bool(rows[index + 1][0])
-        if usual == 1 or lacks_only_corner or (len(_own(row)) > 1 and filled > usual / 2):
+        is_labelled_value = filled == 2 < usual and bool(row[0] and row[1]) and _names_follow(rows[index + 1 :], usual)
+        if usual == 1 or lacks_only_corner or (len(_own(row)) > 1 and filled > usual / 2 and not is_labelled_value):
             return index
     return 0
+
+
+def _names_follow(rows: list[list[str]], width: int) -> bool:
+    """Whether the next full row has no figures, and so is more likely the header than `Exported | today` is."""
+    full = next((row for row in rows if sum(map(bool, row)) >= width), [])
+    return not any(cell[:1].isdigit() for cell in full)
 
 
 def _without_empty_columns(rows: list[list[str]]) -> list[list[str]]:

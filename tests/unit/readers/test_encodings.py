@@ -1,0 +1,105 @@
+import io
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.files import document, read, refusal
+from youju.sources import Document, Unread
+from youju_ingest.readers.encodings import detect
+
+SIMPLIFIED = ["学习", "联通", "你好", "保修期两年", "退货地址：上海市", "X200 的额定功率是 1500W。", "张伟,李娜,王芳"]
+TRADITIONAL = ["你好", "保固期兩年", "退貨地址：臺北市", "X200 的額定功率是 1500W。", "功能說明", "3月17日"]
+WESTERN = ["café", "don’t", "Größe", "25°C", "£10 – “new”", "São João", "¿Qué tal?", "Crème brûlée", "5 µm ± 2", "€5"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+
+
+@pytest.mark.parametrize(
+    ("texts", "encodings"),
+    [(SIMPLIFIED, ["gbk", "gb18030"]), (TRADITIONAL, ["big5", "gbk"]), (WESTERN, ["cp1252"])],
+    ids=["simplified", "traditional", "western"],
+)
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_short_files_give_the_same_text_in_every_encoding(texts, encodings, ending):
+    for text in texts:
+        for encoding in encodings + UNICODE:
+            assert document(f"{text}{ending}".encode(encoding), "a.txt").text == text, encoding
+            assert document(f"{text}{ending}OK".encode(encoding), "a.txt").text == f"{text}\nOK", encoding
+        for encoding in encodings:
+            assert document(text.encode(encoding), "a.txt").text == text, encoding
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_is_known_without_a_mark_or_a_zero_byte(encoding):
+    content = "本产品的保修期为两年".encode(encoding)
+    assert b"\x00" not in content
+    assert document(content, "a.txt").text == "本产品的保修期为两年"
+
+
+@pytest.mark.parametrize("start", [2**15 - 1, 100_000])
+def test_legacy_text_after_a_long_ascii_start_is_found(start):
+    text = ("word " * 30_000)[:start] + "保修期为两年"
+    assert document(text.encode("gbk"), "a.txt").text == text
+
+
+@pytest.mark.parametrize("text", ["10Ω 20Ω 30Ω", "ΔT ΔT ΔT", "да", "łódź", "שלום", "½ ½ ½", "😀", "a\u0301"])
+def test_valid_utf8_is_not_taken_for_gbk(text):
+    assert document(text, "a.txt").text == text
+
+
+@given(
+    st.text(st.characters(categories=["L", "N", "P"]), min_size=5).filter(
+        lambda text: len(set(text) - set(map(chr, range(128)))) > 4
+    )
+)
+def test_any_longer_utf8_is_known(text):
+    assert detect(io.BytesIO(text.encode())) == "utf-8"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("이 제품의 보증 기간은 구매일로부터 2년입니다.", "cp949"),
+        ("この製品の保証期間は購入日から二年間です。", "cp932"),
+        ("この製品の保証期間は購入日から二年間です。", "euc_jp"),
+        ("Гарантия составляет два года.", "cp1251"),
+        ("Gwarancja na urządzenie wynosi dwa lata, proszę złożyć reklamację.", "cp1250"),
+    ],
+)
+def test_other_encodings_are_read_rightly_or_refused(text, encoding):
+    [item] = read(text.encode(encoding), "a.txt")
+    assert item.text == text if isinstance(item, Document) else "UTF-8" in item.reason
+
+
+def test_text_saved_twice_as_utf8_is_repaired():
+    text = "The café’s 保修期 is “two” years."
+    mangled = "".join(bytes([code]).decode("cp1252", "ignore") or chr(code) for code in text.encode())
+    assert document(mangled, "a.txt").text == text
+
+
+@pytest.mark.parametrize(("written", "opened"), [("gbk", "utf-8"), ("gbk", "latin-1"), ("utf-8", "gbk")])
+def test_text_that_is_already_garbled_is_refused(written, opened):
+    garbled = "本产品的保修期为两年，自购买之日起计算。".encode(written).decode(opened, "replace")
+    assert "garbled" in refusal(garbled, "a.txt")
+
+
+def test_a_file_in_two_encodings_is_refused_at_the_line():
+    assert "Line 2" in refusal("本产品的保修期为两年。\n".encode() + "don’t drop it".encode("cp1252"), "a.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+def test_a_file_cut_inside_a_character_is_truncated(encoding):
+    assert "truncated" in refusal("本产品的保修期为两年".encode(encoding)[:-1], "a.txt")
+
+
+@pytest.mark.parametrize("start", [b"\x89PNG\r\n\x1a\n", b"\x88ANY\r\n\x1a\n"])
+def test_a_binary_stub_is_not_utf16(start):
+    assert "misnamed" in refusal(start + bytes(50), "guide.md")
+
+
+def test_noise_is_never_text():
+    noise = random.Random(0)
+    for size in (200, 5_000, 100_000):
+        [item] = read(noise.randbytes(size), "a.txt")
+        assert isinstance(item, Unread)
