@@ -81,7 +81,7 @@ def blocked_writer(database):
 
 @pytest.fixture
 def obstacle(database_url):
-    """Holds a write at its last step, when it has replaced the nodes but not committed."""
+    """A transaction whose locks hold a write halfway."""
     with psycopg.connect(database_url) as connection:
         yield connection
 
@@ -122,6 +122,31 @@ def test_a_connection_lost_in_the_middle_of_a_transaction(runtime, obstacle):
         assert isinstance(writing.exception(), DatabaseUnavailableError)
     assert texts(runtime) == pages_of(old)
     assert write(runtime, edition("a", "new"))[0].status == "updated"
+    assert_whole(runtime)
+
+
+def test_no_outcome_is_reported_past_a_batch_that_failed(runtime):
+    with runtime.database.connection() as connection:
+        connection.execute("ALTER TABLE sources ADD CHECK (id <> 'd150')")
+    documents, reported = [edition(f"d{number}", "new", 1) for number in range(400)], []
+    with pytest.raises(psycopg.errors.CheckViolation):
+        reported.extend(IngestService(runtime).write("docs", documents))
+    assert 0 < len(reported) <= 150
+    assert [outcome.id for outcome in reported] == [document.id for document in documents[: len(reported)]]
+    assert_whole(runtime)
+
+
+def test_a_long_write_does_not_hold_up_another_source_of_its_base(runtime, obstacle):
+    write(runtime, edition("slow", "old"))
+    obstacle.execute("SELECT FROM nodes FOR UPDATE")
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(write, runtime, edition("slow", "new"))
+        blocked_writer(runtime.database)
+        try:
+            assert pool.submit(write, runtime, edition("quick", "new")).result(60)[0].status == "added"
+        finally:
+            obstacle.rollback()
+        assert slow.result()[0].status == "updated"
     assert_whole(runtime)
 
 

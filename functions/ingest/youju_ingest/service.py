@@ -2,6 +2,7 @@
 
 import contextvars
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -20,10 +21,13 @@ from youju_ingest.reindex import reindex
 from youju_ingest.turns import pair
 
 _SMALLEST_BATCH_CHARS = 30_000
-_LARGEST_BATCH_CHARS = 1_000_000
+_LARGEST_BATCH_CHARS = 400_000
 _CHARS_PER_SOURCE = 300
 """What a source counts for beyond its text, which bounds a batch of tiny ones."""
 _BATCH_SECONDS = 2.0
+_COMMITS_AT_ONCE = 2
+_CONNECTIONS_PER_COMMIT = 4
+"""A small pool gets one commit at a time, which leaves connections for other work."""
 
 _NOTHING_TO_INDEX = "It holds no text, so nothing was stored or replaced. To remove an earlier version, delete it."
 
@@ -62,7 +66,7 @@ class _Batch:
 
 
 class _Write:
-    """While the database takes one batch on a second thread, the caller's thread reads and embeds the next."""
+    """While the database takes batches on other threads, the caller's thread reads and embeds the next."""
 
     def __init__(
         self, runtime: Runtime, knowledge: str, strategy: Strategy, pairing: Pairing, origin: str | None
@@ -73,29 +77,34 @@ class _Write:
         self._store = SourceStore(runtime.database, self._embedder.model_name)
         self._knowledge, self._strategy, self._pairing, self._origin = knowledge, strategy, pairing, origin
         self._batch_chars = _SMALLEST_BATCH_CHARS
-        self._committing: Future[list[Outcome]] | None = None
-        self._committing_ids: set[str] = set()
+        self._lanes = min(_COMMITS_AT_ONCE, max(1, runtime.settings.database_pool_size // _CONNECTIONS_PER_COMMIT))
+        self._commits: deque[tuple[set[str], Future[list[Outcome]]]] = deque()
 
     def run(self, items: Iterable[Source | Unread]) -> Iterator[Outcome]:
         self._index.check(self._embedder.model_name)
-        with ThreadPoolExecutor(1, "youju-commit") as committer:
+        with ThreadPoolExecutor(self._lanes, "youju-commit") as committers:
             try:
                 for group in self._groups(items):
                     ids = {item.id for item in group}
-                    if ids & self._committing_ids:
+                    if any(ids & committing for committing, _ in self._commits):
                         yield from self._committed()
                     batch = self._prepare(group)
-                    yield from self._committed()
-                    self._committing = committer.submit(contextvars.copy_context().run, self._commit, batch)
-                    self._committing_ids = ids
+                    yield from self._committed(leaving=self._lanes)
+                    self._commits.append((ids, committers.submit(contextvars.copy_context().run, self._commit, batch)))
             except Exception:
                 yield from self._committed()
                 raise
             yield from self._committed()
 
-    def _committed(self) -> list[Outcome]:
-        committing, self._committing = self._committing, None
-        return committing.result() if committing else []
+    def _committed(self, leaving: int = 0) -> Iterator[Outcome]:
+        """The outcomes that are ready, waiting until no more than `leaving` commits are under way.
+
+        A commit that has failed stays first in line, so that no later outcome is reported past the gap.
+        """
+        while self._commits and (len(self._commits) > leaving or self._commits[0][1].done()):
+            outcomes = self._commits[0][1].result()
+            self._commits.popleft()
+            yield from outcomes
 
     def _groups(self, items: Iterable[Source | Unread]) -> Iterator[list[_Item]]:
         """An id that comes again starts a new group, so that the later item replaces the earlier.

@@ -1,8 +1,9 @@
-"""A knowledge base while one transaction holds it.
+"""A knowledge base while a transaction changes it.
 
-Every change to a base's sources and nodes starts by locking the base's row and touches no other base. So writers
-cannot deadlock, and the counts and term frequencies, which change in the same transaction, are always exact.
-Models do their work before the lock is taken, and searches never wait for it.
+A transaction touches one base and takes its locks in one order, so none can deadlock: the base, then the rows of its
+sources by id, then the base's counts and with them its term frequencies, which are therefore always exact.
+Writers that only replace sources share the base, and so insert side by side. Every other change has it alone.
+Models do their work before any lock is taken, and searches never wait for one.
 """
 
 from collections import Counter
@@ -17,36 +18,43 @@ class LockedBase:
     def __init__(self, connection: Connection, key: int, nodes: int, length: int) -> None:
         self.connection = connection
         self.key = key
-        self.nodes = nodes
-        self.length = length
-        self._sources_added = 0
+        self._nodes_before, self._length_before = nodes, length
+        self._sources_added = self._nodes_added = self._length_added = 0
         self._frequency_changes: Counter[bytes] = Counter()
 
     @classmethod
-    def find(cls, connection: Connection, name: str) -> Self | None:
-        # The first setting frees the lock of a client that has vanished. The others keep the plans that were cached
+    def find(cls, connection: Connection, name: str, *, shared: bool = False) -> Self | None:
+        # The first setting frees the locks of a client that has vanished. The others keep the plans that were cached
         # while the tables were small from scanning them when they are large.
-        connection.execute("""
+        connection.execute(
+            f"""
             SELECT set_config('idle_in_transaction_session_timeout', '5min', true),
-                   set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
-        """)
-        query = "SELECT key, nodes, length FROM knowledge WHERE name = %s FOR UPDATE"
-        row = connection.execute(query, (name,)).fetchone()
+                   set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+                   pg_advisory_xact_lock{"_shared" if shared else ""}(hashtext('youju base'), hashtext(%s))
+            """,
+            (name,),
+        )
+        row = connection.execute("SELECT key, nodes, length FROM knowledge WHERE name = %s", (name,)).fetchone()
         return cls(connection, *row) if row else None
 
     @classmethod
-    def find_or_create(cls, connection: Connection, name: str) -> Self:
-        while (base := cls.find(connection, name)) is None:
+    def find_or_create(cls, connection: Connection, name: str, *, shared: bool = False) -> Self:
+        while (base := cls.find(connection, name, shared=shared)) is None:
             connection.execute("INSERT INTO knowledge (name) VALUES (%s) ON CONFLICT DO NOTHING", (name,))
         return base
+
+    @property
+    def average_length(self) -> float:
+        """In terms per node, with this transaction's changes."""
+        return max(1.0, (self._length_before + self._length_added) / max(1, self._nodes_before + self._nodes_added))
 
     def count_sources(self, added: int) -> None:
         self._sources_added += added
 
     def count_node(self, lexemes: Sequence[bytes], length: int) -> None:
         self._frequency_changes.update(lexemes)
-        self.nodes += 1
-        self.length += length
+        self._nodes_added += 1
+        self._length_added += length
 
     def delete_nodes(self, condition: str, parameters: Mapping[str, object]) -> set[int]:
         """Return the sources that lost any."""
@@ -63,7 +71,9 @@ class LockedBase:
         touched: set[int] = set()
         for nodes, length, sources, lexeme in rows:
             if lexeme is None:
-                self.nodes, self.length, touched = self.nodes - nodes, self.length - length, set(sources or ())
+                self._nodes_added -= nodes
+                self._length_added -= length
+                touched.update(sources or ())
             else:
                 self._frequency_changes[lexeme.encode()] -= nodes
         return touched
@@ -88,12 +98,13 @@ class LockedBase:
     def save(self) -> None:
         """Write the counts. The last step before the commit."""
         changes = sorted(change for change in self._frequency_changes.items() if change[1])
+        self.connection.execute(
+            "UPDATE knowledge SET sources = sources + %s, nodes = nodes + %s, length = length + %s WHERE key = %s",
+            (self._sources_added, self._nodes_added, self._length_added, self.key),
+        )
         unused = self.connection.execute(
             """
-            WITH counted AS (
-                UPDATE knowledge SET sources = sources + %(sources)s, nodes = %(nodes)s, length = %(length)s
-                WHERE key = %(base)s
-            ), changed AS (
+            WITH changed AS (
                 INSERT INTO frequencies (knowledge, lexeme, nodes)
                 SELECT %(base)s, * FROM unnest(string_to_array(%(lexemes)s, E'\\n'), %(changes)s::int[])
                 ON CONFLICT (lexeme, knowledge) DO UPDATE SET nodes = frequencies.nodes + excluded.nodes
@@ -103,9 +114,6 @@ class LockedBase:
             """,
             {
                 "base": self.key,
-                "sources": self._sources_added,
-                "nodes": self.nodes,
-                "length": self.length,
                 # Joined here because the driver adapts a list of many thousand items slowly.
                 "lexemes": b"\n".join(lexeme for lexeme, _ in changes).decode(),
                 "changes": "{" + ",".join(str(change) for _, change in changes) + "}",

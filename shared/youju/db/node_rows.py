@@ -85,14 +85,19 @@ class NodeRow:
         return self.lexemes.split(b"\n") if self.lexemes else []
 
 
-def replace(base: LockedBase, sources: Mapping[int, Sequence[NodeRow]]) -> None:
-    """Make these the nodes of the sources with these keys. A node that is stored just so is left in place."""
-    query = "SELECT digest, id FROM nodes WHERE source = ANY(%b::bigint[])"
-    stored: dict[bytes, str] = dict(base.connection.execute(query, (list(sources),), binary=True).fetchall())
+def replace(base: LockedBase, sources: Mapping[int, Sequence[NodeRow]]) -> set[int]:
+    """Make these the nodes of the sources with these keys, and return the keys of those that had nodes before.
+
+    A node that is stored just so is left in place.
+    """
+    query = "SELECT source, digest, id FROM nodes WHERE source = ANY(%b::bigint[])"
+    found = base.connection.execute(query, (list(sources),), binary=True).fetchall()
+    stored = {whole: node_id for _, whole, node_id in found}
     new = [(key, row) for key, rows in sources.items() for row in rows if stored.pop(row.digest, None) is None]
     if stored:
         delete(base, list(stored.values()))
     insert(base, new)
+    return {key for key, _, _ in found}
 
 
 def delete(base: LockedBase, ids: list[str]) -> set[int]:
@@ -109,7 +114,7 @@ def insert(base: LockedBase, rows: Sequence[tuple[int, NodeRow]]) -> None:
         return
     for _, row in rows:
         base.count_node(row.split_lexemes(), row.length)
-    average_length = base.length / base.nodes or 1.0
+    average_length = base.average_length
     own = lexemes.of_base(base.key).encode()
     with base.connection.cursor().copy(f"COPY nodes ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT binary)") as copy:
         copy.set_types(list(_COLUMNS.values()))

@@ -97,37 +97,36 @@ class SourceStore:
             state = join_writers(connection)
             for dimension in dimensions:
                 state.require(self._model, dimension)
-            base = LockedBase.find_or_create(connection, knowledge)
-            ids = [version.source.id for version in changes.versions] + [unread.id for unread in changes.failures]
-            before: dict[str, int] = dict(
-                connection.execute(
-                    "SELECT id, nodes FROM sources WHERE knowledge = %s AND id = ANY(%b)", (base.key, ids)
-                ).fetchall()
-            )
-            base.count_sources(len(ids) - len(before))
-            _store(base, changes.versions, state.generation, origin)
+            base = LockedBase.find_or_create(connection, knowledge, shared=not (changes.failures or changes.confirmed))
+            replaced = _store(base, changes.versions, state.generation, origin)
             _mark(base, changes, origin)
             base.save()
-        return {source_id for source_id, nodes in before.items() if nodes}
+        return replaced
 
 
-def _store(base: LockedBase, versions: Sequence[Version], generation: int, origin: str | None) -> None:
+def _store(base: LockedBase, versions: Sequence[Version], generation: int, origin: str | None) -> set[str]:
     if not versions:
-        return
-    records = [_record(version) for version in versions]
-    keys: dict[str, int] = dict(
-        base.connection.execute(
-            f"""
-            INSERT INTO sources (knowledge, generation, origin, id, {", ".join(_CONTENT)})
-            SELECT %s, %s, %s, id, {", ".join(_CONTENT)} FROM json_populate_recordset(NULL::sources, %s::json)
-            ON CONFLICT (knowledge, id) DO UPDATE
-            SET generation = excluded.generation, origin = excluded.origin, error = NULL,
-                updated_at = clock_timestamp(), {", ".join(f"{column} = excluded.{column}" for column in _CONTENT)}
-            RETURNING id, key
-            """,
-            (base.key, generation, origin, json.dumps(records, ensure_ascii=False, default=str)),
-        ).fetchall()
-    )
+        return set()
+    records = [_record(version) for version in sorted(versions, key=lambda version: version.source.id)]
+    stored = base.connection.execute(
+        f"""
+        INSERT INTO sources (knowledge, generation, origin, id, {", ".join(_CONTENT)})
+        SELECT %s, %s, %s, id, {", ".join(_CONTENT)} FROM json_populate_recordset(NULL::sources, %s::json)
+        ON CONFLICT (knowledge, id) DO UPDATE
+        SET generation = excluded.generation, origin = excluded.origin, error = NULL,
+            updated_at = clock_timestamp(), {", ".join(f"{column} = excluded.{column}" for column in _CONTENT)}
+        RETURNING id, key, xmax = 0 AS is_new
+        """,
+        (base.key, generation, origin, json.dumps(records, ensure_ascii=False, default=str)),
+    ).fetchall()
+    base.count_sources(sum(is_new for _, _, is_new in stored))
+    keys = {source_id: key for source_id, key, _ in stored}
+    _replace_messages(base, versions, keys)
+    replaced = node_rows.replace(base, {keys[version.source.id]: version.rows for version in versions})
+    return {source_id for source_id, key in keys.items() if key in replaced}
+
+
+def _replace_messages(base: LockedBase, versions: Sequence[Version], keys: dict[str, int]) -> None:
     base.connection.execute("DELETE FROM source_messages WHERE source = ANY(%b::bigint[])", (list(keys.values()),))
     messages = [
         (keys[version.source.id], position, turn, message.id, message.role, message.content)
@@ -140,7 +139,6 @@ def _store(base: LockedBase, versions: Sequence[Version], generation: int, origi
         with base.connection.cursor().copy(statement) as copy:
             for message in messages:
                 copy.write_row(message)
-    node_rows.replace(base, {keys[version.source.id]: version.rows for version in versions})
 
 
 def _record(version: Version) -> dict[str, object]:
@@ -173,15 +171,17 @@ def _record(version: Version) -> dict[str, object]:
 
 def _mark(base: LockedBase, changes: Changes, origin: str | None) -> None:
     """Note how the latest write of a source went, and leave its content alone."""
-    if changes.failures:
-        base.connection.cursor().executemany(
+    for unread in changes.failures:
+        [(is_new,)] = base.connection.execute(
             """
             INSERT INTO sources (knowledge, id, kind, error, origin) VALUES (%s, %s, %s, %s, %s)
             ON CONFLICT (knowledge, id) DO UPDATE
             SET error = excluded.error, origin = excluded.origin, updated_at = clock_timestamp()
+            RETURNING xmax = 0 AS is_new
             """,
-            [(base.key, unread.id, unread.kind, unread.reason, origin) for unread in changes.failures],
+            (base.key, unread.id, unread.kind, unread.reason, origin),
         )
+        base.count_sources(is_new)
     if changes.confirmed:
         base.connection.execute(
             "UPDATE sources SET error = NULL, origin = %s WHERE knowledge = %s AND id = ANY(%b)",

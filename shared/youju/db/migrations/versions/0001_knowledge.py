@@ -93,7 +93,7 @@ def upgrade() -> None:
         CREATE INDEX nodes_knowledge ON nodes (knowledge);
         CREATE INDEX nodes_lexemes ON nodes USING gin (lexemes);
 
-        -- How many nodes of a base hold a lexeme. Only the holder of the base's row lock changes these.
+        -- How many nodes of a base hold a lexeme. Only a transaction that has updated the base's row changes these.
         CREATE TABLE frequencies (
             knowledge integer NOT NULL,
             nodes integer NOT NULL,
