@@ -1,5 +1,6 @@
 """The installed program as users run it: real processes, real signals, and an embedded database in a temporary home."""
 
+import json
 import os
 import signal
 import subprocess
@@ -80,9 +81,7 @@ def test_a_stopped_ingest_leaves_whole_sources_and_resumes(
     youju("ingest", folder, "-k", "docs").succeeded()
     write("new")
     model_server.embeddings.always(lambda request: Reply(hang="file 9 " in " ".join(request.texts)))
-    with replace(installed, env=installed.env | {"YOUJU_DATABASE_URL": database_url}).start(
-        "ingest", folder, "-k", "docs"
-    ) as ingest:
+    with installed.using(YOUJU_DATABASE_URL=database_url).start("ingest", folder, "-k", "docs") as ingest:
         eventually(lambda: ["new"] in versions())
         ingest.send_signal(stop)
         err = ingest.communicate()[1]
@@ -93,6 +92,24 @@ def test_a_stopped_ingest_leaves_whole_sources_and_resumes(
     model_server.embeddings.always(Reply())
     summary = youju("ingest", folder, "-k", "docs", "--json").succeeded().json
     assert (summary["unchanged"], summary["updated"]) == (done, 12 - done)
+
+
+def test_mcp_keeps_standard_output_for_the_protocol_and_ends_on_a_signal(installed):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    with installed.start("mcp") as mcp:
+        print(
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}), file=mcp.stdin, flush=True
+        )
+        assert "result" in json.loads(mcp.stdout.readline())
+        mcp.send_signal(signal.SIGHUP)
+        assert (mcp.wait(), mcp.stdout.read()) == (130, "")
+    assert not cluster_of(installed).is_alive
+
+
+def test_off_loopback_nobody_gets_in_without_a_key(installed, database_url):
+    with installed.using(YOUJU_DATABASE_URL=database_url).serving("--host", "0.0.0.0") as (server, url):
+        assert httpx.get(f"{url}/api/knowledge").status_code == 401
+        assert "youju keys create" in server.stderr.readline()
 
 
 def test_the_demo_answers_its_suggestions_with_the_real_models(installed):

@@ -58,7 +58,7 @@ def test_ingest_that_finds_nothing_does_not_look_like_success(youju, tmp_path):
 
 
 def test_ingest_from_a_tool_counts_redactions_and_unreadable_records(youju, tmp_path):
-    said = [("user", f"Deploy with {TOKEN}"), ("assistant", "Deployed.")]
+    said = [("user", f"Deploy the shop to the staging cluster, and sign in to the registry with {TOKEN}"), ("assistant", "Deployed.")]
     lines = [
         json.dumps(
             {"type": role, "uuid": role, "sessionId": "s1", "cwd": "/shop", "message": {"role": role, "content": text}}

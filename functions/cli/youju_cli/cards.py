@@ -43,7 +43,7 @@ def _show_heading(marker: str, hit: SearchResult | Reference) -> None:
         hit.section,
         hit.page and f"page {hit.page}",
         hit.project and f"project {hit.project}",
-        hit.created_at and f"{hit.created_at:%Y-%m-%d}",
+        hit.created_at and hit.created_at.partition("T")[0],
         f"score {hit.score:.2f}",
     )
     title = plain(excerpt(hit.title or hit.source_id, _SNIPPET_CHARS), "bold")

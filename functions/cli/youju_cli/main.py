@@ -7,8 +7,6 @@ import sys
 from youju.errors import YoujuError
 from youju_cli import terminal
 
-_INTERRUPTED = 130
-
 
 def main() -> None:
     terminal.tolerate_any_text()
@@ -18,7 +16,7 @@ def main() -> None:
 
         app(prog_name="youju")
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
+        sys.exit(terminal.INTERRUPTED)
     except Exception as error:
         if os.environ.get("YOUJU_LOG_LEVEL") == "debug":
             raise
@@ -28,9 +26,9 @@ def main() -> None:
 
 def _unwind_on_signals() -> None:
     """End as on Ctrl-C, so that the embedded database is not left running. What nohup ignores stays ignored."""
-    for number in signal.Signals:
-        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
 
 
 def _sentence(error: Exception) -> str:

@@ -17,6 +17,9 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+INTERRUPTED = 130
+"""The exit code by which a shell knows of Ctrl-C."""
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _UNLIMITED_WIDTH = 10_000
 
@@ -86,8 +89,7 @@ def progress_bar(label: str) -> Iterator["ProgressBar"]:
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
-        progress.TextColumn("left"),
+        _TimeLeft(),
         console=console,
         transient=True,
         redirect_stdout=False,
@@ -104,6 +106,11 @@ class ProgressBar:
 
     def show(self, done: float, total: float, label: str | None = None) -> None:
         self._display.update(self._task, completed=done, total=total or None, description=label)
+
+
+class _TimeLeft(progress.TimeRemainingColumn):
+    def render(self, task: progress.Task) -> Text:
+        return Text() if task.time_remaining is None else super().render(task) + " left"
 
 
 def draft() -> Live:

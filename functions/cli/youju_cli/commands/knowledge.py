@@ -1,6 +1,6 @@
 """`youju knowledge`."""
 
-import sys
+import os
 from dataclasses import asdict
 from typing import Annotated
 
@@ -45,7 +45,7 @@ def delete(
             return
         catalog.require([name])
         what = f'"{name}" and its {terminal.count(catalog.knowledge([name])[0].sources, "source")}'
-        if not yes and sys.stdin.isatty():
+        if not yes and os.isatty(0):
             typer.confirm(f"Delete {what}?", abort=True)
         catalog.delete(name)
     terminal.say(f"Deleted {what}.")

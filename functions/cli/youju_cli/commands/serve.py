@@ -1,11 +1,13 @@
 """`youju serve` and `youju mcp`."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from youju_cli import workspace
+from youju_cli import terminal, workspace
 
 
 def serve(
@@ -24,5 +26,10 @@ def mcp() -> None:
     """Serve MCP over standard input and output. For Cursor, Claude and other clients."""
     from youju_chat.mcp_server import run_stdio
 
-    with workspace.open_runtime() as runtime:
-        run_stdio(runtime)
+    # The SDK's read of standard input cannot be interrupted. So it runs beside the thread that takes signals, and
+    # once the database is let go, the process ends without waiting for it.
+    try:
+        with workspace.open_runtime() as runtime:
+            ThreadPoolExecutor(1).submit(run_stdio, runtime).result()
+    except KeyboardInterrupt:
+        os._exit(terminal.INTERRUPTED)
