@@ -126,7 +126,7 @@ def _read_events(response: Response) -> Iterator[str | Usage]:
     for chunk in response.chunks:
         frames.add_data(chunk)
         try:
-            messages = list(frames)
+            messages: list[Any] = list(frames)  # botocore's stubs mistype the headers.
         except ParserError:
             raise ValueError("something other than an event stream") from None
         for message in messages:

@@ -102,8 +102,8 @@ class Transport:
                 with _translated(watch, deadline), self._send(url, headers, body, watch, deadline) as raw:
                     yield Response(raw.status, raw.headers, _chunks(raw, watch, deadline))
                     # A stream's last event comes before the body's end, which frees the connection for reuse.
-                    if raw.connection and raw.connection.sock:
-                        raw.connection.sock.settimeout(_DRAIN_SECONDS)
+                    if raw.connection and watch.socket:
+                        watch.socket.settimeout(_DRAIN_SECONDS)
                         raw.drain_conn()
             finally:
                 timer.cancel()

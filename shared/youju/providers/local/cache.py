@@ -14,13 +14,13 @@ from filelock import FileLock
 
 from youju.errors import ProviderUnavailableError, SetupError
 from youju.providers.local.card import CONFIG_FILES, ModelCard
-from youju.providers.local.tokenizer import write_canonical
+from youju.providers.local.tokenizer import GENERAL_FILE, XLM_ROBERTA_FILE
 
 GRAPH = "model.onnx"
-TOKENIZER = "tokenizer.json"
+_SMALL_FILES = (GENERAL_FILE, XLM_ROBERTA_FILE, *CONFIG_FILES)
 _WEIGHTS = "model.safetensors"
 _SHIPPED_GRAPHS = (GRAPH, f"onnx/{GRAPH}")
-_LAYOUT_VERSION = 2  # Raise it when the conversion changes, so that old folders are not used.
+_LAYOUT_VERSION = 3  # Raise it when the conversion changes, so that old folders are not used.
 
 
 def prepared_folder(name: str, *, prefer_shipped_graph: bool) -> Path:
@@ -34,8 +34,11 @@ def prepared_folder(name: str, *, prefer_shipped_graph: bool) -> Path:
             if not folder.exists():
                 draft = Path(f"{folder}.draft")
                 shutil.rmtree(draft, ignore_errors=True)
-                _prepare(name, draft, prefer_shipped_graph)
-                draft.rename(folder)
+                try:
+                    _prepare(name, draft, prefer_shipped_graph)
+                    draft.rename(folder)
+                finally:
+                    shutil.rmtree(draft, ignore_errors=True)
     except OSError as error:
         raise SetupError(
             f"The model {name} could not be stored in {folder.parent}: {error.strerror}. "
@@ -54,7 +57,7 @@ def _local(name: str) -> Path | None:
 def _folder_name(name: str) -> str:
     identity = [name, str(_LAYOUT_VERSION)]
     if path := _local(name):
-        files = (path / file for file in (_WEIGHTS, TOKENIZER, *_SHIPPED_GRAPHS, *CONFIG_FILES))
+        files = (path / file for file in (_WEIGHTS, *_SHIPPED_GRAPHS, *_SMALL_FILES))
         identity += [f"{file} {file.stat().st_mtime_ns}" for file in files if file.exists()]
     readable = re.sub(r"[^\w.-]", "-", Path(name).name)[:60]
     return f"{readable}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:12]}"
@@ -64,21 +67,20 @@ def _prepare(name: str, draft: Path, prefer_shipped_graph: bool) -> None:
     if not _local(name):
         print(f"Downloading the model {name}. This happens once.", file=sys.stderr)
     graphs = [f"{graph}*" for graph in _SHIPPED_GRAPHS]
-    source = _fetch(name, [TOKENIZER, *CONFIG_FILES, *(graphs if prefer_shipped_graph else [_WEIGHTS])])
-    if not (source / TOKENIZER).exists():
-        raise SetupError(f"The model {name} has no {TOKENIZER}. Choose a model that has one.")
-    draft.mkdir()
-    write_canonical(source / TOKENIZER, draft / TOKENIZER)
-    for file in CONFIG_FILES:
+    source = _fetch(name, [*_SMALL_FILES, *(graphs if prefer_shipped_graph else [_WEIGHTS])])
+    card = ModelCard.read(source)
+    if not (source / GENERAL_FILE).exists():
+        raise SetupError(f"The model {name} has no {GENERAL_FILE}. Choose a model that has one.")
+    for file in _SMALL_FILES:
         if (source / file).exists():
-            (draft / file).parent.mkdir(exist_ok=True)
+            (draft / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source / file, draft / file)
 
     shipped = next((source / graph for graph in _SHIPPED_GRAPHS if (source / graph).exists()), None)
     if shipped and prefer_shipped_graph:
         for part in shipped.parent.glob(f"{GRAPH}*"):
             shutil.copyfile(part, draft / part.name)
-    elif ModelCard.read(source).convertible and (_fetch(name, [_WEIGHTS]) / _WEIGHTS).exists():
+    elif card.convertible and (_fetch(name, [_WEIGHTS]) / _WEIGHTS).exists():
         _convert(name, source, draft / GRAPH)
     else:
         raise SetupError(

@@ -23,6 +23,7 @@ class ModelCard:
     query_prompt: str
     passage_prompt: str
     is_classifier: bool
+    has_xlm_roberta_vocabulary: bool
     convertible: bool
     extra_modules: tuple[str, ...]
 
@@ -44,6 +45,7 @@ class ModelCard:
             query_prompt=prompts.get("query") or "",
             passage_prompt=prompts.get("document") or prompts.get("passage") or "",
             is_classifier=any("SequenceClassification" in name for name in model.get("architectures") or ()),
+            has_xlm_roberta_vocabulary=(model.get("model_type"), model.get("vocab_size")) == ("xlm-roberta", 250_002),
             convertible=model.get("model_type") in ("bert", "roberta", "xlm-roberta")
             and model.get("hidden_act") == "gelu"
             and model.get("position_embedding_type", "absolute") == "absolute",

@@ -26,7 +26,7 @@ def _open(name: str) -> tuple[ModelCard, Network]:
     # The defaults' own ONNX files are float32: four times the size of the conversion, and slower.
     folder = prepared_folder(name, prefer_shipped_graph=name not in (DEFAULT_EMBEDDER, DEFAULT_RERANKER))
     card = ModelCard.read(folder)
-    return card, Network(folder, card.window)
+    return card, Network(folder, card)
 
 
 class LocalEmbedder(Embedder):
@@ -40,12 +40,12 @@ class LocalEmbedder(Embedder):
         if card.extra_modules or card.pooling not in _POOLINGS:
             needs = ", ".join(card.extra_modules) or f"{card.pooling} pooling"
             raise SetupError(f"The model {name} needs {needs}, which Youju lacks. Serve it and set the base URL.")
-        reserved = network.count_tokens([card.passage_prompt], special=True)[0]
+        reserved = len(network.tokenizer.encode(card.passage_prompt)[0])
         super().__init__(model_name=name, max_tokens=card.window - reserved)
         self._card, self._network = card, network
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        return self._network.count_tokens(texts)
+        return self._network.tokenizer.count(texts)
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         return np.array(self._network.run([self._card.passage_prompt + text for text in texts], self._pool))

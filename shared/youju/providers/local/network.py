@@ -12,48 +12,39 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from tokenizers import Encoding, Truncation
 
 from youju.deadline import Deadline
 from youju.errors import SetupError
 from youju.providers.base import Vectors
-from youju.providers.local.cache import GRAPH, TOKENIZER
-from youju.providers.local.tokenizer import load_tokenizer
+from youju.providers.local.cache import GRAPH
+from youju.providers.local.card import ModelCard
+from youju.providers.local.tokenizer import XLM_ROBERTA_FILE, GeneralTokenizer, Input, Tokenizer, XlmRobertaTokenizer
 
 _ERRORS_ONLY = 3
 
 
 class Network:
-    def __init__(self, folder: Path, window: int) -> None:
+    def __init__(self, folder: Path, card: ModelCard) -> None:
+        compact = card.has_xlm_roberta_vocabulary and (folder / XLM_ROBERTA_FILE).exists()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = _ERRORS_ONLY
         try:
             self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
-            self._tokenizer = load_tokenizer(folder / TOKENIZER)
-        except Exception as error:  # Neither library's errors have a narrower base.
+            self.tokenizer: Tokenizer = (XlmRobertaTokenizer if compact else GeneralTokenizer)(folder, card.window)
+        except Exception as error:  # These libraries' errors have no narrower base.
             raise SetupError(
                 f"The model in {folder} does not load. Delete that folder to have it made anew."
             ) from error
         self._inputs = [value.name for value in self._session.get_inputs()]
-        self._truncation = Truncation(window)
 
-    def count_tokens(self, texts: Sequence[str], *, special: bool = False) -> list[int]:
-        encodings = self._tokenizer.encode_batch(
-            list(texts), add_special_tokens=special, encode_special_tokens=True, padding=None, truncation=None
-        )
-        return [len(encoding.ids) for encoding in encodings]
-
-    def run(self, inputs: Sequence[str | tuple[str, str]], reduce: Callable[[Vectors], Vectors]) -> list[Vectors]:
+    def run(self, inputs: Sequence[Input], reduce: Callable[[Vectors], Vectors]) -> list[Vectors]:
         """`reduce` of the graph's first output, for each input."""
         deadline = Deadline.current()
 
-        def run_one(item: str | tuple[str, str]) -> Vectors:
+        def run_one(item: Input) -> Vectors:
             deadline.raise_if_cancelled()
-            encoding = self._tokenizer.encode(
-                item, encode_special_tokens=True, padding=None, truncation=self._truncation
-            )
-            return reduce(self._forward(encoding))
+            return reduce(self._forward(*self.tokenizer.encode(item)))
 
         if len(inputs) <= 1:
             return [run_one(item) for item in inputs]
@@ -61,12 +52,12 @@ class Network:
         with ThreadPoolExecutor(_cores()) as pool:
             return list(pool.map(run_one, inputs))
 
-    def _forward(self, encoding: Encoding) -> Vectors:
+    def _forward(self, ids: list[int], segments: list[int]) -> Vectors:
         known = {
-            "input_ids": encoding.ids,
-            "token_type_ids": encoding.type_ids,
-            "attention_mask": encoding.attention_mask,
-            "position_ids": range(len(encoding.ids)),
+            "input_ids": ids,
+            "token_type_ids": segments,
+            "attention_mask": [1] * len(ids),
+            "position_ids": range(len(ids)),
         }
         feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
         output: Vectors = self._session.run(None, feed)[0][0]

@@ -1,41 +1,65 @@
-"""Loads each tokenizer once. XLM-RoBERTa's takes 300 MB, and both default models use it."""
+"""Text to token ids. A special token that is written in a text is not looked up as one."""
 
-import hashlib
-import json
-from dataclasses import dataclass, field
-from functools import lru_cache
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
-from tokenizers import CompiledTokenizer, Tokenizer
+from sentencepiece import SentencePieceProcessor
 
-_COLLAPSE_SPACES = {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "}
+GENERAL_FILE = "tokenizer.json"
+XLM_ROBERTA_FILE = "sentencepiece.bpe.model"
 
-
-def write_canonical(source: Path, target: Path) -> None:
-    """Copy a tokenizer so that two which split text alike become the same bytes."""
-    tokenizer = json.loads(source.read_bytes()) | {"padding": None, "truncation": None}
-    for token in tokenizer.get("added_tokens") or ():
-        if token.get("special"):
-            token["normalized"] = False  # It has no effect: in a user's text, special tokens are plain text.
-    # SentencePiece's treatment of spaces has been exported in two spellings.
-    match tokenizer.get("normalizer"), tokenizer.get("pre_tokenizer"):
-        case {"normalizers": [rules, last]}, {"type": "Metaspace"} as metaspace if last == _COLLAPSE_SPACES:
-            splitter = {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, metaspace]}
-            tokenizer |= {"normalizer": rules, "pre_tokenizer": splitter}
-    target.write_text(json.dumps(tokenizer, sort_keys=True))
+Input = str | tuple[str, str]
 
 
-@dataclass(frozen=True, slots=True)
-class _Content:
-    digest: bytes
-    path: Path = field(compare=False)
+class Tokenizer(Protocol):
+    def count(self, texts: Sequence[str]) -> list[int]:
+        """Each text's length, without special tokens."""
+
+    def encode(self, item: Input) -> tuple[list[int], list[int]]:
+        """Token ids and segment ids, with special tokens, cut to the window. Of a pair, the longer text is cut."""
 
 
-def load_tokenizer(path: Path) -> CompiledTokenizer:
-    with path.open("rb") as file:
-        return _compile(_Content(hashlib.file_digest(file, "sha256").digest(), path))
+class GeneralTokenizer:
+    def __init__(self, folder: Path, window: int) -> None:
+        import tokenizers
+
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / GENERAL_FILE)).compile()
+        self._truncation = tokenizers.Truncation(window)
+
+    def count(self, texts: Sequence[str]) -> list[int]:
+        encodings = self._tokenizer.encode_batch(
+            list(texts), add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
+        )
+        return [len(encoding.ids) for encoding in encodings]
+
+    def encode(self, item: Input) -> tuple[list[int], list[int]]:
+        encoding = self._tokenizer.encode(item, encode_special_tokens=True, padding=None, truncation=self._truncation)
+        return encoding.ids, encoding.type_ids
 
 
-@lru_cache(maxsize=2)
-def _compile(content: _Content) -> CompiledTokenizer:
-    return Tokenizer.from_file(str(content.path)).compile()
+class XlmRobertaTokenizer:
+    """The same ids as the model's tokenizer.json gives, in 50 MB of memory instead of 300."""
+
+    _START, _END, _UNKNOWN = 0, 2, 3
+
+    def __init__(self, folder: Path, window: int) -> None:
+        self._pieces = SentencePieceProcessor(str(folder / XLM_ROBERTA_FILE))
+        self._window = window
+
+    def count(self, texts: Sequence[str]) -> list[int]:
+        return [len(self._pieces.encode(text)) for text in texts]
+
+    def encode(self, item: Input) -> tuple[list[int], list[int]]:
+        if isinstance(item, str):
+            inner = self._ids(item)[: self._window - 2]
+        else:
+            first, second = map(self._ids, item)
+            room = self._window - 4
+            first = first[: max(room // 2, room - len(second))]
+            inner = [*first, self._END, self._END, *second[: room - len(first)]]
+        return [self._START, *inner, self._END], [0] * (len(inner) + 2)
+
+    def _ids(self, text: str) -> list[int]:
+        # The model's vocabulary is SentencePiece's moved up by one, which makes room for its padding token.
+        return [piece + 1 if piece else self._UNKNOWN for piece in self._pieces.encode(text)]
