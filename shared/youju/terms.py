@@ -35,7 +35,7 @@ _STOP_WORDS = frozenset(
 )
 _QUESTION_WORDS = re.compile(
     r"请问|为什么|什么时候|什么样|什么|怎么样|怎么办|怎么|怎样|如何|多少|多久|多长时间|是否|有没有|哪一?[个些里儿种位款]?|[吗呢谁啥]"
-    r"|\bhow (?:long|many|much|often)\b|\btell me\b",
+    r"|几(?:天|年|个|次|分钟)|(?<=[\u4e00-\u9fff]{2})多[大高长]|\bhow (?:long|many|much|often)\b|\btell me\b",
     re.IGNORECASE,
 )
 

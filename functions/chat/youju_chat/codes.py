@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from youju.terms import normalise, words
 
 _MAX_CODES = 8
-_CODE = re.compile(r"(?=.{3,64}$)(?:[A-Za-z][A-Za-z._-]*\d.*|[A-Za-z]+_.+|[a-z]{2,}[A-Z][a-z].*|\d{5,}.*)", re.ASCII)
+_CODE = re.compile(r"(?=.{2,64}$)(?:[A-Za-z][A-Za-z._-]*\d.*|[A-Za-z]+_.+|[a-z]{2,}[A-Z][a-z].*|\d{5,}.*)", re.ASCII)
 _RUN = re.compile(r"[^\W\d_]+|\d+")
 
 

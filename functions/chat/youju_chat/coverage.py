@@ -8,9 +8,10 @@ from itertools import pairwise
 from youju.terms import index_terms, is_character, subject_matter, words
 
 _FUNCTION_CHARACTERS = re.compile(
-    "[的地得了着过是有在和与及或把被给对从为之其这那我你您他她它们个请吧啊呀么也都还就要会能可以]"
+    "[的地得了着过是有在和与及或把被给对从为之其这那我你您他她它们个请吧啊呀么也都还就要会能可以想]"
 )
 _CHINESE = re.compile("[\u4e00-\u9fff]+")
+_LIGHT_VERBS = re.compile(r"\b(?:takes?|get|want|need|know|happens?|like)\b", re.IGNORECASE)
 # A character outside the word it had in the question is often a coincidence.
 _LONE_CHARACTER = 0.4
 # Chinese words average two characters.
@@ -23,7 +24,7 @@ class Coverage:
     """Weighs a question's words and characters by rarity, from the `frequencies` of its terms among `rows` passages."""
 
     def __init__(self, question: str, frequencies: Mapping[str, int] | None = None, rows: int = 0) -> None:
-        matter = subject_matter(question)
+        matter = _LIGHT_VERBS.sub(" ", subject_matter(question))
         self._frequencies = frequencies or {}
         self.rows = rows
         self._words = {terms[0]: terms for word in words(matter) if (terms := index_terms(word))}

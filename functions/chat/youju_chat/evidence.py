@@ -1,31 +1,24 @@
 """The evidence gate: answer, ask which topic was meant, or refuse."""
 
-import math
+import re
 from collections.abc import Sequence
 
 from pydantic import InstanceOf, SkipValidation
 
 from youju.terms import normalise
+from youju_chat import likelihood
 from youju_chat.codes import codes
 from youju_chat.coverage import Coverage
-from youju_chat.findings import Finding, FindingPostprocessor, sigmoid
+from youju_chat.findings import Finding, FindingPostprocessor
 from youju_chat.inquiry import Verdict
 from youju_chat.retriever import HybridRetriever
 
 DEFAULT_THRESHOLD = 0.5
 
-# Evidence is the sigmoid of a weighted sum, shifted so that one threshold serves with a reranker and without.
-_COVERAGE_LOGITS, _ENOUGH_LOGITS, _LOGIT_SLOPE = 4.0, 1.1, 0.6
-_CLOSENESS_COVERAGE, _ENOUGH_COVERAGE, _COVERAGE_SLOPE = 0.5, 0.76, 7.0
-# A question and a passage in different languages share no words, which says nothing either way.
-_UNKNOWN_COVERAGE = 0.5
-# A weak embedder must not outvote the words.
-_LEAST_CLOSENESS = 0.3
-# The fewer the passages, the less likely is a match by chance, and the more likely a word that none happens to use.
-_SMALL_BASE_COVERAGE, _SMALL_BASE_PASSAGES = 0.2, 200
 _EXACT_CODE_EVIDENCE = 0.9
-# A short code turns up by chance, as X200 does all through its manual.
+# A short code may be a model's name, which is all through its manual, unless the question calls it a fault.
 _TELLING_CODE_CHARS = 6
+_FAULT = re.compile(r"错误|报错|故障|代码|显示|提示|\b(?:error|fault|code|shows?|displays?)\b", re.IGNORECASE)
 _UNRERANKED_DEPTH = 5
 
 _CLARIFY_SHARE = 0.4
@@ -62,19 +55,13 @@ class EvidenceGate(FindingPostprocessor):
 
     def _weigh(self, finding: Finding, coverage: Coverage) -> Finding:
         """Add the stage `evidence`: from 0 to 1, how likely the finding is to hold the answer."""
-        covered = coverage.of(finding.wording)
-        if coverage.is_foreign_to(finding.match.text):
-            covered = max(covered, _UNKNOWN_COVERAGE)
-            least_closeness = allowance = 0.0
-        else:
-            smallness = max(0.0, 1 - math.log(max(coverage.rows, 1), _SMALL_BASE_PASSAGES))
-            least_closeness, allowance = _LEAST_CLOSENESS, _SMALL_BASE_COVERAGE * smallness
+        covered, foreign = coverage.of(finding.wording), coverage.is_foreign_to(finding.match.text)
         if "rerank" in finding.stages:
-            evidence = sigmoid(_LOGIT_SLOPE * (finding.stages["rerank"] + _COVERAGE_LOGITS * covered - _ENOUGH_LOGITS))
+            named = any(product.is_in(finding.wording) for product in self.retriever.products)
+            evidence = likelihood.by_reranker(finding.stages["rerank"], covered, foreign=foreign, product_named=named)
         else:
-            closeness = max(self.retriever.closeness(finding.match.cosine), least_closeness)
-            surplus = covered + _CLOSENESS_COVERAGE * closeness + allowance - _ENOUGH_COVERAGE
-            evidence = sigmoid(_COVERAGE_SLOPE * surplus)
+            closeness = self.retriever.closeness(finding.match.cosine)
+            evidence = likelihood.by_likeness(closeness, covered, foreign=foreign, rows=coverage.rows)
         if self._has_exact_code(finding):
             evidence = max(evidence, _EXACT_CODE_EVIDENCE)
         return finding.scored(finding.points, coverage=covered, evidence=evidence)
@@ -117,7 +104,7 @@ class EvidenceGate(FindingPostprocessor):
         return any(
             code.is_in(sku) or (code.is_in(finding.match.text) and not code.is_in(title))
             for code in asked
-            if len(code.text) >= _TELLING_CODE_CHARS and not code.is_in(product)
+            if (len(code.text) >= _TELLING_CODE_CHARS or _FAULT.search(question.asked)) and not code.is_in(product)
         )
 
     def _is_quoted(self, finding: Finding) -> bool:

@@ -17,10 +17,19 @@ _MAX_SOURCES = 3
 _CUE_SHARE, _CUE_DECAY = 0.9, 0.8
 _RUNNER_UP_SHARE = 0.7
 _NEW_COVERAGE = 0.12
+_TELLING_COVERAGE = 0.4
+_TITLE_SHARE = 0.3
+# In a long turn, a statement of the part that matched is preferred.
+_MATCHED_PART, _OPENING_CHARS = 0.15, 40
 _PEER_POINTS = 1.5
 _ACKNOWLEDGEMENT_BYTES = 24
 _CONTINUATION = re.compile(
     r"(?:It|Its|This|That|They|These|He|She|However|But|Otherwise|Then)\b|[它他她这该此其但否然]"
+)
+_REQUEST = re.compile(
+    r"^\W*(?:please|can|could|how|what|why|which|help|fix|write|add|make|create|explain|show|tell|give|list|implement)\b"
+    r"|请|帮|怎么|如何|什么|吗|哪",
+    re.IGNORECASE,
 )
 
 
@@ -59,7 +68,7 @@ def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
             if extra not in taken and _size(extra) <= room:
                 taken.append(extra)
                 room -= _size(extra)
-    return [(_join(taken, coverage), index) for index, _, taken in chosen]
+    return [(_join(taken), index) for index, _, taken in chosen]
 
 
 def _quotes(hit: Hit, coverage: Coverage) -> list[_Quote]:
@@ -68,6 +77,7 @@ def _quotes(hit: Hit, coverage: Coverage) -> list[_Quote]:
     cue = {} if said[0].kind == "cue" else coverage.parts(hit.section.rpartition(" > ")[2])
     # Every statement of a source is about its title, whether or not it repeats it.
     given = coverage.parts(hit.title)
+    matched = " ".join(hit.passage.split()) if hit.kind != "chunk" else ""
     share, quotes, after_cue = _CUE_SHARE, [], False
     for position, statement in enumerate(said):
         own = coverage.parts(statement.text)
@@ -75,7 +85,8 @@ def _quotes(hit: Hit, coverage: Coverage) -> list[_Quote]:
             cue, share, after_cue = (cue | own if after_cue else own), _CUE_SHARE, True
             continue
         covered = {unit: max(own.get(unit, 0.0), share * cue.get(unit, 0.0)) for unit in own | cue}
-        score = sum(weight * (0.3 if unit in given else 1.0) for unit, weight in covered.items())
+        score = sum(weight * (_TITLE_SHARE if unit in given else 1.0) for unit, weight in covered.items())
+        score += _MATCHED_PART * (statement.text[:_OPENING_CHARS] in matched)
         quotes.append(_Quote(statement, position, covered, score))
         share, after_cue = share * _CUE_DECAY, False
     return quotes or [_Quote(Statement("sentence", hit.passage or hit.text), 0, {}, 0.0)]
@@ -93,13 +104,6 @@ def _statements(hit: Hit, coverage: Coverage) -> list[Statement]:
     return [Statement("cue", hit.user_message), *reply]
 
 
-_REQUEST = re.compile(
-    r"^\W*(?:please|can|could|how|what|why|which|help|fix|write|add|make|create|explain|show|tell|give|list|implement)\b"
-    r"|请|帮|怎么|如何|什么|吗|哪",
-    re.IGNORECASE,
-)
-
-
 def _companions(quotes: Sequence[_Quote], best: _Quote) -> list[_Quote]:
     """What else a reader needs from the same passage, the most needed first."""
     at = quotes.index(best)
@@ -110,7 +114,14 @@ def _companions(quotes: Sequence[_Quote], best: _Quote) -> list[_Quote]:
         following.append(candidate)
     rivals = sorted((other for other in quotes if other is not best), key=lambda other: -other.score)
     if best.statement.kind == "row":
-        return [other for other in rivals if other.score >= best.score or _gain(other.covered, best.covered) >= 0.25]
+        return [
+            other
+            for other in rivals
+            if other.score >= best.score or _gain(other.covered, best.covered) >= 2 * _NEW_COVERAGE
+        ]
+    if sum(best.covered.values()) < _TELLING_COVERAGE:
+        # The words do not show which sentence answers, so the reader gets all that fits.
+        return [*following, *quotes[at:], *reversed(quotes[:at])]
     useful = [
         other
         for other in rivals
@@ -139,7 +150,7 @@ def _size(candidate: _Quote) -> int:
     return len(candidate.statement.text.encode()) + _MARKER_BYTES
 
 
-def _join(quotes: Sequence[_Quote], coverage: Coverage) -> str:
+def _join(quotes: Sequence[_Quote]) -> str:
     text, inline = "", True
     for statement in (said.statement for said in sorted(quotes, key=lambda said: said.position)):
         runs_on = inline and statement.kind == "sentence"

@@ -38,14 +38,14 @@ class HybridRetriever(BaseRetriever):
         self._page = Page(inquiry.context)
         self._embedding: Vectors | None = None
         self._candidates = Candidates([], {}, {})
-        self._products: list[Code] = []
+        self.products: list[Code] = []
         self.question = interpret(inquiry)
 
     @cached_property
     def coverage(self) -> Coverage:
         """Of what is asked, after a search. A product's name is left out: all of its manual would cover that."""
         asked = self.question.asked
-        rest = without(self._products, asked)
+        rest = without(self.products, asked)
         frequencies, rows = self._candidates.frequencies, self._candidates.selected
         return Coverage(rest, frequencies, rows) or Coverage(asked, frequencies, rows)
 
@@ -71,8 +71,8 @@ class HybridRetriever(BaseRetriever):
             scored = ranking.fuse(self._candidates, terms)
             findings = ranking.group(scored, whole_turns=inquiry.strategy != "message")
             self.question = page.resolve(question, findings)
-            self._products = named_products(self.question, findings)
-            findings = refocus(findings, self.question, page, self._products)
+            self.products = named_products(self.question, findings)
+            findings = refocus(findings, self.question, page, self.products)
             return as_nodes(self._with_turns(findings[: max(inquiry.top_k, _SHORTLIST)]))
 
     def _recall(self, embedding: Vectors, terms: dict[str, float]) -> Candidates:
