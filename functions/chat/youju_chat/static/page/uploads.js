@@ -52,6 +52,7 @@ export class Uploads {
   }
 
   #send(knowledge, upload, report) {
+    report({ status: "uploading" });
     if (this.config.bucket) return sendToBucket(this.api, knowledge, upload, report);
     checkSize(upload.file, this.config.limits.upload_bytes);
     return sendToService(this.api, knowledge, upload, report);
