@@ -49,7 +49,7 @@ class Coverage:
     def is_foreign_to(self, text: str) -> bool:
         """Whether the question is in Chinese and the text has none, or the other way round."""
         chinese = sum(map(len, _CHINESE.findall(text)))
-        return not chinese if self._pairs else len(self._words) > 1 and chinese > len(words(text)) * 2
+        return not chinese if self._pairs else chinese > len(words(text)) * 2
 
     def of(self, text: str) -> float:
         """From 0 to 1."""

@@ -26,6 +26,7 @@ class Finding:
     """A chunk or a turn with its best node. It is ranked by `points`; `stages` holds its score at each stage so far.
 
     `focus` is above 0 for what the question or its page names. A `rival` is about something else of that kind.
+    `strategy` is the search's, or under `hybrid` the one that its conversation was written with.
     """
 
     place: Place

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from youju.db.candidates import Candidates, Match
+from youju.sources import Strategy
 from youju_chat.findings import Finding, Place, by_points, place
 
 # Points for a cosine of 1 over the selection's mean, and for every query term found once in a passage of mean length.
@@ -35,7 +36,7 @@ def fuse(candidates: Candidates, terms: Mapping[str, float]) -> list[Scored]:
     return sorted(scored, key=lambda pair: (-pair[0], pair[1].id))
 
 
-def group(scored: Sequence[Scored], *, whole_turns: bool) -> list[Finding]:
+def group(scored: Sequence[Scored], strategy: Strategy) -> list[Finding]:
     """One finding for each chunk and turn, with the support that it gets from the matches around it.
 
     A turn's own node and its messages' nodes support each other. So do the passages of one source, and above all
@@ -59,9 +60,10 @@ def group(scored: Sequence[Scored], *, whole_turns: bool) -> list[Finding]:
             other_view = next((points - baseline for points, match in found if match.metadata["kind"] != kind), 0.0)
             neighbour = max(leads.get((knowledge, source, position + step), 0.0) for step in (-1, 1))
             support += _OTHER_VIEW_SUPPORT * max(0.0, other_view) + _NEIGHBOUR_SUPPORT * neighbour
-        for points, match in found[:1] if whole_turns else _best_of_each_message(found):
+        shown = found[0][1].metadata.get("strategy", strategy) if strategy == "hybrid" else strategy
+        for points, match in _best_of_each_message(found) if shown == "message" else found[:1]:
             stages = {"vector": match.cosine, "keyword": match.bm25, "fused": points, "support": support}
-            findings.append(Finding(at, match, points + support, stages))
+            findings.append(Finding(at, match, points + support, stages, strategy=shown))
     return by_points(findings)
 
 

@@ -51,8 +51,7 @@ def as_hit(finding: Finding) -> Hit:
 
 def _choose(finding: Finding) -> tuple[NodeKind, Sequence[StoredMessage]]:
     """What to show of a turn. There are no messages for a chunk, or for a source that has just been deleted."""
-    turn = finding.turn
-    strategy = finding.match.metadata.get("strategy") if finding.strategy == "hybrid" else finding.strategy
+    turn, strategy = finding.turn, finding.strategy
     if not turn:
         return finding.match.metadata["kind"], ()
     if strategy != "message" and _length(turn) <= _SHOWN_CHARS:

@@ -69,7 +69,7 @@ class HybridRetriever(BaseRetriever):
         with stage("retrieve"):
             self._candidates = self._recall(self._embedding, terms)
             scored = ranking.fuse(self._candidates, terms)
-            findings = ranking.group(scored, whole_turns=inquiry.strategy != "message")
+            findings = ranking.group(scored, inquiry.strategy)
             self.question = page.resolve(question, findings)
             self.products = named_products(self.question, findings)
             findings = refocus(findings, self.question, page, self.products)
@@ -108,7 +108,7 @@ class HybridRetriever(BaseRetriever):
         if not spoken:
             return findings
         turns = self._store.turn_messages(spoken)
-        return [replace(found, turn=turns.get(found.place, ()), strategy=self._inquiry.strategy) for found in findings]
+        return [replace(found, turn=turns.get(found.place, ())) for found in findings]
 
 
 def _any_of(key: str, *values: str) -> MetadataFilters:
