@@ -76,6 +76,7 @@ def test_an_unmarked_answer_is_matched_to_the_source_that_supports_it(question, 
         "Two years. Paris is the capital of France and lies on the Seine.",
         "签收后十天内可以无理由退货。",
         "[1]",
+        '<source title="X200 manual">\n[1] Two years.\n</source>',
     ],
 )
 def test_an_unsupported_answer_is_withdrawn(reply):

@@ -15,6 +15,8 @@ NO_ANSWER = "NO_ANSWER"
 
 _FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
 _BLOCK_END = re.compile(r"(?:```|~~~|\|)\Z")
+# Small models sometimes repeat the prompt, whose numbered quotations would pass for cited statements.
+_ECHOED_SOURCE = re.compile(r"<source[^<>]*>\s*\[\d+\]")
 _MORE_THAN_MARKERS = re.compile(r"[^\W\d]|\d(?![\d\]])")
 
 
@@ -128,7 +130,7 @@ class Draft:
             self.text = _cite(self.text, place, marker)
 
     def _conclude(self) -> Iterator[str]:
-        if self._citations.cited and _MORE_THAN_MARKERS.search(self.text):
+        if self._citations.cited and _MORE_THAN_MARKERS.search(self.text) and not _ECHOED_SOURCE.search(self.text):
             self.status = "answered"
             return
         withdrawn = bool(self.text)
