@@ -18,6 +18,7 @@ pytestmark = [pytest.mark.packaging, pytest.mark.timeout(900)]
 CHECKOUT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 ORDINARY = {"user": 54321, "group": 54321, "extra_groups": []} if os.geteuid() == 0 else {}
+"""A user id without an account, as in many containers, is the hardest case."""
 
 
 def run(*command, **options):

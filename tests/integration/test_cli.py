@@ -50,6 +50,14 @@ def test_ingest_goes_on_past_a_bad_file_and_exits_with_1(youju, docs):
     assert "cut.pdf: " in run.out and "missing.md: " in run.out
 
 
+def test_an_outage_midway_says_how_far_the_ingest_came(youju, docs, model_server):
+    (docs / "a.md").write_text("A long first file. " * 2000)
+    model_server.embeddings.always(lambda request: Reply(status=401 if "citric" in " ".join(request.texts) else 200))
+    run = youju("ingest", docs, "-k", "a")
+    run.failed_with("401")
+    assert "Stopped after 1 source." in run.err
+
+
 def test_ingest_that_finds_nothing_does_not_look_like_success(youju, tmp_path):
     (tmp_path / "photo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(64))
     run = youju("ingest", tmp_path, "-k", "a")
@@ -58,7 +66,10 @@ def test_ingest_that_finds_nothing_does_not_look_like_success(youju, tmp_path):
 
 
 def test_ingest_from_a_tool_counts_redactions_and_unreadable_records(youju, tmp_path):
-    said = [("user", f"Deploy the shop to the staging cluster, and sign in to the registry with {TOKEN}"), ("assistant", "Deployed.")]
+    said = [
+        ("user", f"Deploy the shop to the staging cluster, and sign in to the registry with {TOKEN}"),
+        ("assistant", "Deployed."),
+    ]
     lines = [
         json.dumps(
             {"type": role, "uuid": role, "sessionId": "s1", "cwd": "/shop", "message": {"role": role, "content": text}}
@@ -141,6 +152,12 @@ def test_bad_input_gets_one_sentence(youju, arguments, message):
     run = youju(*arguments)
     run.failed_with(message)
     assert run.out == ""
+
+
+def test_an_empty_library_is_pointed_out(youju, tmp_path):
+    assert "youju ingest" in youju("ask", "Why?").succeeded().err
+    (tmp_path / "q.csv").write_text("question,source\nHow long is the warranty?,a.md")
+    assert "not ingested" in youju("eval", tmp_path / "q.csv").succeeded().out
 
 
 def test_a_bad_setting_is_named(youju):

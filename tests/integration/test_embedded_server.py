@@ -153,6 +153,12 @@ def test_a_home_that_is_a_file_is_explained(tmp_path):
         pass
 
 
+def test_a_cache_that_cannot_be_written_is_explained(tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(SetupError, match="XDG_CACHE_HOME"):
+        programs.install(tmp_path / "cache" / "postgresql" / "bin")
+
+
 def test_windows_is_told_what_to_use_instead(monkeypatch):
     settings = Settings()
     monkeypatch.setattr(sys, "platform", "win32")

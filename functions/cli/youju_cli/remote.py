@@ -149,7 +149,7 @@ class RemoteLibrary:
         try:
             form = self._call("POST", f"{base}/uploads", {"filename": filename})
         except RemoteError as error:
-            if error.error_code == "misconfigured":
+            if error.http_status == 422:
                 return None
             raise
         status: WriteStatus = "updated" if self._exists(f"{base}/uploads/{filename}") else "added"

@@ -57,8 +57,9 @@ def ingest(
                     tally.outcomes.append(outcome)
                     bar.show(reading.bytes_read, reading.total_bytes, terminal.count(len(tally.outcomes), "source"))
         except BaseException:
-            done = terminal.count(len(tally.outcomes), "source")
-            terminal.remark(f"Stopped after {done}. What is stored stays, and the same command goes on from there.")
+            if tally.outcomes:
+                done = terminal.count(len(tally.outcomes), "source")
+                terminal.remark(f"Stopped after {done}. What is stored stays, and the same command goes on from there.")
             raise
     if as_json:
         terminal.say_json(tally.as_json())

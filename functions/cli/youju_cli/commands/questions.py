@@ -50,10 +50,9 @@ def ask(
         explain=explain,
     )
     with workspace.open_runtime() as runtime:
-        exchange = ChatService(runtime).begin(LOCAL, request)
-        _load_models(runtime)
+        _get_ready(runtime, knowledge)
         with Deadline(runtime.settings.stream_timeout).active(), terminal.draft() as draft:
-            for event in exchange.events():
+            for event in ChatService(runtime).begin(LOCAL, request).events():
                 if isinstance(event, Delta):
                     draft.update(terminal.plain(event.answer))
     assert isinstance(event, ChatResponse)
@@ -87,8 +86,7 @@ def search(
         explain=explain,
     )
     with workspace.open_runtime() as runtime:
-        Catalog(runtime.database).require(LOCAL.selection(knowledge or ()))
-        _load_models(runtime)
+        _get_ready(runtime, knowledge)
         response = ChatService(runtime).search(LOCAL, request)
     if as_json:
         terminal.say_json(response.model_dump(mode="json"))
@@ -105,7 +103,10 @@ def _validated(schema: type[Request], **fields: Any) -> Request:
         raise InvalidRequestError(f"The {fault['loc'][-1]} {reason}.") from None
 
 
-def _load_models(runtime: Runtime) -> None:
-    if not Catalog(runtime.database).knowledge():
+def _get_ready(runtime: Runtime, knowledge: list[str] | None) -> None:
+    """A mistyped name is reported before the models are loaded."""
+    catalog = Catalog(runtime.database)
+    catalog.require(LOCAL.selection(knowledge or ()))
+    if not catalog.knowledge():
         terminal.warn("No knowledge base exists yet. `youju ingest PATH -k NAME` creates one.")
     workspace.load_models(runtime)

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from youju.errors import DatabaseUnavailableError, SetupError
 from youju_cli.postgres import locks
-from youju_cli.postgres.programs import MAJOR_VERSION
+from youju_cli.postgres.programs import MAJOR_VERSION, account_variables
 
 USER = DATABASE = "youju"
 PORT = 5432
@@ -48,7 +49,7 @@ class Cluster:
             (["initdb", f"--username={USER}", "--auth-local=trust", "--auth-host=reject", *locale], ""),
             (["postgres", "--single", "-c", "exit_on_error=on", "postgres"], f"CREATE DATABASE {DATABASE}\n"),
         ):
-            process = self._spawn(command, draft, lock)
+            process = self._spawn(command, draft, lock, **account_variables(self._programs))
             process.communicate(script.encode())
             if process.returncode:
                 raise self._failure("could not be created")
@@ -104,7 +105,7 @@ class Cluster:
                 "Run `youju backup` with the Youju that made it, then `youju restore` in a new YOUJU_HOME."
             )
 
-    def _spawn(self, command: list[str], folder: Path, lock: int) -> subprocess.Popen[bytes]:
+    def _spawn(self, command: list[str], folder: Path, lock: int, **variables: str) -> subprocess.Popen[bytes]:
         """Run a program on a data folder, in a session of its own so that the terminal's Ctrl-C passes it by.
 
         PostgreSQL refuses to run as root, and another account may be barred from the folders above this one. So the
@@ -117,7 +118,7 @@ class Cluster:
             return subprocess.Popen(
                 [self._programs / command[0], *command[1:]],
                 cwd=folder,
-                env={"PGDATA": str(data), "PATH": os.defpath, "LC_ALL": "C"},
+                env={"PGDATA": str(data), "PATH": os.defpath, "LC_ALL": "C", **variables},
                 user=owner and owner.st_uid,
                 group=owner and owner.st_gid,
                 extra_groups=owner and [],
@@ -136,10 +137,9 @@ class Cluster:
             time.sleep(0.01)
 
     def _failure(self, what: str) -> SetupError:
-        lines = self.log.read_text(errors="replace").splitlines()
-        cause = next(
-            (line for line in lines if "FATAL" in line or "PANIC" in line or "error" in line), "no reason given"
-        )
+        log = self.log.read_text(errors="replace").strip()
+        fault = re.search("(FATAL|PANIC|error):.*", log)
+        cause = fault[0] if fault else log.rpartition("\n")[2] or "no reason given"
         return SetupError(f"The embedded database {what} ({' '.join(cause.split())}). Its log is {self.log}.")
 
 

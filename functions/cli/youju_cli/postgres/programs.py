@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import pwd
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import platformdirs
@@ -15,8 +17,6 @@ from youju_cli.postgres import locks
 MAJOR_VERSION = 18
 """A data folder opens only under the major version that made it."""
 
-_PACKAGES = (f"postgresql={MAJOR_VERSION}", "pgvector>=0.8")
-
 
 def default_folder() -> Path:
     """Root's own cache is out of reach for the account that runs the server."""
@@ -25,30 +25,59 @@ def default_folder() -> Path:
 
 
 def install(folder: Path) -> None:
-    """Put the programs into the folder, unless an earlier installation ran to its end."""
-    prefix, cache = folder.parents[0], folder.parents[1]
+    packages = (f"postgresql={MAJOR_VERSION}", "pgvector>=0.8")
+    _install(folder.parent, packages, f"PostgreSQL {MAJOR_VERSION} and pgvector (40 MB)")
+
+
+def account_variables(folder: Path) -> dict[str, str]:
+    """initdb refuses a user id without an account, as containers often have. These variables lend it one."""
+    user = os.geteuid()
+    try:
+        pwd.getpwuid(user)
+    except KeyError:
+        prefix = folder.parent.with_name("nss_wrapper")
+        _install(prefix, ["nss_wrapper"], "nss_wrapper")
+        (accounts := prefix / f"passwd-{user}").write_text(f"youju:x:{user}:{os.getegid()}::/:/bin/false\n")
+        return {
+            "LD_LIBRARY_PATH": str(prefix / "lib"),
+            "LD_PRELOAD": "libnss_wrapper.so",
+            "NSS_WRAPPER_PASSWD": str(accounts),
+            "NSS_WRAPPER_GROUP": os.devnull,
+        }
+    return {}
+
+
+def _install(prefix: Path, packages: Sequence[str], what: str) -> None:
+    """Install, readable by every account, unless an earlier installation ran to its end."""
     finished = prefix / ".installed"
-    if not finished.exists():
-        umask = os.umask(0o022)
-        try:
-            cache.mkdir(parents=True, exist_ok=True)
-            with locks.exclusive(cache / "postgresql.lock"):
-                if not finished.exists():
-                    shutil.rmtree(prefix, ignore_errors=True)
-                    prefix.mkdir()
-                    _download(prefix)
-                    finished.touch()
-        finally:
-            os.umask(umask)
+    umask = os.umask(0o022)
+    try:
+        if finished.exists():
+            return
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with locks.exclusive(prefix.with_name("postgresql.lock")):
+            if not finished.exists():
+                print(f"Downloading {what} from conda-forge. This happens once.", file=sys.stderr)
+                shutil.rmtree(prefix, ignore_errors=True)
+                prefix.mkdir()
+                _download(prefix, packages)
+                finished.touch()
+    except OSError as error:
+        raise SetupError(
+            f"PostgreSQL cannot be installed in {prefix.parent} ({error.strerror}). Make that a folder you can write "
+            "to. For any user but root, XDG_CACHE_HOME moves it."
+        ) from error
+    finally:
+        os.umask(umask)
 
 
-def _download(prefix: Path) -> None:
+def _download(prefix: Path, packages: Sequence[str]) -> None:
     import rattler
 
     async def solve_and_link(downloads: Path) -> None:
         records = await rattler.solve(
             ["conda-forge"],
-            _PACKAGES,
+            packages,
             gateway=rattler.Gateway(cache_dir=downloads),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
@@ -56,7 +85,6 @@ def _download(prefix: Path) -> None:
             records, prefix, cache_dir=downloads, execute_link_scripts=False, show_progress=sys.stderr.isatty()
         )
 
-    print(f"Downloading PostgreSQL {MAJOR_VERSION} and pgvector from conda-forge (40 MB, once).", file=sys.stderr)
     with tempfile.TemporaryDirectory(dir=prefix, ignore_cleanup_errors=True) as downloads:
         try:
             asyncio.run(solve_and_link(Path(downloads)))

@@ -3,7 +3,8 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -38,16 +39,11 @@ class EmbeddedServer:
         self._shortcut: Path | None = None
 
     def __enter__(self) -> Self:
-        try:
+        with self._explained():
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             programs.install(self.programs)
             with locks.exclusive(self._turn):
                 self._membership = locks.share(self._clients)
-        except OSError as error:
-            raise SetupError(
-                f"The embedded database cannot use {error.filename or self.home} ({error.strerror}). "
-                "Make that a folder you can write to, or set YOUJU_HOME to another."
-            ) from error
         try:
             self._shortcut = _shortcut_to(self.cluster.data)
             self.locate()
@@ -73,7 +69,7 @@ class EmbeddedServer:
     def locate(self) -> str:
         """The URL of a server that answers, started again if it has died."""
         if not self._answers():
-            with locks.exclusive(self._turn) as turn:
+            with self._explained(), locks.exclusive(self._turn) as turn:
                 if self._membership is None:
                     raise DatabaseUnavailableError("The embedded database is shutting down. Start Youju again.")
                 if not self.cluster.data.exists():
@@ -94,6 +90,16 @@ class EmbeddedServer:
                 self.cluster.data.rename(former)
             data.rename(self.cluster.data)
         return former if replacing else None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise SetupError(
+                f"The embedded database cannot use {error.filename or self.home} ({error.strerror}). "
+                "Mend its permissions, or set YOUJU_HOME to another folder."
+            ) from error
 
     def _answers(self) -> bool:
         return pq.PGconn.ping(f"{self.url()}&connect_timeout=5".encode()) == pq.Ping.OK
