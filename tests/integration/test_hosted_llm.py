@@ -219,6 +219,7 @@ def test_a_base_url_may_hold_a_login_a_query_and_the_route(model_server):
     )
 
 
-def test_a_key_that_cannot_be_a_header_is_refused_without_showing_it(model_server):
-    with pytest.raises(SetupError, match=r"^YOUJU_LLM_API_KEY has a character"):
-        load_llm(Settings(**model_server.settings | {"llm_api_key": "sk-a\nb"}), "m")
+@pytest.mark.parametrize(("name", "value"), [("llm_api_key", "sk-a\nb"), ("llm_base_url", "http://[localhost]/v1")])
+def test_an_unusable_key_or_url_is_refused_by_name(model_server, name, value):
+    with pytest.raises(SetupError, match=name.upper()):
+        load_llm(Settings(**model_server.settings | {name: value}), "m")

@@ -22,7 +22,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 from youju.errors import ProviderUnavailableError, SetupError
 from youju.providers.base import Vectors
 from youju.providers.hosted.models import HostedEmbedder, HostedReranker, scores, unit_vectors
-from youju.providers.hosted.service import ReportedError, Service
+from youju.providers.hosted.service import NonsenseError, ReportedError, Service
 from youju.providers.hosted.transport import Response
 from youju.providers.llm import Prompt, TokenCount
 from youju.usage import Usage
@@ -128,7 +128,7 @@ def _read_events(response: Response) -> Iterator[str | Usage]:
         try:
             messages: list[Any] = list(frames)  # botocore's stubs mistype the headers.
         except ParserError:
-            raise ValueError("something other than an event stream") from None
+            raise NonsenseError("something other than an event stream") from None
         for message in messages:
             if message.headers.get(":message-type") != "event":
                 raise ReportedError(message.payload)
@@ -139,7 +139,7 @@ def _read_events(response: Response) -> Iterator[str | Usage]:
             if event.usage:
                 yield Usage(event.usage.prompt, event.usage.completion)
     if not finished:
-        raise ValueError("a stream that stops before the answer's end")
+        raise NonsenseError("a stream that stops before the answer's end")
 
 
 class _CohereVectors(BaseModel):

@@ -12,7 +12,7 @@ from pydantic import BaseModel, SecretStr
 from youju.errors import SetupError
 from youju.providers.base import Vectors
 from youju.providers.hosted.models import HostedEmbedder, HostedReranker, in_order, scores, unit_vectors
-from youju.providers.hosted.service import RejectedError, ReportedError, Service
+from youju.providers.hosted.service import NonsenseError, RejectedError, ReportedError, Service
 from youju.providers.hosted.transport import Response
 from youju.providers.llm import Prompt, TokenCount
 from youju.usage import Usage
@@ -24,7 +24,10 @@ class CompatibleServer:
     def __init__(self, kind: str, base_url: str, api_key: SecretStr | None) -> None:
         self.credentials_hint = f"YOUJU_{kind}_API_KEY and the account's credit"
         self.address_hint = f"YOUJU_{kind}_BASE_URL (it usually ends in /v1) and YOUJU_{kind}_MODEL"
-        self._parts = urlsplit(base_url.strip())
+        try:
+            self._parts = urlsplit(base_url.strip())
+        except ValueError:
+            raise SetupError(f"YOUJU_{kind}_BASE_URL is not a URL. Write one like https://host/v1.") from None
         self._key = api_key.get_secret_value().strip() if api_key else ""
         self._login = unquote(self._parts.netloc.rpartition("@")[0])
         if not (self._key.isascii() and self._key.isprintable()):
@@ -130,7 +133,7 @@ def _read_chat(response: Response) -> Iterator[str | Usage]:
         return _read_events(chunks)
     completion = _Completion.read(b"".join(chunks))
     if not completion.choices:
-        raise ValueError("JSON that holds no answer")
+        raise NonsenseError("JSON that holds no answer")
     return completion.parts()
 
 
@@ -146,7 +149,9 @@ def _read_events(chunks: Iterable[bytes]) -> Iterator[str | Usage]:
         finished = finished or any(choice.finish_reason for choice in completion.choices or ())
         yield from completion.parts()
     if not finished:
-        raise ValueError("a stream that stops before the answer's end" if began else "neither JSON nor an event stream")
+        raise NonsenseError(
+            "a stream that stops before the answer's end" if began else "neither JSON nor an event stream"
+        )
 
 
 def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, PrivateAttr
 
 from youju.errors import ProviderUnavailableError
 from youju.providers.base import Embedder, Reranker, Vectors
-from youju.providers.hosted.service import RejectedError
+from youju.providers.hosted.service import NonsenseError, RejectedError
 from youju.usage import estimate_tokens
 
 T = TypeVar("T")
@@ -51,18 +51,18 @@ class Batches:
 
 def unit_vectors(rows: Sequence[Sequence[float]], count: int) -> list[Vectors]:
     if len(rows) != count:
-        raise ValueError(f"{len(rows)} vectors for {count} texts")
+        raise NonsenseError(f"{len(rows)} vectors for {count} texts")
     vectors = [np.array(row, dtype=np.float64) for row in rows]
     lengths = [math.hypot(*row) for row in rows]
     if not all(0 < length < math.inf for length in lengths):
-        raise ValueError("a vector that is empty, zero or not finite")
+        raise NonsenseError("a vector that is empty, zero or not finite")
     return [(vector / length).astype(np.float32) for vector, length in zip(vectors, lengths, strict=True)]
 
 
 def in_order(indexed: Sequence[tuple[int, T]], count: int) -> list[T]:
     by_index = dict(indexed)
     if len(indexed) != count or by_index.keys() != set(range(count)):
-        raise ValueError(f"{len(indexed)} results that do not match the {count} texts")
+        raise NonsenseError(f"{len(indexed)} results that do not match the {count} texts")
     return [by_index[index] for index in range(count)]
 
 

@@ -48,6 +48,10 @@ class RejectedError(ProviderUnavailableError):
         self.detail = detail
 
 
+class NonsenseError(ValueError):
+    """Its message completes "The provider sent ..."."""
+
+
 class ReportedError(Exception):
     """The provider's own account of a failure, from an error status or from inside a stream."""
 
@@ -103,7 +107,7 @@ class Service:
             return ProviderUnavailableError(f"The {self._role} {fault}. {check_address}")
         if not isinstance(fault, ReportedError):
             # A parser's own message may quote the reply.
-            cause = fault if type(fault) is ValueError else "something other than what its API promises"
+            cause = fault if isinstance(fault, NonsenseError) else "something other than what its API promises"
             return ProviderUnavailableError(f"The {self._role} sent {cause}. {check_address}")
 
         detail = "" if fault.status == 401 else _redact(fault.detail, self._server.secrets())[:_DETAIL_CHARS]
