@@ -161,4 +161,5 @@ def test_what_is_not_a_message_gets_an_error(client):
         assert "error" in (reply := client.post("/mcp", content=body, headers=headers)).json()
         assert reply.status_code < 500
     assert failure(client.post("/mcp", content=b" " * 2**21, headers=headers)) == (413, "too_large")
+    assert failure(client.post("/mcp", content=b"{}")) == (422, "invalid_request")
     assert client.get("/mcp").status_code == 405

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import wraps
-from typing import Annotated, ParamSpec, TypeVar
+from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -19,9 +19,6 @@ from youju.runtime import Runtime
 from youju.sources import NodeKind, SourceKind
 from youju_chat.schemas import ChatRequest, Question, Reference, SearchRequest, Status, TokenUsage
 from youju_chat.service import ChatService
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 PAGE_CHARS = 8000
 _INSTRUCTIONS = """\
@@ -58,6 +55,7 @@ class Found(BaseModel):
     page: int | None
     project: str | None
     turn_index: int | None
+    created_at: str | None
 
 
 class Results(BaseModel):
@@ -132,14 +130,14 @@ def run_stdio(runtime: Runtime) -> None:
     build_server(ChatService(runtime), Catalog(runtime.database), LOCAL).run("stdio")
 
 
-def _reporting(tool: Callable[P, T]) -> Callable[P, T]:
+def _reporting(tool: Callable[..., BaseModel]) -> Callable[..., BaseModel]:
     """The SDK shows the model the message of a `ToolError` only."""
 
     @wraps(tool)
-    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+    def call(**arguments: Any) -> BaseModel:
         logs.note(tool=tool.__name__)
         try:
-            return tool(*args, **kwargs)
+            return tool(**arguments)
         except YoujuError as error:
             logs.note(error=error.code)
             raise ToolError(f"{error.code}: {error.message}") from error

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from youju.db.catalog import Catalog
+from youju.errors import InvalidRequestError
 from youju.web.guard import AnyKey
 from youju_chat.service import ChatService
 
@@ -34,7 +35,9 @@ def router(service: ChatService, catalog: Catalog) -> APIRouter:
 
 
 async def _body(request: Request) -> bytes:
-    """Read before the SDK sees it, so that a body over Youju's limits gets Youju's error."""
+    """Read before the SDK sees it, so that a body over the limits or of another type gets an error in JSON."""
+    if not request.headers.get("content-type", "").lower().startswith("application/json"):
+        raise InvalidRequestError("Send the message as JSON, with the header Content-Type: application/json.")
     return await request.body()
 
 
