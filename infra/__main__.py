@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Sequence
 
@@ -37,6 +38,12 @@ def deploy(stack: Stack) -> None:
     )
 
 
+def _stage(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,19}", name):
+        raise argparse.ArgumentTypeError("the bucket is named after it, so use up to 20 small letters, digits and -")
+    return name
+
+
 def _json_object(text: str) -> dict[str, object]:
     try:
         return {**json.loads(text)}
@@ -46,7 +53,7 @@ def _json_object(text: str) -> dict[str, object]:
 
 def _parser() -> argparse.ArgumentParser:
     target = argparse.ArgumentParser(add_help=False)
-    target.add_argument("--stage", default="prod", help="the deployment's name, in lower case (default: prod)")
+    target.add_argument("--stage", type=_stage, default="prod", help="the deployment's name (default: prod)")
     target.add_argument("--region", default="us-east-1", help="(default: us-east-1)")
     target.add_argument("--param", action="append", default=[], metavar="NAME=VALUE", help="see docs/deploy.md")
     parser = argparse.ArgumentParser(prog="python -m infra", description=__doc__)

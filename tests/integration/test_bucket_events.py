@@ -157,6 +157,12 @@ def test_an_archive_takes_its_sources_with_it(aws, work, catalog):
     assert ids(catalog) == ["guide.md"]
 
 
+def test_a_file_that_no_reader_takes_is_marked_too(aws, work, catalog):
+    aws.put("knowledge/docs/photo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(150)))
+    assert work() == ALL_SETTLED
+    assert catalog.source("docs", "photo.png").info.status == "failed"
+
+
 def test_blank_records_do_not_fail_a_file(aws, work, catalog, uploads):
     for texts in (["Alpha.", "Beta."], ["Alpha.", ""]):
         lines = (json.dumps({"id": f"n{number}", "text": text}) for number, text in enumerate(texts))
@@ -171,11 +177,10 @@ def test_blank_records_do_not_fail_a_file(aws, work, catalog, uploads):
     [
         (b"", "STANDARD", "empty"),
         (b"%PDF-1.7 cut short", "STANDARD", "PDF"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(50), "STANDARD", "image"),
         (b"word " * 100, "STANDARD", "larger than"),
         (b"Cold text.", "GLACIER", "archived"),
     ],
-    ids=["empty", "truncated", "picture", "too large", "archived"],
+    ids=["empty", "truncated", "too large", "archived"],
 )
 def test_a_bad_file_is_marked_and_not_retried(aws, work, catalog, uploads, monkeypatch, content, storage, reason):
     monkeypatch.setattr(bucket, "MAX_UPLOAD_BYTES", 200)
@@ -269,5 +274,5 @@ def test_bad_filenames_are_refused(uploads):
 
 def test_without_a_bucket_the_error_names_the_other_way(client):
     error = client.post("/api/knowledge/docs/uploads", json={"filename": "a.md"}).json()["error"]
-    assert error["code"] == "misconfigured"
+    assert error["code"] == "invalid_request"
     assert "/files" in error["message"]

@@ -7,7 +7,6 @@ import queue
 import re
 import socket
 import subprocess
-import sys
 import threading
 import time
 import uuid
@@ -20,7 +19,6 @@ from urllib.parse import parse_qs
 import httpx
 
 from infra import toolchain
-from infra.bundles import ROOT
 
 RUNTIME_CLIENT = "awslambdaric==4.2.3"
 TEMPLATE = "cloudformation-template-update-stack.json"
@@ -79,12 +77,6 @@ def gateway_event(method, url, **request):
         "body": (base64.b64encode(body) if is_binary else body).decode() or None,
         "isBase64Encoded": is_binary,
     }
-
-
-def package():
-    """What `make package` runs."""
-    subprocess.run([sys.executable, "-m", "infra", "package"], cwd=ROOT, check=True)
-    return Template(ROOT / ".serverless")
 
 
 def unpack(archive, folder):

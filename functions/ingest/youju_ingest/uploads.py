@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from youju.db.objects import Objects, Progress
-from youju.errors import InvalidRequestError, SetupError, SourceNotFoundError
+from youju.errors import InvalidRequestError, SourceNotFoundError
 from youju.limits import MAX_UPLOAD_BYTES
 from youju.runtime import Runtime
 from youju.web.guard import AdminKey
@@ -64,7 +64,9 @@ def router(runtime: Runtime) -> APIRouter:
 
 def _address(runtime: Runtime, name: str, filename: str) -> Address:
     if not runtime.settings.bucket:
-        raise SetupError("No bucket is configured. Send the file to /api/knowledge/{name}/files, or set YOUJU_BUCKET.")
+        raise InvalidRequestError(
+            "No bucket is configured. Send the file to /api/knowledge/{name}/files, or set YOUJU_BUCKET."
+        )
     address = Address.of_file(runtime.settings.bucket, name, filename)
     if {"", ".", ".."} & set(filename.split("/")) or min(filename) < " ":
         raise InvalidRequestError("A filename is a relative path such as manuals/x200.pdf, without control characters.")

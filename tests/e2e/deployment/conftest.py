@@ -1,11 +1,25 @@
+import subprocess
+import sys
+
 import pytest
 
 
 @pytest.fixture(scope="session")
-def template():
-    from tests.support.deployment import package
+def template(testrun_uid):
+    """Packages once in a run, however many processes share its tests."""
+    from filelock import FileLock
 
-    return package()
+    from infra.bundles import ROOT
+    from infra.toolchain import BUILD
+    from tests.support.deployment import Template
+
+    BUILD.mkdir(parents=True, exist_ok=True)
+    last_run = BUILD / "last-test-run"
+    with FileLock(BUILD / "tests.lock"):
+        if not last_run.exists() or last_run.read_text() != testrun_uid:
+            subprocess.run([sys.executable, "-m", "infra", "package"], cwd=ROOT, check=True)
+            last_run.write_text(testrun_uid)
+    return Template(ROOT / ".serverless")
 
 
 @pytest.fixture(scope="session")

@@ -168,9 +168,17 @@ def test_a_public_database_needs_no_network(template, tmp_path):
     assert "VpcConfig" not in packaged_with(tmp_path, *EXISTING).function("chat")
 
 
-def test_a_password_stays_out_of_the_template(template, tmp_path, capfd):
+@pytest.mark.parametrize(
+    ("parameter", "advice"),
+    [
+        ("databaseUrl=postgresql://me:hunter2@db.internal/youju", "Leave the password out"),
+        ("databaseURL=postgresql://db.internal/youju", "No parameter is named databaseURL"),
+        ("subnetIds=subnet-0123456789abcdef0", "together"),
+    ],
+)
+def test_a_bad_parameter_stops_the_packaging(template, tmp_path, capfd, parameter, advice):
     with pytest.raises(subprocess.CalledProcessError):
-        packaged_with(tmp_path, "databaseUrl=postgresql://me:hunter2@db.internal/youju", EXISTING[1])
+        packaged_with(tmp_path, parameter, EXISTING[1])
     output = "".join(capfd.readouterr())
-    assert "Leave the password out" in output
+    assert advice in output
     assert "hunter2" not in output
