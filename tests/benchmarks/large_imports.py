@@ -47,8 +47,9 @@ def write_chatgpt_export(path, size):
             ]
             file.write(("," if number else "[") + json.dumps(chatgpt_chat(f"chat-{number}", messages)))
             if file.tell() >= size:
-                file.write("]")
-                return number + 1
+                break
+        file.write("]")
+    return number + 1
 
 
 def write_cursor_database(path, size):
@@ -63,7 +64,8 @@ def write_cursor_database(path, size):
             ]
             put_rows(connection, "cursorDiskKV", composer_rows(f"chat-{number}", bubbles))
             if path.stat().st_size >= size:
-                return number + 1
+                break
+    return number + 1
 
 
 def run_import(url, path):

@@ -47,6 +47,14 @@ def test_an_export_is_stored_without_its_credentials_and_once_however_it_is_pack
     assert "swordfish" not in stored
 
 
+def test_one_upload_keeps_namesakes_apart_and_the_fuller_copy_of_a_chat(client):
+    short, full = (json.dumps([chatgpt_talk("c1", "Ask", "Reply", *more)]).encode() for more in ([], ["More"]))
+    files = [("README.md", b"One"), ("README.md", b"Two"), ("new.json", full), ("old.json", short)]
+    sources = client.post("/api/knowledge/kb/files", files=[("file", item) for item in files]).json()["sources"]
+    assert [source["id"] for source in sources] == ["README.md", "README (2).md", "c1"]
+    assert len(client.get("/api/knowledge/kb/sources/c1").json()["messages"]) == 3
+
+
 def test_importing_again_embeds_only_new_turns_and_drops_nothing(runtime, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)

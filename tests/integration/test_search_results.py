@@ -122,3 +122,9 @@ def test_the_reranker_reads_few_passages_and_fewer_where_one_leads(make_runtime,
         return sum("rerank" in candidate["scores"] for candidate in candidates)
 
     assert 0 < reranked("zeppelin mooring") < reranked("spare filters") <= 12
+
+
+def test_source_code_is_quoted_as_code(client):
+    code = "def retry_delay(attempt):\n    return 2**attempt"
+    client.post("/api/knowledge/code/files", files={"file": ("backoff.py", code)}).raise_for_status()
+    assert chat(client, "retry_delay")["answer"].startswith(f"```\n{code}\n```")

@@ -109,7 +109,9 @@ def test_pages_are_numbered_and_a_section_runs_on_over_them():
     assert [(node.metadata["page"], node.metadata["section"]) for node in nodes] == [(1, "Care"), (3, "Care")]
 
 
-@pytest.mark.parametrize("unit", ["a", "字", ".", " ", "\n", "|", "-", "# h\n", "```\n", "a_", "| a |\n|-|\n", "\u200b"])
+@pytest.mark.parametrize(
+    "unit", ["a", "字", ".", " ", "\n", "|", "-", "# h\n", "```\n", "a_", "| a |\n|-|\n", "\u200b"]
+)
 def test_monotonous_text_is_chunked_like_any_other(unit):
     text = f"start {unit * 3000} end"
     nodes = chunks(text, title="t" * 5000)
@@ -118,7 +120,11 @@ def test_monotonous_text_is_chunked_like_any_other(unit):
 
 
 @quick
-@given(st.lists(st.sampled_from(["# A\n", "word ", "句子。", "End. ", "\n", "\n\n", "```\n", "===\n", "x" * 40]), max_size=200))
+@given(
+    st.lists(
+        st.sampled_from(["# A\n", "word ", "句子。", "End. ", "\n", "\n\n", "```\n", "===\n", "x" * 40]), max_size=200
+    )
+)
 def test_no_text_is_lost_or_altered(parts):
     text = "".join(parts)
     nodes = chunks(text, StandInEmbedder(max_tokens=24), title="A title")

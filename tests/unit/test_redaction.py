@@ -53,7 +53,7 @@ def test_a_key_is_removed_wherever_it_stands(key):
         ("ada:{}@tcp(db:3306)/shop", "swordfish"),
         ("aws_secret_access_key = {}", "wJ4l/K7MD+" + RANDOM[:30]),
         ('{{"apiKey": "{}"}}', HEX),
-        ("aws_secret_access_key: {}", "bKelmUStnFOMA/R7MDANG/cPxRfiSAMPLESECRET"),
+        ("aws_secret_access_key: {}", "bKelmXUtnFOMA/R7MDANG/cPxRfiCYSAMPLEKEYS"),
         ("token: {}", "abcdefghijklmnopqrstuvwxyz123456"),
         ("export AMAP_KEY={}", HEX),
         ("x-api-key: {}", "123e4567-e89b-42d3-a456-426614174000"),

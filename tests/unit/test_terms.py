@@ -68,7 +68,7 @@ def test_a_line_break_ends_a_list_item_but_not_a_wrapped_sentence():
 
 
 @quick
-@given(st.text("ab A.。!?\n\"1|#"))
+@given(st.text('ab A.。!?\n"1|#'))
 def test_sentence_ends_rise_to_the_end_of_the_text(text):
     ends = sentence_ends(text)
     assert ends == sorted(set(ends))

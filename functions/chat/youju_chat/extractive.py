@@ -49,14 +49,16 @@ def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
     covered: dict[str, float] = {}
     room = _ANSWER_BYTES
     for index, (finding, hit) in enumerate(zip(findings, hits, strict=False)):
-        quotes = _quotes(hit, coverage)
+        is_code = finding.match.metadata.get("syntax") == "code"
+        said = [Statement("code", f"```\n{hit.text}\n```")] if is_code else _statements(hit, coverage)
+        quotes = _quotes(said, hit, coverage)
         best = max(quotes, key=lambda candidate: candidate.score)
         about = coverage.parts(f"{hit.title}\n{best.statement.text}") | best.covered
         if chosen:
             is_peer = hit.knowledge not in {hits[at].knowledge for at, _, _ in chosen} and (
                 findings[0].points - finding.points < _PEER_POINTS
             )
-            repeats = any(best.statement == said.statement for _, _, taken in chosen for said in taken)
+            repeats = any(best.statement == earlier.statement for _, _, taken in chosen for earlier in taken)
             wanted = finding.focus >= findings[0].focus and (is_peer or _gain(about, covered) >= _NEW_COVERAGE)
             if repeats or not wanted or _size(best) > room or len(chosen) == _MAX_SOURCES:
                 continue
@@ -71,9 +73,8 @@ def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
     return [(_join(taken), index) for index, _, taken in chosen]
 
 
-def _quotes(hit: Hit, coverage: Coverage) -> list[_Quote]:
+def _quotes(said: Sequence[Statement], hit: Hit, coverage: Coverage) -> list[_Quote]:
     """A hit's statements, each scored by what it covers and by what the cue before it does."""
-    said = _statements(hit, coverage)
     cue = {} if said[0].kind == "cue" else coverage.parts(hit.section.rpartition(" > ")[2])
     # Every statement of a source is about its title, whether or not it repeats it.
     given = coverage.parts(hit.title)

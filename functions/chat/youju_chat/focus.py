@@ -1,5 +1,6 @@
 """Preferring passages about what the question names or the page shows, among others that look just like them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,7 +19,12 @@ _OWN = 1.0
 _TIES = {"sku_id": 1.4, "page_key": _OWN, "product_id": _OWN, "site": 0.4}
 _PRODUCT_TERM_WEIGHT = 0.1
 _NAMES_THE_SUBJECT = 0.75
-_BACKGROUND_FOCUS = 0.4
+_SLIGHT_FOCUS = 0.4
+_DESCRIBES_A_PRODUCT = 0.2
+_ANY_PRODUCT = re.compile(
+    r"哪一?[款些个种台]|其[他它]|别的|对比|区别|推荐|\b(?:(?:which|what) (?:one|model|product)s?|others?|compare|recommend)\b",
+    re.IGNORECASE,
+)
 _SUBJECT_CHARS = 60
 
 
@@ -34,7 +40,7 @@ class Page:
         }
         self.keys = {key: value for key, value in keys.items() if value}
         names = (normalise(name or "").strip()[:_SUBJECT_CHARS] for name in (context.product_id, context.sku_id))
-        self._names = [Code(name) for name in names if name]
+        self._names = [code for name in names if name for code in (Code(name), *codes(name))]
 
     @property
     def terms(self) -> dict[str, float]:
@@ -46,7 +52,8 @@ class Page:
         metadata = finding.match.metadata
         ties = [_TIES[key] for key, value in self.keys.items() if metadata.get(key) == value]
         # Files carry no product id, but their titles often do.
-        if "product_id" not in metadata and any(name.is_in(finding.identity) for name in self._names):
+        compared = "product_id" in metadata and "product_id" in self.keys
+        if not compared and any(name.is_in(finding.identity) for name in self._names):
             ties.append(_OWN)
         return (max(ties) + sum(ties)) / 2 if ties else 0.0
 
@@ -56,7 +63,7 @@ class Page:
             return question
         own = max(findings, key=self.nearness, default=None)
         if own is None or self.nearness(own) < _OWN:
-            return replace(question, subject=self._names[0].text) if self._names else question
+            return replace(question, subject=self._names[0].text, means_the_page=True) if self._names else question
         title = normalise(own.match.metadata.get("title", ""))[:_SUBJECT_CHARS]
         used = [name for name in self._names if name.is_in(f"{own.label}\n{own.match.text}")] or codes(title)
         return replace(question, subject=used[0].text if used else title, means_the_page=True)
@@ -69,28 +76,40 @@ def named_products(question: Question, findings: Sequence[Finding]) -> list[Code
 
 
 def refocus(findings: Sequence[Finding], question: Question, page: Page, products: Sequence[Code]) -> list[Finding]:
-    """Raise what is in focus and lower its rivals.
-
-    A passage that belongs to no product is no product's rival, so a general page stays within reach.
-    """
+    """Raise what is in focus and lower its rivals."""
     named = question.codes
     if not (named or page.keys or question.subject or question.background):
         return list(findings)
-    about_the_page = question.means_the_page and not any(code in products for code in codes(question.asked))
-    topic = Coverage("" if named or about_the_page else question.subject or question.background)
+    nearness = [page.nearness(finding) for finding in findings]
+    own = {finding.identity for finding, near in zip(findings, nearness, strict=True) if near >= _OWN}
+    products = [code for code in products if not question.means_the_page or code in codes(question.asked)]
+    topic = Coverage("" if named or question.means_the_page else question.subject or question.background)
+    asked = Coverage(question.asked if own else "")
+    on_the_page = asked.parts(" ".join(own))
+
+    def is_wanted(finding: Finding, near: float) -> bool:
+        """Of a passage that belongs to a product. One that belongs to none stays within reach from every page."""
+        if products:
+            return any(code.is_in(finding.wording) for code in products) or (question.means_the_page and near >= _OWN)
+        if near >= _OWN or _ANY_PRODUCT.search(question.asked):
+            return True
+        if question.means_the_page or not own:
+            return not question.means_the_page
+        described = asked.parts(finding.identity)
+        return sum(share for unit, share in described.items() if unit not in on_the_page) >= _DESCRIBES_A_PRODUCT
 
     focused = []
-    for finding in findings:
-        near, wording = page.nearness(finding), finding.wording
+    for finding, near in zip(findings, nearness, strict=True):
+        metadata, wording = finding.match.metadata, finding.wording
         mentioned = [code for code in named if code.is_in(wording)]
-        rival = _names_another(named, mentioned, wording)
-        if not finding.match.metadata.keys().isdisjoint(("product_id", "sku_id")):
-            rival |= near < _OWN if about_the_page else bool(products) and set(products).isdisjoint(mentioned)
-        if about_the_page and near >= _OWN:
-            rival = _names_another(codes(question.asked), mentioned, wording)
+        expected = codes(question.asked) if question.means_the_page and near >= _OWN else named
+        of_a_product = "product_id" in metadata or "sku_id" in metadata
+        rival = _names_another(expected, mentioned, wording) or (of_a_product and not is_wanted(finding, near))
         focus = near + len(mentioned) / max(len(named), 1)
+        if any(pages.product_key(code.text) == metadata.get("product_id") for code in mentioned):
+            focus += _SLIGHT_FOCUS
         if topic and topic.of(wording) >= _NAMES_THE_SUBJECT:
-            focus += 1.0 if question.subject else _BACKGROUND_FOCUS
+            focus += 1.0 if question.subject else _SLIGHT_FOCUS
         points = _RIVAL_POINTS if rival else _FOCUS_POINTS * focus
         focused.append(replace(finding.scored(finding.points + points, focus=points), focus=focus, rival=rival))
     return by_points(focused)

@@ -14,8 +14,9 @@ _POINTS_PER_LOGIT = 0.6
 _MIN_DEPTH = 4
 _MAX_DEPTH = 10
 # A finding further behind the first than this hardly ever overtakes it.
-_REACH_POINTS = 4.0
+_REACH_POINTS = 6.0
 # In bytes, since a token is three to five of them in Chinese and English alike.
+_TOTAL_BYTES = 6400
 _TURN_BYTES = 640
 _LABEL_BYTES = 200
 _QUESTION_BYTES = 400
@@ -31,6 +32,8 @@ class Reranking(FindingPostprocessor):
         if not findings:
             return []
         passages = [_passage(finding) for finding in findings[: _depth(findings)]]
+        while len(passages) > _MIN_DEPTH and len("".join(passages).encode()) > _TOTAL_BYTES:
+            passages.pop()
         with stage("rerank"):
             logits = self.reranker.score(_clip(self.retriever.question.text, _QUESTION_BYTES), passages)
         judged = [

@@ -65,9 +65,9 @@ def _choose(finding: Finding) -> tuple[NodeKind, Sequence[StoredMessage]]:
 
 
 def _matched_message(finding: Finding, turn: Sequence[StoredMessage]) -> StoredMessage:
-    ids = finding.match.metadata["message_ids"]
-    possible = [message for message in turn if message.id in ids] or turn
-    return max(reversed(possible), key=lambda message: _locate(finding.match.text, message.content)[0])
+    metadata = finding.match.metadata
+    own = [message for message in turn if metadata["kind"] == "message" and message.id in metadata["message_ids"]]
+    return max(reversed(own or turn), key=lambda message: _locate(finding.match.text, message.content)[0])
 
 
 def _locate(passage: str, content: str) -> tuple[int, int]:

@@ -18,7 +18,8 @@ from youju_ingest.turns import Turn, pair
 # Raised whenever the same source would give other nodes or terms, so that writing it again rebuilds them.
 RECIPE = 1
 
-# Every node repeats these, so they are kept short.
+# Every node repeats these, so they are kept short. Results take their message ids from the stored turn.
+_MESSAGE_IDS = 32
 _TITLE_CHARS = 512
 _PROMPT_CHARS = 120
 
@@ -37,7 +38,7 @@ def build_nodes(
     chunker = Chunker(embedder)
     common: dict[str, Any] = {"knowledge": knowledge, "source_id": source.id, "title": source.title[:_TITLE_CHARS]}
     if isinstance(source, Document):
-        return _nodes(_document_drafts(source, chunker), common | _whereabouts(source))
+        return _nodes(_document_drafts(source, chunker), common | _document_metadata(source))
     began = source.created_at.isoformat() if source.created_at else None
     common |= {"project": source.project, "created_at": began, "strategy": strategy}
     return [
@@ -63,10 +64,10 @@ def _nodes(drafts: Iterator[_Draft], common: dict[str, Any]) -> list[TextNode]:
     return nodes
 
 
-def _whereabouts(document: Document) -> dict[str, Any]:
-    """What page context is matched against."""
+def _document_metadata(document: Document) -> dict[str, Any]:
     metadata, url = document.metadata, document.url
     return {
+        "syntax": "code" if document.syntax == "code" else None,
         "url": url,
         "page_key": pages.page_key(url) if url else None,
         "site": pages.site(url) if url else None,
@@ -101,8 +102,9 @@ def _turn_drafts(conversation: Conversation, turn: Turn, chunker: Chunker, strat
             prompt = " ".join(turn.messages[0].content[:_PROMPT_CHARS].split())
             label, reserved = chunker.label([conversation.title, prompt])
             parts = chunker.split(blocks, reserved)
+        spoken = _spoken("turn", turn.messages[:_MESSAGE_IDS]) | {"section": prompt}
         for part in parts:
-            yield _Draft(part, label, _spoken("turn", turn.messages) | {"section": prompt})
+            yield _Draft(part, label, spoken)
     if strategy != "turn":
         for message in turn.messages:
             for part in chunker.split(_blocks([message])):

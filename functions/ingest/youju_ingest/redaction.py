@@ -40,7 +40,7 @@ _TOKEN = r"(?P<secret>[\w.~+/-]{11,}[\w+/]=*)(?![\w(])"
 _PLACEHOLDER = re.compile(
     r"^[$%][A-Za-z_]+%?$|^\$[A-Z_0-9]+$|^(?:\$[{(]|[<{\[]|%[s(]|#\{)|^(.)\1*$|[xX]{8}|\.\.\.|…|\*\*\*|(?i:^your|[_-]here$)"
 )
-_WORD = re.compile(r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{2,14}")
+_WORD = re.compile(r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,14}|to|of|by|id|is|in|on|my")
 _CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+!?|.*[(\[].*|[~.]{0,2}/[\w.-]+/.*|\w+://.*")
 
 
@@ -55,8 +55,8 @@ def _is_random(value: str) -> bool:
     # An identifier falls into words where its case changes. A generated value falls into crumbs.
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", value)
     in_words = sum(len(piece) for piece in pieces if _WORD.fullmatch(piece))
-    lone_letters = sum(len(piece) == 1 and piece.isalpha() for piece in pieces)
-    in_crumbs = len(pieces) > 1 and (lone_letters > 2 or in_words < 0.6 * sum(map(len, pieces)))
+    crumbs = sum(len(piece) == 1 or piece.isdigit() for piece in pieces)
+    in_crumbs = len(pieces) > 1 and (crumbs > 3 or in_words < 0.6 * sum(map(len, pieces)))
     return in_crumbs or bool(re.fullmatch(r"(?i)[0-9a-f-]{24,}", value))
 
 

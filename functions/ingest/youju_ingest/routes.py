@@ -120,7 +120,6 @@ def catalog_router(catalog: Catalog) -> APIRouter:
 
 
 def _read(files: list[UploadFile]) -> Iterator[Source | Unread]:
-    from youju_ingest.readers import read_stream
+    from youju_ingest.readers import read_streams
 
-    for upload in files:
-        yield from read_stream(upload.file, upload.filename or "upload")
+    yield from read_streams((upload.file, upload.filename or "upload") for upload in files)

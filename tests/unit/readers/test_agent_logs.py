@@ -40,6 +40,13 @@ def test_claude_code_keeps_only_what_was_typed_and_answered():
     assert chat.created_at == datetime(2026, 1, 1, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("prompt", ["Hi", "It’s", "用哪种索引比较好？"])
+def test_a_log_may_end_in_half_a_character(prompt):
+    log = jsonl(claude_code_line("user", prompt)) + '{"type": "assistant", "message": {"content": "用'
+    chat = conversation(log.encode()[:-1], "a.jsonl")
+    assert (said(chat), chat.unreadable_records) == ([("user", prompt)], 1)
+
+
 SUMMARIES = [{"type": "summary", "summary": name, "leafUuid": name} for name in ("own", "foreign")]
 
 

@@ -75,6 +75,7 @@ def test_blank_and_unreadable_records_are_counted():
 def test_an_export_without_chats_says_so():
     assert "No text" in refusal('[{"uuid": "u", "name": "", "chat_messages": []}]', "conversations.json", "skipped")
     assert "empty" in refusal("[]", "conversations.json")
+    assert "No conversation was found" in refusal('[{"turns": ["a new layout"]}]', "conversations.json")
 
 
 def claude_message(uuid, sender, second, text="", **fields):

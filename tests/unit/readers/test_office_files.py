@@ -74,6 +74,20 @@ def test_text_boxes_content_controls_and_insertions_are_read_once():
     assert document(saved(word), "a.docx").text == "Lasts two\tyears\n\nIn a box"
 
 
+def test_footnotes_follow_the_text():
+    def links(kind, target):
+        return f'<Relationships><Relationship Id="r" Type="any/{kind}" Target="{target}"/></Relationships>'
+
+    parts = {
+        "[Content_Types].xml": "<Types/>",
+        "_rels/.rels": links("officeDocument", "/word/document2.xml"),
+        "word/_rels/document2.xml.rels": links("footnotes", "notes.xml"),
+        "word/document2.xml": f"<w:document {NAMESPACES}><w:p><w:r><w:t>Two years</w:t></w:r></w:p></w:document>",
+        "word/notes.xml": f"<w:footnotes {NAMESPACES}><w:p><w:r><w:t>In the EU</w:t></w:r></w:p></w:footnotes>",
+    }
+    assert document(zipped(parts), "a.docx").text == "Two years\n\nIn the EU"
+
+
 def test_each_slide_is_a_page_with_its_notes_groups_and_tables():
     deck = document(saved(slide_file()), "deck")
     assert (deck.title, deck.paged) == ("Roadmap", True)

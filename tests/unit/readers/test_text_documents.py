@@ -44,6 +44,7 @@ def test_the_title_is_the_first_heading_or_the_name(text, title):
         ("a.md", "<table><tr><td>kept as written", "markdown"),
         ("a.txt", "Hello, world\nGoodbye, moon\nThanks, all", "plain"),
         ("a.txt", "[1] A note", "plain"),
+        ("a.txt", '{"error": 4471} means that the lid is open', "plain"),
         ("misnamed.pdf", "Only plain words", "plain"),
     ],
 )

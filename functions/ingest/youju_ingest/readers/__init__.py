@@ -3,7 +3,9 @@
 No file makes a reader raise. Whatever gives no source is reported as an `Unread`, and the rest goes on.
 """
 
+import posixpath
 from collections.abc import Iterable, Iterator
+from itertools import chain, count
 from pathlib import Path
 from typing import IO
 
@@ -13,12 +15,23 @@ from youju_ingest.readers.formats import unopened
 from youju_ingest.readers.reading import Folder, Reading, on_disk, path_id
 from youju_ingest.readers.selection import Disk
 
-__all__ = ["Reading", "read_paths", "read_stream"]
+__all__ = ["Reading", "read_paths", "read_stream", "read_streams"]
 
 
 def read_stream(stream: IO[bytes], name: str) -> Iterator[Source | Unread]:
     """Read a seekable stream, which stays open. A single document's id is `name`."""
-    return iter(Reading([File.from_stream(stream, name)]))
+    return read_streams([(stream, name)])
+
+
+def read_streams(named: Iterable[tuple[IO[bytes], str]]) -> Iterator[Source | Unread]:
+    """Read the files of one upload together. A browser sends no folders, so namesakes are numbered."""
+    files: dict[str, File] = {}
+    for stream, name in named:
+        stem, suffix = posixpath.splitext(name)
+        numbered = (f"{stem} ({number}){suffix}" for number in count(2))
+        free = next(other for other in chain([name], numbered) if other not in files)
+        files[free] = File.from_stream(stream, free)
+    return iter(Reading(list(files.values())))
 
 
 def read_paths(paths: Iterable[Path]) -> Reading:

@@ -111,7 +111,7 @@ def _likeliest(sample: bytes) -> str | None:
     if len(_CONTROL.findall(text.encode())) > max(2, len(text) / 10):
         return None
     if best == "utf-8":
-        if text.count("\ufffd") <= wide / 3:
+        if text[:-1].count("\ufffd") <= wide / 3:  # The last character may only be cut short.
             return best
     elif bits(text) - bits(text.encode("ascii", "ignore").decode()) <= _CANDIDATES[best][1] * wide + 16:
         return best

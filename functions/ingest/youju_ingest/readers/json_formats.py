@@ -11,10 +11,11 @@ from typing import Any
 from youju.sources import Conversation, Document, Source, SourceKind, Unread
 from youju_ingest.readers import bundles, json_records
 from youju_ingest.readers.chats import chatgpt, claude_ai, claude_code, codex, cursor_transcript, message_lists
-from youju_ingest.readers.documents import json_documents
+from youju_ingest.readers.documents import json_documents, plain
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.files import File, Item, RecordIds
 from youju_ingest.readers.json_records import Broken
+from youju_ingest.readers.selection import EXPORTED_CHATS
 
 Record = dict[str, Any]
 _Reader = Callable[[Iterable[Any], File], Iterable[Item]]
@@ -41,6 +42,12 @@ def read(file: File) -> Iterable[Item]:
     for _, reader in _FORMATS:
         if found[reader] and (reader is not _documents or found[reader] >= found.total() / 2):
             return reader(records(), file)
+    if file.suffix == ".txt" and any(isinstance(record, Broken) for record in records()):
+        return [plain.read(file)]
+    if EXPORTED_CHATS.fullmatch(file.name.name) and found:
+        raise UnreadableError(
+            "No conversation was found: the file's layout is not ChatGPT's, Claude's or another known one."
+        )
     return [json_documents.read_data(file, map(_sound, records()))]
 
 

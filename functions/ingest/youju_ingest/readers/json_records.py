@@ -17,7 +17,7 @@ _BLOCK_CHARS = 2**20
 _VALUE = re.compile(r"[^\s\ufeff\x00\x1a]")
 _NEXT_LINE = re.compile(r"\n")
 _WRAPPED_EXPORT = re.compile(
-    r'\{[^\[]{0,4000}?"conversations"\s*:\s*(?=\[.{0,4000}?"(?:mapping|chat_messages)")', re.DOTALL
+    r'\{[^\[]{0,4000}?"conversations"\s*:\s*(?=\[.{0,4000}?"(?:mapping|chat_messages)"\s*:)', re.DOTALL
 )
 _COMMENT_OR_LAST_COMMA = re.compile(
     r'("(?:[^"\\]|\\.)*+")|^[ \t]*#[^\n]*|//[^\n]*|/\*.*?\*/|,(?=\s*[\]}])', re.DOTALL | re.MULTILINE
@@ -55,7 +55,8 @@ def hand_written(file: File) -> list[Any] | None:
     """The records of a small file that is JSON but for comments, last commas, or line breaks in strings."""
     if file.size > MIB:
         return None
-    text = file.text()
+    with file.open_text() as stream:
+        text = stream.read()
     for _ in ("comments", "the commas before them"):
         text = _COMMENT_OR_LAST_COMMA.sub(lambda match: match[1] or "", text)
     try:

@@ -46,7 +46,9 @@ class Reading:
             for item in self._items():
                 if isinstance(item, Conversation):
                     copies.add(item)
-                elif isinstance(item, Unread) and (item.status == "skipped" or item.kind == "conversation"):
+                elif isinstance(item, Unread) and (
+                    item.kind == "conversation" or (item.status == "skipped" and copies)
+                ):
                     remarks.append(item)
                 else:
                     yield item

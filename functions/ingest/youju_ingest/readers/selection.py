@@ -12,9 +12,9 @@ from pathspec import GitIgnoreSpec
 _CLUTTER = re.compile(
     r"\.(?!specstory$|github$).*|~\$.*|__MACOSX|__pycache__|node_modules|Thumbs\.db|desktop\.ini"
     r"|.*(?:\.lock|-lock\.json|-lock\.yaml|\.min\.js|\.min\.css|\.js\.map|\.css\.map|\.svg|\.vscdb[-.]\w+)"
-    r"|auth\.json|credentials(?:\.json)?"
+    r"|auth\.json|credentials\.json"
 )
-_CONVERSATIONS = re.compile(r"conversations(?:-\d+)?\.(?:json|zip)")
+EXPORTED_CHATS = re.compile(r"conversations(?:-\d+)?\.(?:json|zip)")
 _EXPORT_SIGNS = {
     "chat.html",
     "export_manifest.json",
@@ -54,7 +54,7 @@ class Rules:
         return False
 
     def excludes(self, path: PurePosixPath, is_folder: bool) -> bool:
-        if self.in_export and _REST_OF_EXPORT.fullmatch(path.name) and not _CONVERSATIONS.fullmatch(path.name):
+        if self.in_export and _REST_OF_EXPORT.fullmatch(path.name) and not EXPORTED_CHATS.fullmatch(path.name):
             return True
         return bool(_CLUTTER.fullmatch(path.name)) or self.ignored(path, is_folder)
 
@@ -65,7 +65,7 @@ def select(tree: Tree, folder: PurePosixPath, rules: Rules) -> Iterator[PurePosi
         return
     if entries.get(".gitignore") is False:
         rules = rules.with_gitignore(folder, tree.content(folder / ".gitignore"))
-    if not _EXPORT_SIGNS.isdisjoint(entries) and any(map(_CONVERSATIONS.fullmatch, entries)):
+    if not _EXPORT_SIGNS.isdisjoint(entries) and any(map(EXPORTED_CHATS.fullmatch, entries)):
         rules = replace(rules, in_export=True)
     for name, is_folder in sorted(entries.items()):
         if not rules.excludes(folder / name, is_folder):

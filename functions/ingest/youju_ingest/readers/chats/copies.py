@@ -43,6 +43,9 @@ class Copies:
     def __exit__(self, *_: object) -> None:
         self._spool.close()
 
+    def __len__(self) -> int:
+        return len(self._copies)
+
     def add(self, conversation: Conversation) -> None:
         outline = _outline(conversation.messages)
         while parting := self._parting(conversation.id, outline):

@@ -16,7 +16,7 @@ _OPENING = re.compile(
     r"\s*+(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body|table)\b", re.I | re.S
 )
 _NEVER_TEXT = (
-    "script, style, noscript, template, svg, canvas, iframe, object, nav, dialog, rt, rp, .headerlink, "
+    "script, style, noscript, template, svg, canvas, iframe, object, nav, dialog, rt, rp, .headerlink, .hash-link, "
     "[role=navigation], [role=search], [role=banner], [role=contentinfo]"
 )
 _HIDDEN = '[hidden], [aria-hidden=true], [style*="display:none" i], [style*="display: none" i]'

@@ -5,6 +5,7 @@ from typing import Any
 
 from youju.sources import Document
 from youju_ingest.readers.documents.fields import described, plain_key
+from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.files import File, RecordIds
 from youju_ingest.readers.limits import MAX_TEXT_BYTES, check_size
 
@@ -33,7 +34,9 @@ def read_record(file: File, record: dict[str, Any], ids: RecordIds) -> Document:
 def read_data(file: File, records: Iterable[Any]) -> Document:
     check_size(file.size, MAX_TEXT_BYTES, "The text")
     paragraphs = ("\n".join(_lines(record)) for record in records)
-    return Document(file.id, "\n\n".join(filter(None, paragraphs)).strip(), file.name.stem, syntax="plain")
+    if not (text := "\n\n".join(filter(None, paragraphs)).strip()):
+        raise UnreadableError("The file is empty: its JSON holds no records or values.")
+    return Document(file.id, text, file.name.stem, syntax="plain")
 
 
 def _text_key(record: dict[str, Any]) -> str | None:

@@ -43,7 +43,7 @@ def read(file: File) -> Document:
     with _PDFIUM, closing(_open(content)) as document:
         pages = [_page(document, index) for index in range(len(document))]
         title = " ".join(document.get_metadata_value("Title").split())
-    texts = ["" if page.is_garbled else page.text for page in pages]
+    texts = ["" if page.is_garbled else re.sub("[\x00-\x08\x0e-\x1f]", "", page.text) for page in pages]
     letters = sum(map(str.isalpha, "".join({line for text in texts for line in text.split("\n")})))
     if sum(page.is_garbled for page in pages) > sum(map(bool, texts)):
         raise UnreadableError("The PDF's text is garbled: its fonts do not name their characters. Run OCR on it first.")
@@ -100,7 +100,7 @@ def _unwrapped(lines: list[str]) -> str:
     full = max(30, 0.8 * sorted(widths)[len(widths) * 9 // 10]) if lines else 0
     pieces = []
     for line, width, following in zip(lines, widths, [*lines[1:], ""], strict=False):
-        if width < full or not following or _NEW_ITEM.match(following) or _is_row(line):
+        if width < full or not following or line[-1] in "。！？" or _NEW_ITEM.match(following) or _is_row(line):
             pieces.append(f"{line}\n")
         else:
             tight = re.search(f"[{_CHINESE}]", line[-1] + following[0]) or re.search(r"\w-$", line)

@@ -1,0 +1,167 @@
+"""What users ask a shop, answered by the real local models, with the reranker and without."""
+
+import pytest
+
+from tests.support.look_alikes import CONVERSATIONS, GENERAL, MODELS, manual
+from tests.support.postgres import copy_of
+from tests.support.service import add_documents, client_for
+from youju.db.connection import Database
+from youju.runtime import Runtime
+from youju.settings import Settings
+
+
+@pytest.fixture(scope="module")
+def stocked(postgres, migrated_template, local_embedder):
+    with copy_of(postgres, migrated_template) as name:
+        database = Database(lambda: postgres.url(name))
+        client = client_for(Runtime(Settings(), database, embedder=local_embedder))
+        add_documents(client, "manuals", *map(manual, MODELS))
+        add_documents(client, "help", *GENERAL)
+        client.post("/api/knowledge/chats/conversations", json={"conversations": CONVERSATIONS}).raise_for_status()
+        yield database
+        database.release()
+
+
+@pytest.fixture(scope="module", params=[None, "none"], ids=["reranked", "unreranked"])
+def client(request, stocked, local_embedder):
+    return client_for(Runtime(Settings(rerank_provider=request.param), stocked, embedder=local_embedder))
+
+
+def ask(client, *messages, **fields):
+    """The reply to the last of several messages in one session."""
+    reply = {"session_id": None}
+    for message in messages:
+        body = {"message": message, "session_id": reply["session_id"], "language": "auto", "explain": True}
+        reply = client.post("/api/chat", json=body | fields).raise_for_status().json()
+    return reply
+
+
+def search(client, query, **fields):
+    results = client.post("/api/search", json={"query": query, **fields}).raise_for_status().json()["results"]
+    return [result["source_id"] for result in results]
+
+
+def assert_answer(reply, source, fact):
+    cited = [reference["source_id"] for reference in reply["references"]]
+    assert (reply["status"], cited) == ("answered", [source]), reply["explain"]
+    assert fact in reply["answer"]
+    assert len(reply["answer"].encode()) <= 600
+
+
+def assert_declined(reply):
+    assert reply["status"] in ("clarify", "refused"), (reply["answer"], reply["explain"])
+    assert reply["references"] == []
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "fact"),
+    [
+        ("X217 的功率是多少？", "x217", "1255"),
+        ("ｘ２１７的保修期多久", "x217", "29 个月"),
+        ("退貨運費由誰承擔？", "returns", "买家"),
+        ("会员积分多久过期", "members", "兩年"),
+        ("HOW LONG IS THE HERON CAMERA WARRANTY?", "camera", "eighteen months"),
+        ("ERR_4471", "errors", "Code: ERR_4471; Cause: The clock drifted; Remedy: Enable NTP"),
+        ("err_4471 是什么意思？", "errors", "Enable NTP"),
+        ("What does getUserById do?", "sdk", "load one account"),
+        ("寄到欧洲的包裹几天能到？", "shipping", "nine working days"),
+        ("How often should the water purifier's filter be replaced?", "purifier", "六个月"),
+        ("How do I restore the factory settings of the router?", "router", "3. Wait for the blue light."),
+        ("What is the warranty on the X209?", "x209", "21 个月"),
+        ("Which port does the staging database use?", "queue", "5433"),
+        ("X205 的退货运费谁承担？", "returns", "买家"),
+    ],
+)
+def test_a_question_is_answered_from_its_source(client, question, source, fact):
+    assert_answer(ask(client, question), source, fact)
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "fact", "left_out"),
+    [
+        ("可以开发票吗？", "faq", "电子票据", "可以开发票吗"),
+        ("Which message queue did we pick for billing jobs?", "queue", "SQS", "should we pick"),
+        ("详情页的缓存多久过期？", "cache", "五分钟", "应该多久"),
+        ("What causes ERR_4472?", "errors", "The disk is full", "ERR_4471"),
+    ],
+)
+def test_the_answer_is_quoted_and_not_what_surrounds_it(client, question, source, fact, left_out):
+    reply = ask(client, question)
+    assert_answer(reply, source, fact)
+    assert left_out not in reply["answer"]
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "明天上海的天气怎么样？",
+        "Who won the 1998 World Cup?",
+        "X999 的功率是多少？",
+        "ERR_9999",
+        "X217 支持蓝牙连接吗？",
+    ],
+)
+def test_what_the_sources_lack_is_declined(client, question):
+    assert_declined(ask(client, question))
+
+
+@pytest.mark.parametrize(
+    "question", ["怎么办？", "help", "这个怎么用", "it doesn't work", "这款的功率是多少？", "功率是多少？"]
+)
+def test_a_vague_question_is_met_with_the_nearest_topics(client, question):
+    reply = ask(client, question)
+    assert reply["status"] == "clarify", reply["explain"]
+    assert reply["explain"]["gate"]["topics"][0] in reply["answer"]
+
+
+@pytest.mark.parametrize(
+    "context",
+    [{"productId": "X223"}, {"skuId": "x223-blk"}, {"url": "http://www.shop.example/item?utm_source=ad&id=223#specs"}],
+)
+@pytest.mark.parametrize("question", ["这款的功率是多少？", "功率多大", "What is the rated power of this one?"])
+def test_the_page_picks_its_own_manual_among_look_alikes(client, context, question):
+    assert_answer(ask(client, question, context=context), "x223", "1345")
+
+
+def test_the_page_does_not_hide_the_general_page_or_a_product_that_is_named(client):
+    context = {"productId": "X223", "url": "https://shop.example/item?id=223"}
+    assert_answer(ask(client, "退货运费由谁承担？", context=context), "returns", "买家")
+    assert_answer(ask(client, "这款可以无理由退货吗？", context=context), "returns", "七天")
+    assert_answer(ask(client, "X204 的功率是多少？", context=context), "x204", "1060")
+
+
+def test_a_sibling_does_not_answer_for_this_one(client):
+    assert_answer(ask(client, "这款怎么开启童锁？", context={"productId": "X201"}), "x201", "三秒")
+    assert_declined(ask(client, "这款怎么开启童锁？", context={"productId": "X223"}))
+    assert_declined(ask(client, "怎么开启童锁？", context={"productId": "X223"}))
+    assert_declined(ask(client, "这款怎么开启童锁？", context={"productId": "880213"}))
+    assert_answer(ask(client, "哪款可以开启童锁？", context={"productId": "X223"}), "x201", "三秒")
+
+
+@pytest.mark.parametrize(
+    ("messages", "source", "fact"),
+    [
+        (["X217 的功率是多少？", "它的保修期呢？"], "x217", "29 个月"),
+        (["X217 的功率是多少？", "它的容量呢？", "保修多久？"], "x217", "29 个月"),
+        (["X217 的功率是多少？", "那 X218 呢？"], "x218", "1270"),
+        (["X217 的功率是多少？", "退款多久能返回？"], "returns", "三个工作日"),
+        (["X217 的功率是多少？", "明天天气怎么样？", "它的保修期呢？"], "x217", "29 个月"),
+        (["明天天气怎么样？", "退货运费由谁承担？"], "returns", "买家"),
+        (["这款的功率是多少？", "X210"], "x210", "1150"),
+        (["山岚空调的滤网多久清洗？", "它的安装费用是多少？"], "conditioner", "两百元"),
+        (["What area does the Falcon router cover?", "How long is its warranty?"], "router", "three years"),
+        (["Does the Heron camera record in 4K?", "And the warranty?"], "camera", "eighteen months"),
+        (["Does the Heron camera record in 4K?", "Who pays customs duties?"], "shipping", "recipient"),
+    ],
+)
+def test_a_later_question_is_read_in_the_light_of_earlier_ones(client, messages, source, fact):
+    assert_answer(ask(client, *messages), source, fact)
+
+
+def test_an_earlier_answer_does_not_answer_a_question_about_something_else(client):
+    assert_declined(ask(client, "X217 的功率是多少？", "明天上海的天气怎么样？"))
+
+
+@pytest.mark.parametrize("query", ["getUserById", "get user by id", "MAX_PAGE_SIZE", "page size", "v2.1"])
+def test_identifiers_are_found_whole_and_by_part(client, query):
+    assert search(client, query)[0] == "sdk"
