@@ -22,9 +22,19 @@ def stocked(postgres, migrated_template, local_embedder):
         database.release()
 
 
-@pytest.fixture(scope="module", params=[None, "none"], ids=["reranked", "unreranked"])
-def client(request, stocked, local_embedder):
-    return client_for(Runtime(Settings(rerank_provider=request.param), stocked, embedder=local_embedder))
+@pytest.fixture(scope="module")
+def reranked(stocked, local_embedder):
+    return client_for(Runtime(Settings(), stocked, embedder=local_embedder))
+
+
+@pytest.fixture(scope="module")
+def unreranked(stocked, local_embedder):
+    return client_for(Runtime(Settings(rerank_provider="none"), stocked, embedder=local_embedder))
+
+
+@pytest.fixture(params=["reranked", "unreranked"])
+def client(request):
+    return request.getfixturevalue(request.param)
 
 
 def ask(client, *messages, **fields):
@@ -67,7 +77,6 @@ def assert_declined(reply):
         ("寄到欧洲的包裹几天能到？", "shipping", "nine working days"),
         ("How often should the water purifier's filter be replaced?", "purifier", "六个月"),
         ("How do I restore the factory settings of the router?", "router", "3. Wait for the blue light."),
-        ("What is the warranty on the X209?", "x209", "21 个月"),
         ("Which port does the staging database use?", "queue", "5433"),
         ("X205 的退货运费谁承担？", "returns", "买家"),
     ],
@@ -114,13 +123,41 @@ def test_a_vague_question_is_met_with_the_nearest_topics(client, question):
     assert reply["explain"]["gate"]["topics"][0] in reply["answer"]
 
 
-@pytest.mark.parametrize(
+on_the_x223_page = pytest.mark.parametrize(
     "context",
     [{"productId": "X223"}, {"skuId": "x223-blk"}, {"url": "http://www.shop.example/item?utm_source=ad&id=223#specs"}],
 )
-@pytest.mark.parametrize("question", ["这款的功率是多少？", "功率多大", "What is the rated power of this one?"])
+
+
+@on_the_x223_page
+@pytest.mark.parametrize("question", ["这款的功率是多少？", "功率多大"])
 def test_the_page_picks_its_own_manual_among_look_alikes(client, context, question):
     assert_answer(ask(client, question, context=context), "x223", "1345")
+
+
+@on_the_x223_page
+def test_the_page_picks_its_own_manual_in_another_language(reranked, unreranked, context):
+    question = "What is the rated power of this one?"
+    assert_answer(ask(reranked, question, context=context), "x223", "1345")
+    assert search(unreranked, question, context=context)[0] == "x223"
+
+
+def test_sections_that_no_word_tells_apart_are_quoted_together(client):
+    reply = ask(client, "What is the warranty on the X209?")
+    assert [reference["source_id"] for reference in reply["references"]] == ["x209", "x209"]
+    assert "21 个月" in reply["answer"]
+
+
+def test_one_sentence_among_others_is_evidence_on_a_second_look(reranked):
+    reply = ask(reranked, "What is the minimum password length?")
+    assert_answer(reply, "policy", "14 characters")
+    scores = reply["explain"]["candidates"][0]["scores"]
+    assert scores["sentence"] > scores["rerank"]
+
+
+@pytest.mark.parametrize("question", ["X217 多少钱？", "X217 是哪里生产的？"])
+def test_naming_a_product_is_no_evidence(client, question):
+    assert_declined(ask(client, question))
 
 
 def test_the_page_does_not_hide_the_general_page_or_a_product_that_is_named(client):

@@ -78,6 +78,12 @@ GENERAL = [
         "## Warranty\n\nThe warranty lasts three years.",
     },
     {
+        "id": "policy",
+        "title": "IT policy",
+        "text": "Laptops are replaced every three years. Passwords must have at least 14 characters. "
+        "The VPN is required on public networks. Backups run nightly and are kept for 35 days.",
+    },
+    {
         "id": "camera",
         "title": "Heron camera guide",
         "text": "The Heron camera records in 4K.\n\n## Warranty\n\nThe warranty lasts eighteen months.",

@@ -46,6 +46,11 @@ class Coverage:
     def __bool__(self) -> bool:
         return bool(self._weights)
 
+    @property
+    def length(self) -> float:
+        """In words that say something."""
+        return len(self._words) + len(self._pairs) / 2
+
     def is_foreign_to(self, text: str) -> bool:
         """Whether the question is in Chinese and the text has none, or the other way round."""
         chinese = sum(map(len, _CHINESE.findall(text)))

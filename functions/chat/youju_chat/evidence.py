@@ -1,5 +1,6 @@
 """The evidence gate: answer, ask which topic was meant, or refuse."""
 
+import math
 import re
 from collections.abc import Sequence
 
@@ -8,9 +9,9 @@ from pydantic import InstanceOf, SkipValidation
 from youju.terms import normalise
 from youju_chat import likelihood
 from youju_chat.codes import codes
-from youju_chat.coverage import Coverage
 from youju_chat.findings import Finding, FindingPostprocessor
 from youju_chat.inquiry import Verdict
+from youju_chat.reranking import Reranking
 from youju_chat.retriever import HybridRetriever
 
 DEFAULT_THRESHOLD = 0.5
@@ -19,7 +20,18 @@ _EXACT_CODE_EVIDENCE = 0.9
 # A short code may be a model's name, which is all through its manual, unless the question calls it a fault.
 _TELLING_CODE_CHARS = 6
 _FAULT = re.compile(r"错误|报错|故障|代码|显示|提示|\b(?:error|fault|code|shows?|displays?)\b", re.IGNORECASE)
+# Models take any figure for the answer to "how much", and shoppers ask nothing more often.
+_ASKS_A_PRICE = re.compile(r"多少钱|什么价|售价|价格是|\bhow much\b.*\bcosts?\b|\bthe price of\b", re.IGNORECASE)
+_MONEY = re.compile(
+    r"[$¥€£元块圆镑钱价费万亿]|\b(?:pric|cost|fee|free|charge|pa[iy]|"
+    r"dollar|euro|pound|yuan|cent|[mb]illion|usd|rmb|cny|eur|gbp)",
+    re.IGNORECASE,
+)
+_PRICELESS_SHARE = 0.3
 _UNRERANKED_DEPTH = 5
+
+# Not tied to the threshold in use, since calibration needs scores that do not depend on it.
+_WORTH_A_SECOND_LOOK = 0.1
 
 _CLARIFY_SHARE = 0.4
 _LOOK_ALIKE_POINTS = 2.0
@@ -34,6 +46,7 @@ class EvidenceGate(FindingPostprocessor):
     """Lets nothing through unless its `verdict` is to answer. Then the `sufficient` findings come first."""
 
     retriever: InstanceOf[HybridRetriever]
+    reranking: InstanceOf[Reranking] | None
     threshold: float
     top_k: int
     weighed: SkipValidation[Sequence[Finding]] = ()
@@ -45,26 +58,36 @@ class EvidenceGate(FindingPostprocessor):
 
     def process(self, findings: list[Finding]) -> list[Finding]:
         depth = sum("rerank" in finding.stages for finding in findings) or _UNRERANKED_DEPTH
-        coverage = self.retriever.coverage
-        self.weighed = [self._weigh(finding, coverage) for finding in findings[:depth]] + findings[depth:]
+        judged = [self._weigh(finding) for finding in findings[:depth]]
+        leader = next((finding.stages["evidence"] for finding in judged if not finding.rival), 0.0)
+        if self.reranking and _WORTH_A_SECOND_LOOK <= leader < DEFAULT_THRESHOLD:
+            judged = [self._weigh(finding) for finding in self.reranking.by_sentence(judged)]
+        self.weighed = judged + findings[depth:]
         self.verdict = self._decide()
         if self.verdict.status != "answered":
             return []
         background = [finding for finding in self.weighed if not self._passes(finding) and not finding.rival]
         return (self.sufficient + background)[: self.top_k]
 
-    def _weigh(self, finding: Finding, coverage: Coverage) -> Finding:
+    def _weigh(self, finding: Finding) -> Finding:
         """Add the stage `evidence`: from 0 to 1, how likely the finding is to hold the answer."""
-        covered, foreign = coverage.of(finding.wording), coverage.is_foreign_to(finding.match.text)
-        if "rerank" in finding.stages:
+        coverage, stages = self.retriever.coverage, finding.stages
+        resemblance = likelihood.Resemblance(
+            coverage.of(finding.wording),
+            self.retriever.closeness(finding.match.cosine),
+            coverage.is_foreign_to(finding.match.text),
+        )
+        if "rerank" in stages:
+            logit = max(stages["rerank"], stages.get("sentence", -math.inf))
             named = any(product.is_in(finding.wording) for product in self.retriever.products)
-            evidence = likelihood.by_reranker(finding.stages["rerank"], covered, foreign=foreign, product_named=named)
+            evidence = likelihood.by_reranker(logit, resemblance, words=coverage.length, product_named=named)
         else:
-            closeness = self.retriever.closeness(finding.match.cosine)
-            evidence = likelihood.by_likeness(closeness, covered, foreign=foreign, rows=coverage.rows)
+            evidence = likelihood.by_likeness(resemblance, rows=coverage.rows)
         if self._has_exact_code(finding):
             evidence = max(evidence, _EXACT_CODE_EVIDENCE)
-        return finding.scored(finding.points, coverage=covered, evidence=evidence)
+        if _ASKS_A_PRICE.search(self.retriever.question.asked) and not _MONEY.search(finding.wording):
+            evidence *= _PRICELESS_SHARE
+        return finding.scored(finding.points, coverage=resemblance.coverage, evidence=evidence)
 
     def _passes(self, finding: Finding) -> bool:
         return not finding.rival and finding.stages.get("evidence", -1.0) >= self.threshold

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from youju_chat.coverage import Coverage
+from youju_chat.findings import Finding
 from youju_chat.inquiry import Hit
 from youju_chat.retrieval import Retrieval
 from youju_chat.statements import Statement, statements
@@ -55,9 +56,7 @@ def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
         best = max(quotes, key=lambda candidate: candidate.score)
         about = coverage.parts(f"{hit.title}\n{best.statement.text}") | best.covered
         if chosen:
-            is_peer = hit.knowledge not in {hits[at].knowledge for at, _, _ in chosen} and (
-                findings[0].points - finding.points < _PEER_POINTS
-            )
+            is_peer = _is_peer(finding, [findings[at] for at, _, _ in chosen])
             repeats = any(best.statement == earlier.statement for _, _, taken in chosen for earlier in taken)
             wanted = finding.focus >= findings[0].focus and (is_peer or _gain(about, covered) >= _NEW_COVERAGE)
             if repeats or not wanted or _size(best) > room or len(chosen) == _MAX_SOURCES:
@@ -71,6 +70,14 @@ def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
                 taken.append(extra)
                 room -= _size(extra)
     return [(_join(taken), index) for index, _, taken in chosen]
+
+
+def _is_peer(finding: Finding, quoted: Sequence[Finding]) -> bool:
+    """Nearly as good as the first, and from another base, or from its own source where no word tells the two apart."""
+    first = quoted[0]
+    from_another_base = finding.place[0] not in {other.place[0] for other in quoted}
+    undecided = finding.place[:2] == first.place[:2] and not first.stages["coverage"]
+    return first.points - finding.points < _PEER_POINTS and (from_another_base or undecided)
 
 
 def _quotes(said: Sequence[Statement], hit: Hit, coverage: Coverage) -> list[_Quote]:

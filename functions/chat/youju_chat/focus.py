@@ -22,7 +22,8 @@ _NAMES_THE_SUBJECT = 0.75
 _SLIGHT_FOCUS = 0.4
 _DESCRIBES_A_PRODUCT = 0.2
 _ANY_PRODUCT = re.compile(
-    r"哪一?[款些个种台]|其[他它]|别的|对比|区别|推荐|\b(?:(?:which|what) (?:one|model|product)s?|others?|compare|recommend)\b",
+    r"哪一?[款些个种台]|其[他它]|别的|对比|区别|推荐"
+    r"|\b(?:(?:which|what) (?:one|model|product)s?|others?|compare|recommend)\b",
     re.IGNORECASE,
 )
 _SUBJECT_CHARS = 60

@@ -9,10 +9,13 @@ from youju.passages import model_text
 from youju.providers.base import Reranker
 from youju_chat.findings import Finding, FindingPostprocessor, by_points
 from youju_chat.retriever import HybridRetriever
+from youju_chat.statements import statements
 
 _POINTS_PER_LOGIT = 0.6
 _MIN_DEPTH = 4
 _MAX_DEPTH = 10
+_MAX_PASSES = 12
+_SECOND_LOOK_FINDINGS = 2
 # A finding further behind the first than this hardly ever overtakes it.
 _REACH_POINTS = 6.0
 # In bytes, since a token is three to five of them in Chinese and English alike.
@@ -34,14 +37,38 @@ class Reranking(FindingPostprocessor):
         passages = [_passage(finding) for finding in findings[: _depth(findings)]]
         while len(passages) > _MIN_DEPTH and len("".join(passages).encode()) > _TOTAL_BYTES:
             passages.pop()
-        with stage("rerank"):
-            logits = self.reranker.score(_clip(self.retriever.question.text, _QUESTION_BYTES), passages)
+        logits = self._score(passages)
         judged = [
             finding.scored(finding.points + _POINTS_PER_LOGIT * logit, rerank=logit)
             for finding, logit in zip(findings, logits, strict=False)
         ]
         lowest = _POINTS_PER_LOGIT * min(logits)
         return by_points(judged) + [finding.scored(finding.points + lowest) for finding in findings[len(judged) :]]
+
+    def by_sentence(self, judged: Sequence[Finding]) -> list[Finding]:
+        """Add the stage `sentence` to the leaders: the best logit of their likeliest sentences, each read alone.
+
+        The reranker underrates a passage in which one sentence answers and the others speak of something else.
+        """
+        leaders = [at for at, finding in enumerate(judged) if not finding.rival][:_SECOND_LOOK_FINDINGS]
+        sentences = [(at, sentence) for at in leaders for sentence in self._likeliest_sentences(judged[at])]
+        del sentences[_MAX_PASSES - len(judged) :]
+        looked_at = list(judged)
+        logits = self._score([_labelled(judged[at].label, sentence) for at, sentence in sentences]) if sentences else []
+        for logit, (at, _) in sorted(zip(logits, sentences, strict=True)):
+            looked_at[at] = judged[at].scored(judged[at].points, sentence=logit)
+        return looked_at
+
+    def _likeliest_sentences(self, finding: Finding) -> list[str]:
+        coverage, text = self.retriever.coverage, finding.match.text
+        said = [statement.text for statement in statements(text) if statement.kind != "cue"]
+        if len(said) < 2:
+            return []
+        return said if coverage.is_foreign_to(text) else sorted(said, key=coverage.of, reverse=True)[:2]
+
+    def _score(self, passages: Sequence[str]) -> list[float]:
+        with stage("rerank"):
+            return self.reranker.score(_clip(self.retriever.question.text, _QUESTION_BYTES), passages)
 
 
 def _depth(findings: Sequence[Finding]) -> int:
@@ -56,6 +83,10 @@ def _passage(finding: Finding) -> str:
     whole = "\n\n".join(message.content[:_TURN_BYTES] for message in finding.turn)
     if whole and finding.strategy != "message" and len(whole.encode()) < _TURN_BYTES:
         text, label = whole, finding.match.metadata.get("title", "")
+    return _labelled(label, text)
+
+
+def _labelled(label: str, text: str) -> str:
     return model_text(f"{_clip(label, _LABEL_BYTES)}\n{text}" if label else text)
 
 

@@ -30,13 +30,15 @@ class Retrieval:
 
     def __init__(self, runtime: Runtime, inquiry: Inquiry, *, for_answer: bool) -> None:
         self.retriever = HybridRetriever(runtime.store, runtime.embedder, inquiry)
+        reranking = Reranking(reranker=runtime.reranker, retriever=self.retriever) if runtime.reranker else None
         self._last: EvidenceGate | TopResults = (
-            EvidenceGate(retriever=self.retriever, threshold=_threshold(runtime), top_k=inquiry.top_k)
+            EvidenceGate(
+                retriever=self.retriever, reranking=reranking, threshold=_threshold(runtime), top_k=inquiry.top_k
+            )
             if for_answer
             else TopResults(top_k=inquiry.top_k)
         )
-        reranking = [Reranking(reranker=runtime.reranker, retriever=self.retriever)] if runtime.reranker else []
-        self.postprocessors: list[BaseNodePostprocessor] = [*reranking, self._last]
+        self.postprocessors: list[BaseNodePostprocessor] = [reranking, self._last] if reranking else [self._last]
 
     @property
     def query(self) -> str:
