@@ -6,7 +6,7 @@
 import subprocess
 import sys
 
-from tests.benchmarks import chat, corpus, ingest, memory, retrieval, stock
+from tests.benchmarks import chat, corpus, ingest, retrieval, stock
 from tests.benchmarks.library import BASES, CHUNKS_PER_DOCUMENT, library, runtime_for, scratch_database
 from youju_cli.postgres.cluster import DATABASE
 from youju_ingest.service import IngestService
@@ -23,7 +23,7 @@ def main(chosen):
             "chat": lambda: chat.compare_speed(runtime.database, index),
             "ingest": lambda: ingest.compare_speed(server),
             "ingest-local": lambda: ingest.compare_with_model(server),
-            "memory": memory.measure_serve,
+            "memory": lambda: _run("memory"),
             "embedding": lambda: _run("embedding"),
             "cold-start": lambda: _run("cold_start"),
             "recall": lambda: retrieval.measure_recall(runtime, stock=index),

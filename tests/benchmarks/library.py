@@ -40,8 +40,17 @@ def library(chunks):
         if not loaded.exists():
             _load(runtime, chunks)
             loaded.touch()
+        warm_up(runtime, "nodes|frequencies")
         yield server, runtime
         runtime.database.release()
+
+
+def warm_up(runtime, prefixes):
+    """Read tables and their indexes into the server's buffers, where a server in use would have them."""
+    with runtime.database.connection() as connection:
+        connection.execute("CREATE EXTENSION IF NOT EXISTS pg_prewarm")
+        query = "SELECT pg_prewarm(oid) FROM pg_class WHERE relkind IN ('r', 'i') AND relname ~ %s"
+        connection.execute(query, (f"^({prefixes})",))
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from llama_index.core.vector_stores.types import FilterCondition, MetadataFilter
 from llama_index.vector_stores.postgres import PGVectorStore
 
 from tests.benchmarks import corpus
-from tests.benchmarks.library import BASES
+from tests.benchmarks.library import BASES, warm_up
 
 
 def in_bases(names):
@@ -38,4 +38,7 @@ def index_beside(server, runtime):
         with runtime.database.connection() as connection:
             connection.execute("VACUUM ANALYZE data_stock")
         loaded.touch()
-    return VectorStoreIndex.from_vector_store(vector_store(server.url()), runtime.embedder)
+    store = vector_store(server.url())
+    store.add([])  # Its first use builds the graph.
+    warm_up(runtime, "data_stock|stock")
+    return VectorStoreIndex.from_vector_store(store, runtime.embedder)

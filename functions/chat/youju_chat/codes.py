@@ -3,33 +3,44 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from youju.terms import normalise, words
 
 _MAX_CODES = 8
 _CODE = re.compile(r"(?=.{2,64}$)(?:[A-Za-z][A-Za-z._-]*\d.*|[A-Za-z]+_.+|[a-z]{2,}[A-Z][a-z].*|\d{5,}.*)", re.ASCII)
 _RUN = re.compile(r"[^\W\d_]+|\d+")
+_FLAGS = re.IGNORECASE | re.ASCII
+
+# Every candidate of a search is looked through several times.
+_normalised = lru_cache(maxsize=256)(normalise)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Code:
     """Matches whatever the letter case, width and separators."""
 
     text: str
 
     def is_in(self, text: str) -> bool:
-        exact = "[-_. ]?".join(_RUN.findall(self.text))
-        return bool(
-            exact and re.search(rf"(?<![a-z\d]){exact}(?![a-z\d]|\.\d)", normalise(text), re.IGNORECASE | re.ASCII)
-        )
+        return bool(self._exact and self._exact.search(_normalised(text)))
 
     def has_kin_in(self, text: str) -> bool:
         """Whether the text holds a code of the same family: X300 for X200, ERR_1000 for ERR_4471."""
+        return bool(self._family and self._family.search(_normalised(text)))
+
+    @cached_property
+    def _exact(self) -> re.Pattern[str] | None:
+        exact = "[-_. ]?".join(_RUN.findall(self.text))
+        return re.compile(rf"(?<![a-z\d]){exact}(?![a-z\d]|\.\d)", _FLAGS) if exact else None
+
+    @cached_property
+    def _family(self) -> re.Pattern[str] | None:
         runs = _RUN.findall(self.text)
-        if runs[0].isdigit() or not any(map(str.isdigit, runs)):
-            return False
+        if not any(map(str.isdigit, runs)) or runs[0].isdigit():
+            return None
         family = "[-_.]?".join(r"\d++" if run.isdigit() else run for run in runs)
-        return re.search(rf"(?<![a-z\d]){family}", normalise(text), re.IGNORECASE | re.ASCII) is not None
+        return re.compile(rf"(?<![a-z\d]){family}", _FLAGS)
 
 
 def codes(text: str) -> tuple[Code, ...]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from youju.terms import index_terms, normalise, query_terms, subject_matter, words
@@ -44,7 +45,7 @@ _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+(?: [A-Z\d][\w-]*)*")
 _LAST_NOUN_PHRASE = re.compile(r".*\b(?:the|a|an|my|our|your|about) (.+)", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Question:
     """`asked` is the question without its pointer ("it", "这款"); `subject` is what that points to, once it is known.
 
@@ -69,7 +70,7 @@ class Question:
         owns = re.fullmatch(r"its|their|his|.*['’]s", pointer[0], re.IGNORECASE)
         return self.typed[: pointer.start()] + self.subject + ("'s" if owns else "") + self.typed[pointer.end() :]
 
-    @property
+    @cached_property
     def codes(self) -> tuple[Code, ...]:
         return codes(self.text)
 
@@ -129,7 +130,7 @@ def _exchanges(history: Sequence[Remark]) -> Iterator[tuple[str, Remark | None]]
 
 def _carried_over(typed: str, history: Sequence[Remark]) -> str:
     """Given only a new name ("X300 呢？", or the reply to "which one?"), the earlier question asked about that name."""
-    name = _only_a_name(typed)
+    name = _only_a_name(typed) if history else ""
     if not name:
         return typed
     for earlier, reply in _exchanges(history):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,11 +32,12 @@ def saturated(counts: NDArray[np.float32], relative_length: float) -> NDArray[np
     return counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * relative_length))
 
 
-def shortlist(terms: Sequence[Term], share: float) -> str:
-    """A tsquery for about that share of the nodes: those whose terms weigh most together.
+def shortlist(terms: Sequence[Term], share: float, effort: float) -> list[str]:
+    """Tsqueries that together find about that share of the nodes: those whose terms weigh most.
 
     Scoring every node that holds any term takes time in proportion to the corpus. So rare terms admit a node on their
-    own, for up to half of the share, and common ones only in combinations that are heavy enough.
+    own, for up to half of the share, and common ones only in combinations that are heavy enough. The index examines
+    every node that holds a combination's rarest term, so those terms together may reach only the share `effort`.
     """
     common = sorted(terms, key=lambda term: term.share)
     rare, spent = [], 0.0
@@ -43,7 +45,9 @@ def shortlist(terms: Sequence[Term], share: float) -> str:
         spent += common[0].share
         rare.append(lexemes.quoted(common.pop(0).text))
     common = sorted(common, key=lambda term: -term.weight)[:_MOST_COMBINED_TERMS]
-    return lexemes.any_of([*rare, _weighing(common, _threshold(common, share - spent)) if common else ""])
+    leaders = max(1, sum(total <= effort for total in accumulate(term.share for term in common)))
+    combinations = _weighing(common, _threshold(common, share - spent))[:leaders] if common else []
+    return [query for query in (lexemes.any_of(rare), *combinations) if query]
 
 
 def _threshold(terms: Sequence[Term], share: float) -> float:
@@ -59,13 +63,13 @@ def _threshold(terms: Sequence[Term], share: float) -> float:
     return float(weights[heaviest[within - 1]]) * (1 - 1e-9)
 
 
-def _weighing(terms: Sequence[Term], threshold: float) -> str:
-    """A tsquery for the nodes whose terms weigh at least the threshold, which all of them together must reach."""
+def _weighing(terms: Sequence[Term], threshold: float) -> list[str]:
+    """Tsqueries for the nodes whose terms weigh at least the threshold, one for each term that can lead the way."""
     options, left = [], sum(term.weight for term in terms)
     for position, term in enumerate(terms):
         if left < threshold:
             break
-        others = _weighing(terms[position + 1 :], threshold - term.weight) if term.weight < threshold else ""
-        options.append(lexemes.all_of([lexemes.quoted(term.text), others]))
+        others = _weighing(terms[position + 1 :], threshold - term.weight) if term.weight < threshold else []
+        options.append(lexemes.all_of([lexemes.quoted(term.text), lexemes.any_of(others)]))
         left -= term.weight
-    return lexemes.any_of(options)
+    return options

@@ -1,11 +1,11 @@
 """What a search of the index hands back."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from llama_index.core.schema import TextNode
+from pydantic_core import from_json
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Match:
 
     @cached_property
     def metadata(self) -> dict[str, Any]:
-        return json.loads(self.metadata_json)  # type: ignore[no-any-return]
+        return from_json(self.metadata_json)  # type: ignore[no-any-return]
 
     @cached_property
     def node(self) -> TextNode:
-        return TextNode(id_=self.id, text=self.text, metadata=self.metadata, **json.loads(self.attributes_json))
+        return TextNode(id_=self.id, text=self.text, metadata=self.metadata, **from_json(self.attributes_json))
 
 
 @dataclass(frozen=True, slots=True)

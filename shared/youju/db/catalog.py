@@ -115,11 +115,6 @@ class Catalog:
         text, metadata, created_at, messages, *info = row
         return StoredSource(SourceInfo(*info), text, metadata, created_at, [StoredMessage(*m) for m in messages or ()])
 
-    def turns(self, name: str, source_id: str, first: int, last: int) -> list[StoredMessage]:
-        """The messages of the turns from `first` to `last`, both included."""
-        messages = self.source(name, source_id).messages
-        return [message for message in messages if first <= message.turn_index <= last]
-
     def turn_messages(self, keys: Iterable[TurnKey]) -> dict[TurnKey, list[StoredMessage]]:
         """A turn that has been deleted meanwhile has no messages."""
         turns: dict[TurnKey, list[StoredMessage]] = {key: [] for key in keys}

@@ -1,10 +1,12 @@
 """Hybrid search in two round trips: first the statistics, then the plan that they call for.
 
-A small selection is scanned whole, which is exact. A large one is reached through the HNSW graph and a shortlist from
-the inverted index. Each statement leaves the planner one sensible plan, so speed does not hang on fresh statistics:
+A small selection is scanned whole, which is exact. A larger one takes its keyword matches from a shortlist of the
+inverted index, and its nearest vectors from the HNSW graph or, while that is cheaper, from a sweep over all of them.
+Each statement leaves the planner one sensible plan, so speed does not hang on fresh statistics:
 `knowledge + 0` and `ts_match_vq` are the forms of a test that no index serves.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,9 +22,10 @@ from youju.db.selection import Selection
 _ALWAYS_SCANNED_ROWS = 2_500
 _ROWS_PER_GRAPH_RESULT = 12
 """How many rows a scan reads in the time that the graph takes to offer one, selected or not."""
-_SEARCH_BREADTH = 100
+_LEAST_BREADTH, _MOST_BREADTH = 100, 1_000
 _SHORTLIST_ROWS = 600
 _SHORTLIST_CAP = 4_000
+_MOST_POSTINGS = 20_000
 _SAMPLE_ROWS = 48
 _MOST_TERMS = 1_000
 
@@ -65,13 +68,10 @@ _SCAN = f"""
 # Terms that go together, as the bigrams of a Chinese word do, overfill a shortlist. A stricter one then makes sure
 # that the cap has not cut off the best nodes. Ids are hashes, so the first few of them are a random sample.
 _PROBE = f"""
-    WITH nearest AS MATERIALIZED (
-        SELECT ctid FROM nodes WHERE vector_dims(embedding) = {{dimension:d}} AND {{selected}}
-        ORDER BY {{graph_distance}} LIMIT %(by_vector)s
-    ),
+    WITH nearest AS MATERIALIZED (SELECT ctid FROM nodes WHERE {{nearest}} LIMIT %(by_vector)s),
     listed AS MATERIALIZED (
         SELECT ctid, {_PENALTY} AS penalty FROM nodes
-        WHERE lexemes @@ %(shortlist)s::tsquery AND {{selected}} LIMIT {_SHORTLIST_CAP}
+        WHERE lexemes @@ ANY(%(shortlist)s::tsquery[]) AND {{within}} AND {{selected}} LIMIT {_SHORTLIST_CAP}
     ),
     strongest AS (
         SELECT ctid FROM (
@@ -80,7 +80,7 @@ _PROBE = f"""
             (
                 SELECT ctid, {_PENALTY} FROM nodes
                 WHERE (SELECT count(*) FROM listed) = {_SHORTLIST_CAP} AND ctid NOT IN (SELECT ctid FROM listed)
-                    AND lexemes @@ %(strict_shortlist)s::tsquery AND {{selected}}
+                    AND lexemes @@ ANY(%(strict_shortlist)s::tsquery[]) AND {{within}} AND {{selected}}
                 LIMIT {_SHORTLIST_CAP}
             )
         ) shortlisted ORDER BY penalty, ctid LIMIT %(by_terms)s
@@ -124,7 +124,10 @@ class _Search:
     def __init__(self, connection: Connection, query: Query) -> None:
         self._connection = connection
         self._query = query
+        self._breadth = _LEAST_BREADTH
         self._statistics = statistics = self._read_statistics()
+        # A larger graph has more dead ends.
+        self._breadth = min(max(_LEAST_BREADTH, query.by_vector, math.isqrt(statistics.all_nodes) // 2), _MOST_BREADTH)
         self._rows = query.selection.most_rows(statistics.nodes, statistics.frequencies)
         self._frequencies = {term: statistics.frequencies[term] for term in query.terms}
         self._idf = {term: bm25.idf(found, statistics.nodes) for term, found in self._frequencies.items()}
@@ -153,42 +156,53 @@ class _Search:
             "by_vector": self._query.by_vector,
             "by_terms": self._query.by_terms,
         }
-        probed = None if self._scan_is_cheaper() else self._probe(parameters, wire.dimension(vector))
-        return probed or self._scan(parameters)
+        if self._rows <= _ALWAYS_SCANNED_ROWS:
+            rows = self._execute(_SCAN.format(selected=self._indexed()), parameters)
+            return self._candidates(rows, rows[0][-2] if rows else 0)
+        if not self._sweep_is_cheaper():
+            rows = self._probe(self._by_graph(wire.dimension(vector)), parameters)
+            # The graph may give up before it has reached enough of the selected nodes.
+            if rows and rows[0][-2] == self._query.by_vector:
+                return self._candidates(rows, self._rows)
+        return self._candidates(self._probe(f"{self._indexed()} ORDER BY {_DISTANCE}, ctid", parameters), self._rows)
 
-    def _scan_is_cheaper(self) -> bool:
+    def _sweep_is_cheaper(self) -> bool:
         offers = self._query.by_vector * self._statistics.all_nodes / self._rows
-        return self._rows <= max(_ALWAYS_SCANNED_ROWS, offers * _ROWS_PER_GRAPH_RESULT)
+        return self._rows <= offers * _ROWS_PER_GRAPH_RESULT
 
-    def _scan(self, parameters: Mapping[str, object]) -> Candidates:
-        if self._rows < self._statistics.nodes / 2:
-            selected = f"lexemes @@ %(facets)s::tsquery AND {self._selected()}"
-        else:
-            selected = self._selected("knowledge")
-        rows = self._execute(_SCAN.format(selected=selected), parameters)
-        return self._candidates(rows, rows[0][-2] if rows else 0)
-
-    def _probe(self, parameters: Mapping[str, object], dimension: int) -> Candidates | None:
-        """None if the graph gave up before it had reached enough of the selected nodes."""
-        share = max(_SHORTLIST_ROWS, 4 * self._query.by_terms) / self._rows
+    def _by_graph(self, dimension: int) -> str:
         distance = f"{graph_key('embedding', dimension)} <#> {graph_key('%(vector)s::halfvec', dimension)}"
-        rows = self._execute(
-            _PROBE.format(selected=self._selected(), dimension=dimension, graph_distance=distance),
+        return f"vector_dims(embedding) = {dimension:d} AND {self._selected()} ORDER BY {distance}"
+
+    def _probe(self, nearest: str, parameters: Mapping[str, object]) -> list[tuple[Any, ...]]:
+        """The filter is a scan key of its own, so that the inverted index skips what lies outside it unexamined."""
+        statistics = self._statistics
+        partial = statistics.nodes < statistics.all_nodes * 0.8
+        bases = lexemes.any_of(lexemes.quoted(lexemes.of_base(key)) for key in statistics.bases) if partial else ""
+        within = lexemes.all_of([bases, self._query.selection.facet_query])
+        share = max(_SHORTLIST_ROWS, 4 * self._query.by_terms) / self._rows
+        return self._execute(
+            _PROBE.format(
+                nearest=nearest,
+                selected=self._selected(),
+                within="lexemes @@ %(within)s::tsquery" if within else "true",
+            ),
             {
                 **parameters,
+                "within": within,
                 "shortlist": self._shortlist(share),
                 "strict_shortlist": self._shortlist(share / 1000),
             },
         )
-        return self._candidates(rows, self._rows) if rows and rows[0][-2] == self._query.by_vector else None
 
-    def _shortlist(self, share: float) -> str | None:
-        if not self._terms:
-            return None
-        statistics = self._statistics
-        partial = statistics.nodes < statistics.all_nodes * 0.8
-        bases = lexemes.any_of(lexemes.quoted(lexemes.of_base(key)) for key in statistics.bases) if partial else ""
-        return lexemes.all_of([bm25.shortlist(self._terms, share), bases, self._query.selection.facet_query])
+    def _shortlist(self, share: float) -> list[str]:
+        return bm25.shortlist(self._terms, share, _MOST_POSTINGS / self._rows)
+
+    def _indexed(self) -> str:
+        """The selection, in the form that the narrower of two indexes serves."""
+        if self._rows < self._statistics.nodes / 2:
+            return f"lexemes @@ %(facets)s::tsquery AND {self._selected()}"
+        return self._selected("knowledge")
 
     def _selected(self, base: str = "knowledge + 0") -> str:
         selection = self._query.selection
@@ -208,10 +222,9 @@ class _Search:
 
     def _execute(self, statement: str, parameters: Any) -> list[tuple[Any, ...]]:
         """A pipeline is one round trip and one implicit transaction, with which the settings end."""
-        breadth = min(max(_SEARCH_BREADTH, self._query.by_vector), 1000)
         cursor = self._connection.cursor(binary=True)
         cursor.adapters.register_dumper(bytes, wire.PackedDumper)
         with self._connection.pipeline():
-            self._connection.execute(_SETTINGS, (str(breadth),), prepare=True)
+            self._connection.execute(_SETTINGS, (str(self._breadth),), prepare=True)
             cursor.execute(statement, parameters, prepare=True)
         return cursor.fetchall()

@@ -11,7 +11,7 @@ def server_settings() -> dict[str, str]:
     """Buffers cost memory only as data fills them, so a small library stays small."""
     memory = _memory_bytes() // _MB
     return {
-        "shared_buffers": f"{min(max(memory // 4, 128), 4096)}MB",
+        "shared_buffers": f"{min(max(memory // 4, 128), 8192)}MB",
         "effective_cache_size": f"{max(memory // 2, 128)}MB",
         "maintenance_work_mem": f"{min(max(memory // 8, 64), 2048)}MB",
         "work_mem": "32MB",
