@@ -93,6 +93,20 @@ def test_the_scan_takes_over_where_the_graph_runs_short(runtime, monkeypatch):
     assert len(candidates(runtime, "nothing like it", limit=20).matches) == 8
 
 
+def test_a_graph_that_goes_astray_is_found_out_and_overruled(runtime, monkeypatch):
+    write(runtime, document := book(1, "a", 200))
+    page = document.text.split(PAGE_BREAK)[7]
+    exact = candidates(runtime, page, limit=10).matches
+    use_the_graph(monkeypatch)
+    # Stands in for a graph whose links lead only to the far side of the space.
+    monkeypatch.setattr(
+        search, "graph_key", lambda vector, _: f"({vector} - {vector} - {vector})" if "%" in vector else vector
+    )
+    monkeypatch.setattr(search, "_SHORTLIST_ROWS", 1)
+    found = candidates(runtime, page, limit=10).matches
+    assert sorted(match.cosine for match in found)[-10:] == sorted(match.cosine for match in exact)[-10:]
+
+
 def test_a_search_leaves_no_setting_on_its_connection(runtime):
     write(runtime, book(1, "a", 3))
     candidates(runtime, "wordaa")

@@ -6,10 +6,9 @@ Each statement leaves the planner one sensible plan, so speed does not hang on f
 `knowledge + 0` and `ts_match_vq` are the forms of a test that no index serves.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
@@ -22,7 +21,8 @@ from youju.db.selection import Selection
 _ALWAYS_SCANNED_ROWS = 2_500
 _ROWS_PER_GRAPH_RESULT = 12
 """How many rows a scan reads in the time that the graph takes to offer one, selected or not."""
-_LEAST_BREADTH, _MOST_BREADTH = 100, 1_000
+_BREADTH, _MOST_BREADTH = 150, 1_000
+_MOST_RESCUED_ROWS = 250_000
 _SHORTLIST_ROWS = 600
 _SHORTLIST_CAP = 4_000
 _MOST_POSTINGS = 20_000
@@ -53,7 +53,7 @@ _STATISTICS = """
 _DISTANCE = "embedding <#> %(vector)s::halfvec"
 _PENALTY = "weights <#> %(terms)s::sparsevec"
 _RESULT = f"""
-    SELECT id, text, metadata::text, attributes::text, -({_DISTANCE}), -({_PENALTY}), found, mean
+    SELECT id, text, metadata::text, attributes::text, -({_DISTANCE}), -({_PENALTY}), found, mean, astray
     FROM summary, nodes WHERE ctid = ANY(ARRAY(SELECT ctid FROM nearest UNION SELECT ctid FROM strongest))
 """
 _SCAN = f"""
@@ -62,20 +62,23 @@ _SCAN = f"""
     ),
     nearest AS (SELECT ctid FROM scored ORDER BY distance, ctid LIMIT %(by_vector)s),
     strongest AS (SELECT ctid FROM scored WHERE penalty < 0 ORDER BY penalty, ctid LIMIT %(by_terms)s),
-    summary AS (SELECT count(*) AS found, -avg(distance) AS mean FROM scored)
+    summary AS (SELECT count(*) AS found, -avg(distance) AS mean, false AS astray FROM scored)
     {_RESULT}
 """
 # Terms that go together, as the bigrams of a Chinese word do, overfill a shortlist. A stricter one then makes sure
 # that the cap has not cut off the best nodes. Ids are hashes, so the first few of them are a random sample.
+# The shortlist and the sample are also witnesses: if one is nearer than all that the graph reached, it lost its way.
 _PROBE = f"""
-    WITH nearest AS MATERIALIZED (SELECT ctid FROM nodes WHERE {{nearest}} LIMIT %(by_vector)s),
+    WITH reached AS MATERIALIZED (
+        SELECT ctid, {_DISTANCE} AS distance FROM nodes WHERE {{nearest}} LIMIT %(by_vector)s
+    ),
     listed AS MATERIALIZED (
-        SELECT ctid, {_PENALTY} AS penalty FROM nodes
+        SELECT ctid, {_DISTANCE} AS distance, {_PENALTY} AS penalty FROM nodes
         WHERE lexemes @@ ANY(%(shortlist)s::tsquery[]) AND {{within}} AND {{selected}} LIMIT {_SHORTLIST_CAP}
     ),
     strongest AS (
         SELECT ctid FROM (
-            SELECT * FROM listed
+            SELECT ctid, penalty FROM listed
             UNION ALL
             (
                 SELECT ctid, {_PENALTY} FROM nodes
@@ -85,14 +88,37 @@ _PROBE = f"""
             )
         ) shortlisted ORDER BY penalty, ctid LIMIT %(by_terms)s
     ),
+    nearest AS (
+        SELECT ctid FROM (
+            SELECT * FROM reached
+            UNION SELECT ctid, distance FROM listed WHERE distance < (SELECT max(distance) FROM reached)
+        ) known ORDER BY distance, ctid LIMIT %(by_vector)s
+    ),
     summary AS (
-        SELECT (SELECT count(*) FROM nearest) AS found, -avg({_DISTANCE}) AS mean
+        SELECT (SELECT count(*) FROM reached) AS found, -avg(distance) AS mean,
+               least(min(distance) FILTER (WHERE is_selected), (SELECT min(distance) FROM listed))
+                   < (SELECT min(distance) FROM reached) AS astray
         FROM (
-            SELECT embedding FROM nodes WHERE knowledge = ANY(%(bases)s::int[]) ORDER BY id LIMIT {_SAMPLE_ROWS}
+            SELECT {_DISTANCE} AS distance, {{selected}} AS is_selected FROM nodes
+            WHERE knowledge = ANY(%(bases)s::int[]) ORDER BY id LIMIT {_SAMPLE_ROWS}
         ) sample
     )
     {_RESULT}
 """
+
+
+@dataclass(frozen=True, slots=True)
+class _Reply:
+    """`found` counts the nodes whose vectors were scanned, or those that the graph reached."""
+
+    matches: list[Match]
+    found: int = 0
+    mean_cosine: float = 0.0
+    astray: bool = False
+
+    @classmethod
+    def of(cls, rows: list[tuple[Any, ...]]) -> Self:
+        return cls([Match(*row[:-3]) for row in rows], *(rows[0][-3:] if rows else ()))
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,10 +150,7 @@ class _Search:
     def __init__(self, connection: Connection, query: Query) -> None:
         self._connection = connection
         self._query = query
-        self._breadth = _LEAST_BREADTH
         self._statistics = statistics = self._read_statistics()
-        # A larger graph has more dead ends.
-        self._breadth = min(max(_LEAST_BREADTH, query.by_vector, math.isqrt(statistics.all_nodes) // 2), _MOST_BREADTH)
         self._rows = query.selection.most_rows(statistics.nodes, statistics.frequencies)
         self._frequencies = {term: statistics.frequencies[term] for term in query.terms}
         self._idf = {term: bm25.idf(found, statistics.nodes) for term, found in self._frequencies.items()}
@@ -144,7 +167,7 @@ class _Search:
         if self._statistics.all_nodes:
             state.require_searchable(model, wire.dimension(vector))
         if not self._rows:
-            return self._candidates([], 0)
+            return self._candidates(_Reply([]), 0)
         parameters = {
             **self._query.selection.parameters,
             "vector": vector,
@@ -157,31 +180,36 @@ class _Search:
             "by_terms": self._query.by_terms,
         }
         if self._rows <= _ALWAYS_SCANNED_ROWS:
-            rows = self._execute(_SCAN.format(selected=self._indexed()), parameters)
-            return self._candidates(rows, rows[0][-2] if rows else 0)
-        if not self._sweep_is_cheaper():
-            rows = self._probe(self._by_graph(wire.dimension(vector)), parameters)
-            # The graph may give up before it has reached enough of the selected nodes.
-            if rows and rows[0][-2] == self._query.by_vector:
-                return self._candidates(rows, self._rows)
-        return self._candidates(self._probe(f"{self._indexed()} ORDER BY {_DISTANCE}, ctid", parameters), self._rows)
+            scanned = _Reply.of(self._execute(_SCAN.format(selected=self._indexed()), parameters))
+            return self._candidates(scanned, scanned.found)
+        probed = None if self._sweep_is_cheaper() else self._by_graph(parameters, wire.dimension(vector))
+        return self._candidates(
+            probed or self._probe(f"{self._indexed()} ORDER BY {_DISTANCE}, ctid", parameters), self._rows
+        )
 
     def _sweep_is_cheaper(self) -> bool:
         offers = self._query.by_vector * self._statistics.all_nodes / self._rows
         return self._rows <= offers * _ROWS_PER_GRAPH_RESULT
 
-    def _by_graph(self, dimension: int) -> str:
+    def _by_graph(self, parameters: Mapping[str, object], dimension: int) -> _Reply | None:
+        """None where a sweep must take over: the graph ran short, or it went astray even at its widest."""
         distance = f"{graph_key('embedding', dimension)} <#> {graph_key('%(vector)s::halfvec', dimension)}"
-        return f"vector_dims(embedding) = {dimension:d} AND {self._selected()} ORDER BY {distance}"
+        nearest = f"vector_dims(embedding) = {dimension:d} AND {self._selected()} ORDER BY {distance}"
+        reply = self._probe(nearest, parameters)
+        if reply.astray:
+            reply = self._probe(nearest, parameters, _MOST_BREADTH)
+        if reply.found < self._query.by_vector or (reply.astray and self._rows <= _MOST_RESCUED_ROWS):
+            return None
+        return reply
 
-    def _probe(self, nearest: str, parameters: Mapping[str, object]) -> list[tuple[Any, ...]]:
+    def _probe(self, nearest: str, parameters: Mapping[str, object], breadth: int = _BREADTH) -> _Reply:
         """The filter is a scan key of its own, so that the inverted index skips what lies outside it unexamined."""
         statistics = self._statistics
         partial = statistics.nodes < statistics.all_nodes * 0.8
         bases = lexemes.any_of(lexemes.quoted(lexemes.of_base(key)) for key in statistics.bases) if partial else ""
         within = lexemes.all_of([bases, self._query.selection.facet_query])
         share = max(_SHORTLIST_ROWS, 4 * self._query.by_terms) / self._rows
-        return self._execute(
+        rows = self._execute(
             _PROBE.format(
                 nearest=nearest,
                 selected=self._selected(),
@@ -193,7 +221,9 @@ class _Search:
                 "shortlist": self._shortlist(share),
                 "strict_shortlist": self._shortlist(share / 1000),
             },
+            min(max(breadth, self._query.by_vector), _MOST_BREADTH),
         )
+        return _Reply.of(rows)
 
     def _shortlist(self, share: float) -> list[str]:
         return bm25.shortlist(self._terms, share, _MOST_POSTINGS / self._rows)
@@ -209,9 +239,8 @@ class _Search:
         facets = "ts_match_vq(lexemes, %(facets)s::tsquery)" if selection.facets else "true"
         return f"{base} = ANY(%(bases)s::int[]) AND {facets} AND {selection.condition}"
 
-    def _candidates(self, rows: list[tuple[Any, ...]], selected: int) -> Candidates:
-        matches = [Match(*row[:-2]) for row in rows]
-        return Candidates(matches, self._idf, self._frequencies, selected, rows[0][-1] if rows else 0.0)
+    def _candidates(self, reply: _Reply, selected: int) -> Candidates:
+        return Candidates(reply.matches, self._idf, self._frequencies, selected, reply.mean_cosine)
 
     def _read_statistics(self) -> _Statistics:
         selection = self._query.selection
@@ -220,11 +249,11 @@ class _Search:
         bases, nodes, all_nodes, frequencies = row[4:]
         return _Statistics(IndexState(*row[:4]), bases, nodes, all_nodes, dict(zip(asked, frequencies, strict=True)))
 
-    def _execute(self, statement: str, parameters: Any) -> list[tuple[Any, ...]]:
+    def _execute(self, statement: str, parameters: Any, breadth: int = _BREADTH) -> list[tuple[Any, ...]]:
         """A pipeline is one round trip and one implicit transaction, with which the settings end."""
         cursor = self._connection.cursor(binary=True)
         cursor.adapters.register_dumper(bytes, wire.PackedDumper)
         with self._connection.pipeline():
-            self._connection.execute(_SETTINGS, (str(self._breadth),), prepare=True)
+            self._connection.execute(_SETTINGS, (str(breadth),), prepare=True)
             cursor.execute(statement, parameters, prepare=True)
         return cursor.fetchall()
