@@ -67,7 +67,7 @@ _SCAN = f"""
 """
 # Terms that go together, as the bigrams of a Chinese word do, overfill a shortlist. A stricter one then makes sure
 # that the cap has not cut off the best nodes. Ids are hashes, so the first few of them are a random sample.
-# The shortlist and the sample are also witnesses: if one is nearer than all that the graph reached, it lost its way.
+# The shortlist and the sample are also witnesses: a graph that missed one nearer than its own average went astray.
 _PROBE = f"""
     WITH reached AS MATERIALIZED (
         SELECT ctid, {_DISTANCE} AS distance FROM nodes WHERE {{nearest}} LIMIT %(by_vector)s
@@ -94,14 +94,19 @@ _PROBE = f"""
             UNION SELECT ctid, distance FROM listed WHERE distance < (SELECT max(distance) FROM reached)
         ) known ORDER BY distance, ctid LIMIT %(by_vector)s
     ),
+    sample AS MATERIALIZED (
+        SELECT ctid, {_DISTANCE} AS distance, {{selected}} AS is_selected FROM nodes
+        WHERE knowledge = ANY(%(bases)s::int[]) ORDER BY id LIMIT {_SAMPLE_ROWS}
+    ),
     summary AS (
         SELECT (SELECT count(*) FROM reached) AS found, -avg(distance) AS mean,
-               least(min(distance) FILTER (WHERE is_selected), (SELECT min(distance) FROM listed))
-                   < (SELECT min(distance) FROM reached) AS astray
-        FROM (
-            SELECT {_DISTANCE} AS distance, {{selected}} AS is_selected FROM nodes
-            WHERE knowledge = ANY(%(bases)s::int[]) ORDER BY id LIMIT {_SAMPLE_ROWS}
-        ) sample
+               EXISTS (
+                   SELECT FROM (
+                       SELECT ctid, distance FROM listed UNION ALL SELECT ctid, distance FROM sample WHERE is_selected
+                   ) witness
+                   WHERE distance < (SELECT avg(distance) FROM reached) AND ctid NOT IN (SELECT ctid FROM reached)
+               ) AS astray
+        FROM sample
     )
     {_RESULT}
 """
