@@ -21,7 +21,7 @@ from youju_chat.question import interpret
 from youju_chat.yardstick import unrelated_cosine
 
 _CANDIDATES = 32
-_CANDIDATES_PER_RESULT = 2
+_CANDIDATES_PER_RESULT = 6
 _PAGE_CANDIDATES = 12
 _MAX_CANDIDATES = 4000
 _SHORTLIST = 12
