@@ -91,6 +91,8 @@ def test_a_question_is_answered_from_its_source(client, question, source, fact):
         ("可以开发票吗？", "faq", "电子票据", "可以开发票吗"),
         ("Which message queue did we pick for billing jobs?", "queue", "SQS", "should we pick"),
         ("详情页的缓存多久过期？", "cache", "五分钟", "应该多久"),
+        ("X226 多少钱？", "prices", "价格：259", "X225"),
+        ("X227 的价格是多少？", "prices", "价格：329", "X226"),
         ("What causes ERR_4472?", "errors", "The disk is full", "ERR_4471"),
     ],
 )
@@ -155,7 +157,7 @@ def test_one_sentence_among_others_is_evidence_on_a_second_look(reranked):
     assert scores["sentence"] > scores["rerank"]
 
 
-@pytest.mark.parametrize("question", ["X217 多少钱？", "X217 是哪里生产的？"])
+@pytest.mark.parametrize("question", ["X217 多少钱？", "X217 有多重？", "X217 是哪里生产的？"])
 def test_naming_a_product_is_no_evidence(client, question):
     assert_declined(ask(client, question))
 

@@ -78,6 +78,12 @@ GENERAL = [
         "## Warranty\n\nThe warranty lasts three years.",
     },
     {
+        "id": "prices",
+        "title": "秋季新品",
+        "text": "| 型号 | 价格 | 上市日期 |\n|---|---|---|\n| X225 | 199 | 9 月 1 日 |\n| X226 | 259 | 9 月 8 日 |\n"
+        "| X227 | 329 | 10 月 9 日 |",
+    },
+    {
         "id": "policy",
         "title": "IT policy",
         "text": "Laptops are replaced every three years. Passwords must have at least 14 characters. "

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pydantic import InstanceOf, SkipValidation
 
 from youju.terms import normalise
-from youju_chat import likelihood
+from youju_chat import likelihood, quantities
 from youju_chat.codes import codes
 from youju_chat.findings import Finding, FindingPostprocessor
 from youju_chat.inquiry import Verdict
@@ -20,14 +20,8 @@ _EXACT_CODE_EVIDENCE = 0.9
 # A short code may be a model's name, which is all through its manual, unless the question calls it a fault.
 _TELLING_CODE_CHARS = 6
 _FAULT = re.compile(r"错误|报错|故障|代码|显示|提示|\b(?:error|fault|code|shows?|displays?)\b", re.IGNORECASE)
-# Models take any figure for the answer to "how much", and shoppers ask nothing more often.
-_ASKS_A_PRICE = re.compile(r"多少钱|什么价|售价|价格是|\bhow much\b.*\bcosts?\b|\bthe price of\b", re.IGNORECASE)
-_MONEY = re.compile(
-    r"[$¥€£元块圆镑钱价费万亿]|\b(?:pric|cost|fee|free|charge|pa[iy]|"
-    r"dollar|euro|pound|yuan|cent|[mb]illion|usd|rmb|cny|eur|gbp)",
-    re.IGNORECASE,
-)
-_PRICELESS_SHARE = 0.3
+_STATED_QUANTITY_COVERAGE = 0.6
+_MISSING_QUANTITY_SHARE = 0.3
 _UNRERANKED_DEPTH = 5
 
 # Not tied to the threshold in use, since calibration needs scores that do not depend on it.
@@ -72,21 +66,22 @@ class EvidenceGate(FindingPostprocessor):
     def _weigh(self, finding: Finding) -> Finding:
         """Add the stage `evidence`: from 0 to 1, how likely the finding is to hold the answer."""
         coverage, stages = self.retriever.coverage, finding.stages
+        named = any(product.is_in(finding.wording) for product in self.retriever.products)
+        stated = quantities.is_stated(self.retriever.question.asked, finding.wording)
         resemblance = likelihood.Resemblance(
-            coverage.of(finding.wording),
+            max(coverage.of(finding.wording), _STATED_QUANTITY_COVERAGE if named and stated else 0.0),
             self.retriever.closeness(finding.match.cosine),
             coverage.is_foreign_to(finding.match.text),
         )
         if "rerank" in stages:
             logit = max(stages["rerank"], stages.get("sentence", -math.inf))
-            named = any(product.is_in(finding.wording) for product in self.retriever.products)
             evidence = likelihood.by_reranker(logit, resemblance, words=coverage.length, product_named=named)
         else:
             evidence = likelihood.by_likeness(resemblance, rows=coverage.rows)
         if self._has_exact_code(finding):
             evidence = max(evidence, _EXACT_CODE_EVIDENCE)
-        if _ASKS_A_PRICE.search(self.retriever.question.asked) and not _MONEY.search(finding.wording):
-            evidence *= _PRICELESS_SHARE
+        if stated is False:
+            evidence *= _MISSING_QUANTITY_SHARE
         return finding.scored(finding.points, coverage=resemblance.coverage, evidence=evidence)
 
     def _passes(self, finding: Finding) -> bool:

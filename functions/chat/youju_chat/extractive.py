@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from youju_chat.codes import Code
 from youju_chat.coverage import Coverage
 from youju_chat.findings import Finding
 from youju_chat.inquiry import Hit
@@ -22,6 +23,7 @@ _TELLING_COVERAGE = 0.4
 _TITLE_SHARE = 0.3
 # In a long turn, a statement of the part that matched is preferred.
 _MATCHED_PART, _OPENING_CHARS = 0.15, 40
+_NAMES_THE_PRODUCT = 0.5
 _PEER_POINTS = 1.5
 _ACKNOWLEDGEMENT_BYTES = 24
 _CONTINUATION = re.compile(
@@ -52,7 +54,8 @@ def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
     for index, (finding, hit) in enumerate(zip(findings, hits, strict=False)):
         is_code = finding.match.metadata.get("syntax") == "code"
         said = [Statement("code", f"```\n{hit.text}\n```")] if is_code else _statements(hit, coverage)
-        quotes = _quotes(said, hit, coverage)
+        mentioned = [code for code in retrieval.retriever.products if not code.is_in(finding.identity)]
+        quotes = _quotes(said, hit, coverage, mentioned)
         best = max(quotes, key=lambda candidate: candidate.score)
         about = coverage.parts(f"{hit.title}\n{best.statement.text}") | best.covered
         if chosen:
@@ -80,8 +83,11 @@ def _is_peer(finding: Finding, quoted: Sequence[Finding]) -> bool:
     return first.points - finding.points < _PEER_POINTS and (from_another_base or undecided)
 
 
-def _quotes(said: Sequence[Statement], hit: Hit, coverage: Coverage) -> list[_Quote]:
-    """A hit's statements, each scored by what it covers and by what the cue before it does."""
+def _quotes(said: Sequence[Statement], hit: Hit, coverage: Coverage, products: Sequence[Code]) -> list[_Quote]:
+    """A hit's statements, each scored by what it covers and by what the cue before it does.
+
+    `products` are named by the question and not by the source's title. In a price list, they pick the row.
+    """
     cue = {} if said[0].kind == "cue" else coverage.parts(hit.section.rpartition(" > ")[2])
     # Every statement of a source is about its title, whether or not it repeats it.
     given = coverage.parts(hit.title)
@@ -95,6 +101,7 @@ def _quotes(said: Sequence[Statement], hit: Hit, coverage: Coverage) -> list[_Qu
         covered = {unit: max(own.get(unit, 0.0), share * cue.get(unit, 0.0)) for unit in own | cue}
         score = sum(weight * (_TITLE_SHARE if unit in given else 1.0) for unit, weight in covered.items())
         score += _MATCHED_PART * (statement.text[:_OPENING_CHARS] in matched)
+        score += _NAMES_THE_PRODUCT * any(code.is_in(statement.text) for code in products)
         quotes.append(_Quote(statement, position, covered, score))
         share, after_cue = share * _CUE_DECAY, False
     return quotes or [_Quote(Statement("sentence", hit.passage or hit.text), 0, {}, 0.0)]
