@@ -15,6 +15,7 @@ from pathlib import Path
 
 import psycopg
 
+from tests.benchmarks import everyday
 from tests.support.cli import Installation
 from youju_cli.postgres.server import EmbeddedServer
 
@@ -65,7 +66,10 @@ def run(home, sets, parts):
     if sets:
         with youju.serving() as (_, url):
             below_floor = subprocess.call([sys.executable, EVALUATOR, "--url", url, *sets], env=inherited)
-    if parts:
+    if "everyday" in parts:
+        with youju.serving("--demo") as (_, url):
+            everyday.measure(url)
+    if {"no-reranker", "strategies"} & set(parts):
         with youju.using(YOUJU_RERANK_PROVIDER="none").serving() as (_, url):
             if "no-reranker" in parts:
                 for name in json.loads((SETS / "floors.json").read_text()):
@@ -78,7 +82,7 @@ def run(home, sets, parts):
 def main():
     if not EVALUATOR.exists():
         sys.exit(f"The evaluation sets and their tool belong in {SHARED}.")
-    sets, parts = list(json.loads((SETS / "floors.json").read_text())), ["no-reranker", "strategies"]
+    sets, parts = list(json.loads((SETS / "floors.json").read_text())), ["everyday", "no-reranker", "strategies"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(sets + parts))
     parser.add_argument("--home", type=Path, help="keep the database here, so that another run only queries")
