@@ -43,6 +43,7 @@ class Code:
         return re.compile(rf"(?<![a-z\d]){family}", _FLAGS)
 
 
+@lru_cache(maxsize=64)
 def codes(text: str) -> tuple[Code, ...]:
     """The codes in a text, in order. A variant such as X200-BLK is followed by its model, X200."""
     found: dict[str, Code] = {}

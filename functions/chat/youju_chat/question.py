@@ -79,7 +79,7 @@ class Question:
         background = {term: weight * _BACKGROUND_WEIGHT for term, weight in query_terms(self.background).items()}
         return background | query_terms(self.subject) | query_terms(self.asked)
 
-    @property
+    @cached_property
     def is_bare(self) -> bool:
         """Whether it asks nothing in particular beyond its codes: "help", "怎么用", "what does ERR_4471 mean"."""
         return not Coverage(_FILLER.sub(" ", without(codes(self.asked), self.asked)))
