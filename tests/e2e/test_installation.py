@@ -75,8 +75,7 @@ def program(request, public_folder, repository):
 def ordinary_home(public_folder, local_embedder, local_reranker):
     """The models are copied in, since converting them takes a minute. PostgreSQL is downloaded as on a first use."""
     home = public_folder / "普通 user"
-    cache = platformdirs.user_cache_path("youju")
-    shutil.copytree(cache / "models", home / cache.relative_to(Path.home()) / "models")
+    shutil.copytree(platformdirs.user_cache_path("youju") / "models", home / ".cache" / "youju" / "models")
     for path in (home, *home.rglob("*")) if ORDINARY else ():
         os.chown(path, ORDINARY["user"], ORDINARY["group"])
     home.chmod(0o700)
@@ -89,7 +88,9 @@ def installed(request, program, tmp_path):
     if request.param == "this user":
         return Installation(os.environ | {"YOUJU_HOME": str(tmp_path / "home")}, program, {"cwd": tmp_path})
     home = request.getfixturevalue("ordinary_home")
-    return Installation(env | {"HOME": str(home)}, program, {"cwd": home, **ORDINARY})
+    return Installation(
+        env | {"HOME": str(home), "XDG_CACHE_HOME": str(home / ".cache")}, program, {"cwd": home, **ORDINARY}
+    )
 
 
 def test_the_main_job(installed, public_folder):
