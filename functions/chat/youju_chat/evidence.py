@@ -55,7 +55,8 @@ class EvidenceGate(FindingPostprocessor):
         judged = [self._weigh(finding) for finding in findings[:depth]]
         leader = next((finding.stages["evidence"] for finding in judged if not finding.rival), 0.0)
         if self.reranking and _WORTH_A_SECOND_LOOK <= leader < DEFAULT_THRESHOLD:
-            judged = [self._weigh(finding) for finding in self.reranking.by_sentence(judged)]
+            looked_at = self.reranking.by_sentence(judged)
+            judged = [self._weigh(finding) if "sentence" in finding.stages else finding for finding in looked_at]
         self.weighed = judged + findings[depth:]
         self.verdict = self._decide()
         if self.verdict.status != "answered":

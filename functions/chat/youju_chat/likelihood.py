@@ -1,6 +1,6 @@
 """How likely a passage is to hold the answer, from 0 to 1. One half means "just enough" on either route.
 
-The reranked route's weights are a rounded logistic fit. docs/quality.md says on what.
+The reranked route's weights come from a coarse grid search. docs/quality.md says on what.
 """
 
 import math

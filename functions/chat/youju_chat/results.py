@@ -74,9 +74,9 @@ def _locate(passage: str, content: str) -> tuple[int, int]:
     """How much of a passage is in a message, and about where. The passage may run on into the next message."""
     lines = [line for line in map(str.strip, passage.splitlines()) if line]
     found = [(len(line), at) for line in lines if (at := content.find(line)) >= 0]
-    return sum(length for length, _ in found), content.find(passage) if passage in content else max(
-        found, default=(0, 0)
-    )[1]
+    _, longest_at = max(found, default=(0, 0))
+    whole_at = content.find(passage)
+    return sum(length for length, _ in found), whole_at if whole_at >= 0 else longest_at
 
 
 def _excerpt(content: str, passage: str, length: int) -> str:
