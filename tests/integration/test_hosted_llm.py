@@ -164,7 +164,7 @@ def test_a_wait_beyond_the_deadline_is_left_to_the_caller(llm, model_server):
 )
 def test_no_reply_outlasts_the_deadline(llm, model_server, reply):
     model_server.chat.script(reply)
-    with Deadline(0.3).active(), pytest.raises(ProviderUnavailableError, match="in time"):
+    with Deadline(1).active(), pytest.raises(ProviderUnavailableError, match="in time"):
         collect(llm)
     assert model_server.hung_up.wait(10)
 

@@ -1,4 +1,5 @@
 import itertools
+import time
 from dataclasses import replace
 from datetime import datetime
 
@@ -6,9 +7,10 @@ import pytest
 
 from tests.support.index import assert_consistent, candidates, conversation, in_bases, texts, write
 from youju.db.catalog import Catalog, KnowledgeInfo
+from youju.db.source_store import SourceStore
 from youju.errors import InvalidRequestError, KnowledgeNotFoundError, SourceNotFoundError
 from youju.sources import Conversation, Document, Message, Unread
-from youju_ingest import admission
+from youju_ingest import admission, service
 from youju_ingest.service import IngestService
 
 MANUAL = Document("manual", "# Power\n\nIt draws 200 W.\n\n# Warranty\n\nTwo years.", "X200")
@@ -116,12 +118,18 @@ def test_credentials_are_removed_unless_that_is_switched_off(make_runtime, catal
     assert ("s3cr3t" in "".join([*texts(runtime), catalog.source("docs", "c").messages[0].content])) != redacts
 
 
-def test_an_endless_write_reads_lazily_and_resumes_where_it_was_stopped(runtime, catalog):
+@pytest.mark.parametrize("commit_seconds", [0, 0.3])
+def test_an_endless_write_reads_lazily_and_resumes_where_it_was_stopped(runtime, catalog, monkeypatch, commit_seconds):
+    """However slow the database, only the batches being committed, one in line and one in hand are read ahead."""
+    batch, commit = 20, SourceStore.commit
+    for limit in ("_SMALLEST_BATCH_CHARS", "_LARGEST_BATCH_CHARS"):
+        monkeypatch.setattr(service, limit, batch * service._CHARS_PER_SOURCE)
+    monkeypatch.setattr(SourceStore, "commit", lambda *given: time.sleep(commit_seconds) or commit(*given))
     numbers = itertools.count()
     writing = IngestService(runtime).write("docs", (Document(f"d{n}", f"note {n}") for n in numbers))
     assert [outcome.id for outcome in itertools.islice(writing, 50)] == [f"d{n}" for n in range(50)]
     writing.close()
-    assert next(numbers) < 1000
+    assert next(numbers) <= 50 + (service._COMMITS_AT_ONCE + 2) * batch
     stored = catalog.knowledge()[0].sources
     outcomes = write(runtime, *(Document(f"d{n}", f"note {n}") for n in range(stored + 5)))
     assert summary(outcomes) == [("unchanged", 0)] * stored + [("added", 1)] * 5

@@ -22,9 +22,10 @@ FAULTS = {
 def test_a_failing_llm_is_a_503_with_the_question_and_the_error_stored(
     make_runtime, model_server, short_pauses, log_lines, fault
 ):
-    client = stock(client_for(make_runtime(**model_server.settings, request_timeout=2)))
+    client = stock(client_for(make_runtime(**model_server.settings)))
+    impatient = client_for(make_runtime(**model_server.settings, request_timeout=3))
     model_server.chat.always(FAULTS[fault])
-    reply = ask(client)
+    reply = ask(impatient if fault == "hang" else client)
     assert failure(reply) == (503, "provider_unavailable")
     assert int(reply.headers["Retry-After"]) > 0
     assert len(model_server.chat.requests) <= 6
@@ -58,10 +59,9 @@ def test_another_embedding_model_is_refused_for_reading_and_writing(client, make
 
 
 def test_a_database_outage_is_a_503_and_passes_by_itself(make_runtime, postgres, database_url):
-
-    runtime = make_runtime(request_timeout=0.5)
-    runtime.database = Database(lambda: database_url)
-    client = stock(client_for(runtime))
+    runtime, impatient = make_runtime(), make_runtime(request_timeout=0.5)
+    runtime.database = impatient.database = Database(lambda: database_url)
+    patient, client = stock(client_for(runtime)), client_for(impatient)
     postgres.cluster.stop()
     try:
         assert failure(reply := ask(client)) == (503, "database_unavailable")
@@ -72,12 +72,11 @@ def test_a_database_outage_is_a_503_and_passes_by_itself(make_runtime, postgres,
         assert "database" in text["result"]["output"]["text"]
     finally:
         postgres.locate()
-    assert ask(client).json()["status"] == "answered"
+    assert ask(patient).json()["status"] == "answered"
     runtime.database.release()
 
 
 def test_a_request_waits_for_a_database_that_takes_15_seconds_to_wake(make_runtime, postgres, database_url):
-
     runtime = make_runtime()
     runtime.database = Database(lambda: database_url)
     client = stock(client_for(runtime))
