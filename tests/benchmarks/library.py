@@ -7,10 +7,10 @@ import platformdirs
 
 from tests.benchmarks import corpus
 from tests.support.postgres import copy_of
-from youju.db import migrate
+from youju.db import graph, migrate
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
-from youju.db.search_index import SearchIndex, build_graph
+from youju.db.search_index import SearchIndex
 from youju.runtime import Runtime
 from youju.settings import Settings
 from youju_cli.postgres.server import EmbeddedServer
@@ -76,4 +76,4 @@ def _load(runtime, chunks):
             assert sum(outcome.nodes for outcome in IngestService(runtime).write(base, documents)) == each
     if not live:
         with runtime.database.transaction() as connection:
-            build_graph(connection, corpus.DIMENSION)
+            graph.build(connection, corpus.DIMENSION)

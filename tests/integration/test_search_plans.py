@@ -5,14 +5,17 @@ import random
 from collections import Counter
 
 import numpy as np
+import psycopg
 import pytest
 from llama_index.core.vector_stores.types import MetadataFilter, MetadataFilters
 
 from tests.support.index import candidates, in_bases, write
 from tests.support.models import StandInEmbedder
-from youju.db import search
+from youju.db import graph, search
+from youju.db.search_index import join_writers
 from youju.sources import PAGE_BREAK, Document
 from youju.terms import index_terms
+from youju_ingest.service import IngestService
 
 WORDS = [f"word{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(300)]
 
@@ -100,7 +103,7 @@ def test_a_graph_that_goes_astray_is_found_out_and_overruled(runtime, monkeypatc
     use_the_graph(monkeypatch)
     # Stands in for a graph whose links lead only to the far side of the space.
     monkeypatch.setattr(
-        search, "graph_key", lambda vector, _: f"({vector} - {vector} - {vector})" if "%" in vector else vector
+        graph, "key", lambda vector, _: f"({vector} - {vector} - {vector})" if "%" in vector else vector
     )
     monkeypatch.setattr(search, "_SHORTLIST_ROWS", 1)
     found = candidates(runtime, page, limit=10).matches
@@ -119,3 +122,55 @@ def test_a_bulk_load_leaves_no_maintenance_to_do(runtime):
     with runtime.database.connection() as connection:
         query = "SELECT reltuples, gin_clean_pending_list('nodes_lexemes') FROM pg_class WHERE relname = 'nodes'"
         assert connection.execute(query).fetchone() == (700, 0)
+
+
+def effort(database):
+    with database.connection() as connection:
+        query = "SELECT reloptions FROM pg_class WHERE relname = 'nodes_graph'"
+        return int(dict(option.split("=") for option in connection.execute(query).fetchone()[0])["ef_construction"])
+
+
+def pages_read_by_insertions(database, seed):
+    """The vectors are new, since the graph files a repeated one under its twin and links nothing."""
+    count = "SELECT pg_stat_get_xact_blocks_fetched('nodes_graph'::regclass)"
+    insert = """
+        INSERT INTO nodes SELECT source, knowledge, length, l2_normalize(%s::halfvec), weights, lexemes, %s, digest,
+            passage_digest, text, metadata, attributes FROM nodes LIMIT 1
+    """
+    with database.connection() as connection, connection.transaction(force_rollback=True):
+        [(before,)] = connection.execute(count)
+        for number, vector in enumerate(np.random.default_rng(seed).standard_normal((20, 384))):
+            connection.execute(insert, (str(vector.tolist()), str(number)))
+        return connection.execute(count).fetchone()[0] - before
+
+
+def test_insertions_look_further_once_the_index_has_grown(runtime, monkeypatch):
+    monkeypatch.setattr(graph, "_EFFORTS", {0: 32, 801: 1000})
+    write(runtime, book(1, "a", 800))
+    assert effort(runtime.database) == 32
+    few = pages_read_by_insertions(runtime.database, seed=1)
+    write(runtime, book(2, "b", 1))
+    assert effort(runtime.database) == 1000
+    assert pages_read_by_insertions(runtime.database, seed=2) > 1.3 * few
+
+
+def test_a_reindex_builds_the_graph_with_the_effort_for_its_size(runtime, make_runtime, monkeypatch):
+    write(runtime, book(1, "a", 20))
+    monkeypatch.setattr(graph, "_EFFORTS", {0: 64, 20: 100, 21: 200})
+    monkeypatch.setattr(graph, "raise_effort", None)
+    IngestService(make_runtime(StandInEmbedder(model_name="another"))).reindex()
+    assert effort(runtime.database) == 100
+
+
+@pytest.mark.parametrize("hold", [join_writers, lambda reader: reader.execute("EXPLAIN SELECT FROM nodes")])
+def test_a_busy_graph_fails_no_write_and_catches_up_later(runtime, database_url, monkeypatch, hold):
+    monkeypatch.setattr(graph, "_EFFORTS", {0: 64, 2: 100})
+    monkeypatch.setattr("youju.db.search_index._WAIT_FOR_WRITERS", "100ms")
+    write(runtime, book(1, "a", 1))
+    with psycopg.connect(database_url) as other:
+        hold(other)
+        assert write(runtime, book(2, "b", 1))[0].status == "added"
+        assert effort(runtime.database) == 64
+    monkeypatch.setattr("youju.db.search_index._WAIT_FOR_WRITERS", "60s")
+    write(runtime, book(3, "c", 1))
+    assert effort(runtime.database) == 100

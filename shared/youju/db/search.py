@@ -12,10 +12,10 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from youju.db import bm25, lexemes, wire
+from youju.db import bm25, graph, lexemes, wire
 from youju.db.candidates import Candidates, Match
 from youju.db.connection import Connection, Database
-from youju.db.search_index import IndexState, graph_key
+from youju.db.search_index import IndexState
 from youju.db.selection import Selection
 
 _ALWAYS_SCANNED_ROWS = 2_500
@@ -198,7 +198,7 @@ class _Search:
 
     def _by_graph(self, parameters: Mapping[str, object], dimension: int) -> _Reply | None:
         """None where a sweep must take over: the graph ran short, or it went astray even at its widest."""
-        distance = f"{graph_key('embedding', dimension)} <#> {graph_key('%(vector)s::halfvec', dimension)}"
+        distance = f"{graph.key('embedding', dimension)} <#> {graph.key('%(vector)s::halfvec', dimension)}"
         nearest = f"vector_dims(embedding) = {dimension:d} AND {self._selected()} ORDER BY {distance}"
         reply = self._probe(nearest, parameters)
         if reply.astray:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import psycopg
 
+from youju.db import graph
 from youju.db.connection import Connection, Database
 from youju.errors import EmbeddingMismatchError, SetupError
 
 _MOST_DIMENSIONS = 16_000
-_MOST_GRAPH_DIMENSIONS = 4_000
+_WAIT_FOR_WRITERS = "5s"
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +76,7 @@ class SearchIndex:
                 (model, dimension, not occupied),
             )
             if not occupied:
-                build_graph(connection, dimension)
+                graph.build(connection, dimension)
             return _state(connection)
 
     def complete(self) -> bool:
@@ -87,7 +88,7 @@ class SearchIndex:
             behind = "SELECT FROM sources WHERE nodes > 0 AND generation <> %s LIMIT 1"
             if connection.execute(behind, (state.generation,)).rowcount:
                 return False
-            build_graph(connection, state.dimension)
+            graph.build(connection, state.dimension)
             connection.execute("UPDATE search_index SET complete = true")
             return True
 
@@ -98,6 +99,7 @@ class SearchIndex:
         doubled. Both are the owner's privilege, and a user without it leaves them to autovacuum.
         """
         with self._database.connection() as connection, contextlib.suppress(psycopg.errors.InsufficientPrivilege):
+            _keep_graph_apace(connection)
             [(_, outgrown)] = connection.execute("""
                 SELECT gin_clean_pending_list('nodes_lexemes'),
                        pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages + 100
@@ -113,29 +115,13 @@ def join_writers(connection: Connection) -> IndexState:
     return _state(connection)
 
 
-def graph_key(vector: str, dimension: int) -> str:
-    """The SQL expression that the graph indexes. Beyond HNSW's limit, the leading dimensions stand for the whole."""
-    if dimension > _MOST_GRAPH_DIMENSIONS:
-        return f"subvector({vector}, 1, {_MOST_GRAPH_DIMENSIONS})::halfvec({_MOST_GRAPH_DIMENSIONS})"
-    return f"{vector}::halfvec({dimension:d})"
-
-
-def build_graph(connection: Connection, dimension: int) -> None:
-    """The predicate keeps out an earlier model's deleted rows, which an index build may still see.
-
-    A parallel build needs more shared memory than a container has by default.
-    """
-    connection.execute("""
-        SELECT set_config('max_parallel_maintenance_workers', '0', true), set_config('statement_timeout', '0', true),
-               set_config('maintenance_work_mem', greatest(
-                   pg_size_bytes(current_setting('maintenance_work_mem')),
-                   pg_size_bytes(current_setting('effective_cache_size')) / 4
-               ) / 1024 || 'kB', true)
-    """)
-    connection.execute(
-        f"CREATE INDEX nodes_graph ON nodes USING hnsw (({graph_key('embedding', dimension)}) halfvec_ip_ops) "
-        f"WITH (m = 16, ef_construction = 64) WHERE vector_dims(embedding) = {dimension:d}"
-    )
+def _keep_graph_apace(connection: Connection) -> None:
+    """Writers leave no gap unless they are made to queue. If the graph stays busy, a later write tries again."""
+    if graph.is_outgrown(connection):
+        with contextlib.suppress(psycopg.errors.LockNotAvailable), connection.transaction():
+            connection.execute("SELECT set_config('lock_timeout', %s, true)", (_WAIT_FOR_WRITERS,))
+            _exclude_writers(connection)
+            graph.raise_effort(connection)
 
 
 def _exclude_writers(connection: Connection) -> IndexState:
