@@ -1,6 +1,6 @@
 """Short, loosely worded questions to small bases, which the public sets lack. The labels are model-labelled.
 
-In everyday.json, each question maps to text that a right answer holds, or to null. The first group asks the demo.
+In everyday.json, each question maps to text that a right answer holds, or to null. Groups without sources ask the demo.
 """
 
 import json

@@ -182,6 +182,9 @@ def test_a_sibling_does_not_answer_for_this_one(client):
     [
         (["X217 的功率是多少？", "它的保修期呢？"], "x217", "29 个月"),
         (["X217 的功率是多少？", "它的容量呢？", "保修多久？"], "x217", "29 个月"),
+        (["X217 的功率是多少？", "what about the 保修期"], "x217", "29 个月"),
+        (["X217 的保修期多久？", "退款多久能返回？", "功率呢？"], "x217", "1255"),
+        (["X217 的功率是多少？", "怎么开启童锁呢？"], "x201", "三秒"),
         (["X217 的功率是多少？", "那 X218 呢？"], "x218", "1270"),
         (["X217 的功率是多少？", "退款多久能返回？"], "returns", "三个工作日"),
         (["X217 的功率是多少？", "明天天气怎么样？", "它的保修期呢？"], "x217", "29 个月"),
@@ -195,6 +198,59 @@ def test_a_sibling_does_not_answer_for_this_one(client):
 )
 def test_a_later_question_is_read_in_the_light_of_earlier_ones(client, messages, source, fact):
     assert_answer(ask(client, *messages), source, fact)
+
+
+@pytest.mark.parametrize("model", [200, 209, 229])
+@pytest.mark.parametrize("sequel", ["容量呢？", "容量多大", "保修期呢"])
+def test_a_question_without_a_subject_keeps_to_the_product_last_talked_of(client, model, sequel):
+    assert_answer(ask(client, f"X{model} 的功率是多少？", sequel), f"x{model}", sequel[:2])
+
+
+def test_a_sibling_does_not_answer_a_sequel(client):
+    assert_declined(ask(client, "X217 的功率是多少？", "童锁呢？"))
+
+
+@pytest.mark.parametrize(
+    ("question", "source", "fact"),
+    [
+        ("What did we decide last month about the message queue?", "queue", "SQS"),
+        ("Remind me what I said about the staging database", "queue", "5433"),
+        ("上个月我们讨论的详情页缓存，结论是什么？", "cache", "五分钟"),
+        ("不好意思打扰一下，想问下退款多久能返回呀，谢谢", "returns", "三个工作日"),
+        ("Hi there! I was wondering if you could tell me who pays customs duties. Thanks!", "shipping", "recipient"),
+        ("我上周给我妈买了一个 X217，她平时很爱喝茶，额定功率是多少？", "x217", "1255"),
+        (
+            "My nephew played with everything over the holidays. How do I restore the factory settings?",
+            "router",
+            "blue",
+        ),
+    ],
+)
+def test_the_words_around_a_question_are_not_missing_evidence(client, question, source, fact):
+    assert_answer(ask(client, question), source, fact)
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What did we decide last month about Kubernetes?",
+        "上次我们讨论了什么？",
+        "你好，想问下有实体店吗，谢谢",
+        "I bought a toaster from you. Is it dishwasher safe?",
+        "我买了一个 X217，怎么开启童锁？",
+    ],
+)
+def test_the_words_around_a_question_are_no_evidence_either(client, question):
+    assert_declined(ask(client, question))
+
+
+@pytest.mark.parametrize(
+    ("question", "facts"),
+    [("X217 的额定功率是多少？保修期多久？", ["1255", "29 个月"]), ("X217 和 X218 的功率是多少？", ["1255", "1270"])],
+)
+def test_every_part_of_a_question_is_answered(client, question, facts):
+    reply = ask(client, question)
+    assert [fact for fact in facts if fact in reply["answer"]] == facts, reply["explain"]
 
 
 def test_an_earlier_answer_does_not_answer_a_question_about_something_else(client):

@@ -7,6 +7,8 @@ from youju_chat.inquiry import Inquiry, PageContext, Remark
 from youju_chat.question import interpret
 from youju_chat.statements import Statement, statements
 
+PIECES = [*"它这款的呢那我,.?!\\( ", "X2", "it", "and", "a_b", "hi", "谢谢", "请问", "we said ", "上次说的"]
+
 
 def standalone(query, *earlier, **context):
     """An earlier question that starts with "!" was declined."""
@@ -55,16 +57,72 @@ def test_a_question_that_stands_alone_is_left_alone(query):
     assert standalone(query, "X200 的功率是多少") == query
 
 
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("Hello, quick question: how long does the battery last? Thanks!", "how long does the battery last?"),
+        ("hey can u tell me the warranty pls", "the warranty"),
+        ("亲，麻烦问下你们家运费是怎么算的哈", "运费是怎么算的"),
+        ("您好，请问下单以后几天能到？麻烦啦", "下单以后几天能到?"),
+        ("請問下載地址在哪", "下载地址在哪"),
+        ("What did we decide last month about thumbnails?", "thumbnails?"),
+        ("We talked about pagination a while ago. What was the conclusion?", "pagination."),
+        ("In our last chat, what rate limit did you suggest?", "what rate limit?"),
+        ("Can you pull up our conversation about last month's outage?", "last month's outage?"),
+        ("还记得上次说的灰度方案吗", "灰度"),
+        ("帮我找一下之前关于国际化的讨论", "国际化"),
+        ("之前聊过的下单接口是什么", "下单接口是什么"),
+    ],
+)
+def test_courtesies_and_looking_back_are_not_searched_for(query, expected):
+    assert standalone(query) == expected
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "How do I say thank you in French?",
+        "hello world in Go",
+        "Thanks!",
+        "Can I ask for a refund?",
+        "explain analyze is slow",
+        "What did the court decide last month?",
+        "How do we choose a reviewer?",
+        "I picked up the wrong parcel",
+        "What did we decide last month?",
+        "法院最后决定怎么处理",
+        "我们定价多少",
+        "上次提交的订单在哪",
+        "之前的聊天记录怎么导出",
+        "可以查看下载记录吗",
+    ],
+)
+def test_the_same_words_stay_where_they_are_the_question(query):
+    assert standalone(query) == query
+
+
+@pytest.mark.parametrize(
+    ("query", "parts"),
+    [
+        ("K1 的容量是多少？保修期多久？", ["K1 的容量是多少?", "K1 保修期多久?"]),
+        ("My kids love our L2. Does it withstand rain?", ["L2 Does it withstand rain?"]),
+        ("我昨天下的单，可以修改收货地址吗", ["可以修改收货地址吗"]),
+        ("My lamp flickers. What should I do?", []),
+        ("I spilled tea on my lamp. Does the warranty cover it?", []),
+        ("在 2019 年，谁是主席？", []),
+        ("Who founded the St. Louis office?", []),
+    ],
+)
+def test_a_part_of_a_message_stands_alone_only_where_it_says_enough(query, parts):
+    assert interpret(Inquiry(query, None)).parts == parts
+
+
 def test_this_one_means_the_page_even_after_another_product_was_named():
     assert standalone("这款的功率", "X200 的功率", product_id="X300") == "这款的功率"
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(
-    st.lists(
-        st.lists(st.sampled_from([*"它这款的呢那,?\\(", " ", "X2", "it", "and", "a_b", "!"])).map("".join), min_size=1
-    )
-)
+@given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=1))
 def test_any_exchange_gives_a_question(texts):
     assert bool(standalone(*texts)) == bool(texts[0].strip())
 

@@ -54,7 +54,8 @@ class EvidenceGate(FindingPostprocessor):
         depth = sum("rerank" in finding.stages for finding in findings) or _UNRERANKED_DEPTH
         judged = [self._weigh(finding) for finding in findings[:depth]]
         leader = next((finding.stages["evidence"] for finding in judged if not finding.rival), 0.0)
-        if self.reranking and _WORTH_A_SECOND_LOOK <= leader < DEFAULT_THRESHOLD:
+        is_promising = leader >= _WORTH_A_SECOND_LOOK or self.retriever.question.parts
+        if self.reranking and is_promising and leader < DEFAULT_THRESHOLD:
             looked_at = self.reranking.by_sentence(judged)
             judged = [self._weigh(finding) if "sentence" in finding.stages else finding for finding in looked_at]
         self.weighed = judged + findings[depth:]
@@ -66,7 +67,7 @@ class EvidenceGate(FindingPostprocessor):
 
     def _weigh(self, finding: Finding) -> Finding:
         """Add the stage `evidence`: from 0 to 1, how likely the finding is to hold the answer."""
-        coverage, stages = self.retriever.coverage, finding.stages
+        coverage, stages = self.retriever.coverage(finding), finding.stages
         named = any(product.is_in(finding.wording) for product in self.retriever.products)
         stated = quantities.is_stated(self.retriever.question.asked, finding.wording)
         resemblance = likelihood.Resemblance(
@@ -118,7 +119,7 @@ class EvidenceGate(FindingPostprocessor):
         question = self.retriever.question
         asked = codes(question.asked)
         if asked and question.is_bare:
-            return asked[0].is_in(finding.wording)
+            return any(code.is_in(finding.wording) for code in (asked[0], *self.retriever.products))
         title, product, sku = (finding.match.metadata.get(key, "") for key in ("title", "product_id", "sku_id"))
         return any(
             code.is_in(sku) or (code.is_in(finding.match.text) and not code.is_in(title))

@@ -47,39 +47,43 @@ class _Quote:
 def quote(retrieval: Retrieval, hits: Sequence[Hit]) -> list[tuple[str, int]]:
     """Passages to show, each with the index of its hit. A further source must add something, or be just as good."""
     findings = retrieval.sufficient
-    coverage = retrieval.retriever.coverage
+    looks_back, products = retrieval.retriever.question.looks_back, retrieval.retriever.products
     chosen: list[tuple[int, list[_Quote], list[_Quote]]] = []
     covered: dict[str, float] = {}
     room = _ANSWER_BYTES
     for index, (finding, hit) in enumerate(zip(findings, hits, strict=False)):
+        coverage = retrieval.retriever.coverage(finding)
         is_code = finding.match.metadata.get("syntax") == "code"
         said = [Statement("code", f"```\n{hit.text}\n```")] if is_code else _statements(hit, coverage)
-        mentioned = [code for code in retrieval.retriever.products if not code.is_in(finding.identity)]
+        mentioned = [code for code in products if not code.is_in(finding.identity)]
         quotes = _quotes(said, hit, coverage, mentioned)
         best = max(quotes, key=lambda candidate: candidate.score)
         about = coverage.parts(f"{hit.title}\n{best.statement.text}") | best.covered
         if chosen:
-            is_peer = _is_peer(finding, [findings[at] for at, _, _ in chosen])
+            quoted = [findings[at] for at, _, _ in chosen]
+            is_peer = _is_peer(finding, quoted, whole_source=looks_back)
+            unquoted = [code for code in products if not any(code.is_in(other.wording) for other in quoted)]
             repeats = any(best.statement == earlier.statement for _, _, taken in chosen for earlier in taken)
             wanted = finding.focus >= findings[0].focus and (is_peer or _gain(about, covered) >= _NEW_COVERAGE)
-            if repeats or not wanted or _size(best) > room or len(chosen) == _MAX_SOURCES:
+            is_compared = any(code.is_in(finding.identity) for code in unquoted)
+            if (not is_compared and (repeats or not wanted)) or _size(best) > room or len(chosen) == _MAX_SOURCES:
                 continue
         chosen.append((index, quotes, [best]))
         covered = about | covered
         room -= _size(best)
     for _, quotes, taken in chosen:
-        for extra in _companions(quotes, taken[0]):
+        for extra in _companions(quotes, taken[0], all_that_fits=looks_back):
             if extra not in taken and _size(extra) <= room:
                 taken.append(extra)
                 room -= _size(extra)
     return [(_join(taken), index) for index, _, taken in chosen]
 
 
-def _is_peer(finding: Finding, quoted: Sequence[Finding]) -> bool:
+def _is_peer(finding: Finding, quoted: Sequence[Finding], *, whole_source: bool) -> bool:
     """Nearly as good as the first, and from another base, or from its own source where no word tells the two apart."""
     first = quoted[0]
     from_another_base = finding.place[0] not in {other.place[0] for other in quoted}
-    undecided = finding.place[:2] == first.place[:2] and not first.stages["coverage"]
+    undecided = finding.place[:2] == first.place[:2] and (whole_source or not first.stages["coverage"])
     return first.points - finding.points < _PEER_POINTS and (from_another_base or undecided)
 
 
@@ -108,18 +112,18 @@ def _quotes(said: Sequence[Statement], hit: Hit, coverage: Coverage, products: S
 
 
 def _statements(hit: Hit, coverage: Coverage) -> list[Statement]:
-    """In a turn the prompt is a cue to the reply, unless it states a fact that the reply only acknowledges."""
+    """In a turn the prompt is a cue to the reply, unless it states a fact that the reply does not repeat."""
     if not (hit.user_message and hit.ai_message):
         return statements(hit.text) or [Statement("sentence", hit.text)]
     prompt, reply = statements(hit.user_message), statements(hit.ai_message)
     told = " ".join(statement.text for statement in prompt if statement.kind != "cue")
     asks = any(statement.kind == "cue" for statement in prompt[-1:])
     if told and not asks and coverage.of(hit.ai_message) < coverage.of(told) / 3 and not _REQUEST.search(told):
-        return prompt
+        return prompt if len(hit.ai_message.encode()) < _ACKNOWLEDGEMENT_BYTES else [*prompt, *reply]
     return [Statement("cue", hit.user_message), *reply]
 
 
-def _companions(quotes: Sequence[_Quote], best: _Quote) -> list[_Quote]:
+def _companions(quotes: Sequence[_Quote], best: _Quote, *, all_that_fits: bool) -> list[_Quote]:
     """What else a reader needs from the same passage, the most needed first."""
     at = quotes.index(best)
     following = []
@@ -134,8 +138,8 @@ def _companions(quotes: Sequence[_Quote], best: _Quote) -> list[_Quote]:
             for other in rivals
             if other.score >= best.score or _gain(other.covered, best.covered) >= 2 * _NEW_COVERAGE
         ]
-    if sum(best.covered.values()) < _TELLING_COVERAGE:
-        # The words do not show which sentence answers, so the reader gets all that fits.
+    if all_that_fits or sum(best.covered.values()) < _TELLING_COVERAGE:
+        # The words do not show which sentence answers.
         return [*following, *quotes[at:], *reversed(quotes[:at])]
     useful = [
         other

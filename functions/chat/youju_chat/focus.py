@@ -77,16 +77,26 @@ def named_products(question: Question, findings: Sequence[Finding]) -> list[Code
 
 
 def refocus(findings: Sequence[Finding], question: Question, page: Page, products: Sequence[Code]) -> list[Finding]:
-    """Raise what is in focus and lower its rivals."""
+    """Raise what is in focus and lower its rivals.
+
+    A question that names no product is about the page's, or else about the one last talked of. There the user may have
+    changed the subject, so a look-alike can still win, unless the question is a mere sequel such as "容量呢".
+    """
     named = question.codes
-    if not (named or page.keys or question.subject or question.background):
+    if not (named or page.keys or question.subject or question.earlier):
         return list(findings)
     nearness = [page.nearness(finding) for finding in findings]
-    own = {finding.identity for finding, near in zip(findings, nearness, strict=True) if near >= _OWN}
+    own = [finding for finding, near in zip(findings, nearness, strict=True) if near >= _OWN]
+    talked_of = [] if own or products else _last_product(question.earlier, findings)
     products = [code for code in products if not question.means_the_page or code in codes(question.asked)]
     topic = Coverage("" if named or question.means_the_page else question.subject or question.background)
-    asked = Coverage(question.asked if own else "")
-    on_the_page = asked.parts(" ".join(own))
+    asked = Coverage(question.asked if own or talked_of else "")
+    at_hand = asked.parts(" ".join(finding.wording for finding in own or talked_of))
+
+    def is_asked_for(finding: Finding) -> bool:
+        """Whether the question describes the passage's product in words that the one at hand lacks, or asks for any."""
+        described = sum(share for unit, share in asked.parts(finding.identity).items() if unit not in at_hand)
+        return described >= _DESCRIBES_A_PRODUCT or _ANY_PRODUCT.search(question.asked) is not None
 
     def is_wanted(finding: Finding, near: float) -> bool:
         """Of a passage that belongs to a product. One that belongs to none stays within reach from every page."""
@@ -96,24 +106,51 @@ def refocus(findings: Sequence[Finding], question: Question, page: Page, product
             return True
         if question.means_the_page or not own:
             return not question.means_the_page
-        described = asked.parts(finding.identity)
-        return sum(share for unit, share in described.items() if unit not in on_the_page) >= _DESCRIBES_A_PRODUCT
+        return is_asked_for(finding)
 
     focused = []
     for finding, near in zip(findings, nearness, strict=True):
         metadata, wording = finding.match.metadata, finding.wording
         mentioned = [code for code in named if code.is_in(wording)]
         expected = codes(question.asked) if question.means_the_page and near >= _OWN else named
-        of_a_product = "product_id" in metadata or "sku_id" in metadata
-        rival = _names_another(expected, mentioned, wording) or (of_a_product and not is_wanted(finding, near))
+        rival = _names_another(expected, mentioned, wording) or (_has_product(finding) and not is_wanted(finding, near))
+        strays = _is_look_alike(finding, talked_of) and not is_asked_for(finding)
+        rival |= strays and question.is_sequel
         focus = near + len(mentioned) / max(len(named), 1)
         if any(pages.product_key(code.text) == metadata.get("product_id") for code in mentioned):
             focus += _SLIGHT_FOCUS
         if topic and topic.of(wording) >= _NAMES_THE_SUBJECT:
             focus += 1.0 if question.subject else _SLIGHT_FOCUS
-        points = _RIVAL_POINTS if rival else _FOCUS_POINTS * focus
+        points = _RIVAL_POINTS if rival or strays else _FOCUS_POINTS * focus
         focused.append(replace(finding.scored(finding.points + points, focus=points), focus=focus, rival=rival))
     return by_points(focused)
+
+
+def _last_product(subjects: Sequence[str], findings: Sequence[Finding]) -> list[Finding]:
+    """The passages of the latest subject that is a product."""
+    for subject in subjects:
+        if named := codes(subject):
+            found = [finding for finding in findings if named[0].is_in(finding.identity)]
+        else:
+            name = Coverage(subject)
+            found = [one for one in findings if _has_product(one) and name.of(one.identity) >= _NAMES_THE_SUBJECT]
+        if found:
+            return found
+    return []
+
+
+def _is_look_alike(finding: Finding, product: Sequence[Finding]) -> bool:
+    """Whether a passage is of another model of the product's family, or is another product's section of one name."""
+    if not product or any(finding.identity == own.identity for own in product):
+        return False
+    if models := codes(product[0].identity):
+        return models[0].has_kin_in(finding.identity) and not models[0].is_in(finding.wording)
+    section = finding.match.metadata.get("section")
+    return _has_product(finding) and any(section == own.match.metadata.get("section") for own in product)
+
+
+def _has_product(finding: Finding) -> bool:
+    return "product_id" in finding.match.metadata or "sku_id" in finding.match.metadata
 
 
 def _names_another(named: Sequence[Code], mentioned: Sequence[Code], wording: str) -> bool:

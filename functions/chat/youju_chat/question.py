@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
 from youju.terms import index_terms, normalise, query_terms, subject_matter, words
+from youju_chat import clauses, courtesy, recollection
 from youju_chat.codes import Code, codes, without
 from youju_chat.coverage import Coverage
 from youju_chat.inquiry import Inquiry, Remark
@@ -15,6 +16,7 @@ _MAX_CHARS = 1000
 _RECENT_QUESTIONS = 4
 _SUBJECT_WORDS = 6
 _SUBJECT_CHARS = 40
+_LEAST_PART_WORDS = 2
 # The earlier subject only breaks ties for a question that could stand alone, so a change of topic is not dragged back.
 _BACKGROUND_WEIGHT = 0.2
 
@@ -31,8 +33,10 @@ _PRONOUN = re.compile(
     r"|\b(?:this|that|these|those)(?=\s*(?:[?.!]|$))|(?<=\bis )th(?:is|at)\b|(?<=\bdoes )this\b"
 )
 _ELLIPSIS = re.compile(r"^(?:那么?|还有|(?:and )?(?:what|how) about\b|and\b)|呢\W*$", re.IGNORECASE)
+_WHAT_ABOUT = re.compile(r"^(?:and )?(?:what|how) about (?=\w)", re.IGNORECASE)
 _FILLER = re.compile(
     r"你好|您好|谢谢|帮帮?我|帮忙|帮助|问题|一下|介绍|告诉|知道|了解|我想|意思|含义|错误|报错|代码|解决|处理|出现|原因|回事|不行|坏了|使用|[用弄办做说讲嗯哦]"
+    r"|区别|不同|对比|\b(?:differences?|between|compare|versus|vs)\b"
     r"|\b(?:hi|hello|hey|thanks?|help|need|want|know|questions?|problems?|issues?|errors?|codes?|means?|meaning|fix"
     r"|use|work(?:s|ing)?|do(?:es)?n['’]?t|not|broken|wrong|more|info|information|explain|something|things?|stuff|one|get)\b",
     re.IGNORECASE,
@@ -49,21 +53,23 @@ _LAST_NOUN_PHRASE = re.compile(r".*\b(?:the|a|an|my|our|your|about) (.+)", re.IG
 class Question:
     """`asked` is the question without its pointer ("it", "这款"); `subject` is what that points to, once it is known.
 
-    `background` is what the exchange was about before a question that has no pointer.
+    `earlier` is what the exchange was about before a question that has no pointer, the latest first.
+    One that `looks_back` asks for a past discussion, and `typed` is then only its subject.
     """
 
     typed: str
     asked: str
     points: bool = False
     subject: str = ""
-    background: str = ""
+    earlier: tuple[str, ...] = ()
     means_the_page: bool = False
+    looks_back: bool = False
 
     @property
     def text(self) -> str:
         """The question as it would stand alone."""
         if not self.subject:
-            return self.typed
+            return _WHAT_ABOUT.sub("", self.typed)
         pointer = _pointer(self.typed)
         if pointer is None or Code(self.subject).is_in(self.typed):
             return self.typed
@@ -74,31 +80,61 @@ class Question:
     def codes(self) -> tuple[Code, ...]:
         return codes(self.text)
 
+    @cached_property
+    def parts(self) -> list[str]:
+        """The questions within it that can stand alone. One that names no code gets those of the whole."""
+        parts = []
+        for clause in clauses.questions(self.text):
+            named = [] if codes(clause) else [code.text for code in self.codes]
+            part = " ".join([*named, clause])
+            says_enough = not Question(clause, clause).is_bare and Coverage(part).length >= _LEAST_PART_WORDS
+            if says_enough and (self.codes or not _pointer(clause)):
+                parts.append(part)
+        return parts
+
+    @property
+    def background(self) -> str:
+        return self.earlier[0] if self.earlier and not self.codes else ""
+
+    @property
+    def is_sequel(self) -> bool:
+        """Whether it only gives an earlier question a new object: "容量呢", "and the warranty?"."""
+        return bool(_ELLIPSIS.search(self.typed)) and subject_matter(asked := self.typed.rstrip("呢?")) == asked
+
     @property
     def terms(self) -> dict[str, float]:
-        background = {term: weight * _BACKGROUND_WEIGHT for term, weight in query_terms(self.background).items()}
+        named = [code.text for code in codes(" ".join(self.earlier))[:1] if not code.has_kin_in(self.typed)]
+        light = query_terms(" ".join([self.background, *named]))
+        background = {term: weight * _BACKGROUND_WEIGHT for term, weight in light.items()}
         return background | query_terms(self.subject) | query_terms(self.asked)
 
     @cached_property
     def is_bare(self) -> bool:
         """Whether it asks nothing in particular beyond its codes: "help", "怎么用", "what does ERR_4471 mean"."""
-        return not Coverage(_FILLER.sub(" ", without(codes(self.asked), self.asked)))
+        asked = recollection.subject_of(self.asked)
+        return not Coverage(_FILLER.sub(" ", without(codes(asked), asked)))
 
 
 def interpret(inquiry: Inquiry) -> Question:
+    whole = _tidy(inquiry.query)
+    typed = _unframed(whole)
+    return replace(_resolved(typed, inquiry), looks_back=typed != whole)
+
+
+def _resolved(typed: str, inquiry: Inquiry) -> Question:
     """A pointer that is left without a subject points to the page, if there is one."""
     history = inquiry.history
-    typed = _carried_over(_tidy(inquiry.query), history)
+    typed = _carried_over(typed, history)
     pointer = _pointer(typed)
-    earlier = next(_subjects(history), "")
+    subjects = tuple(_subjects(history))
     if pointer is None:
-        return Question(typed, typed, background="" if codes(typed) else earlier)
+        return Question(typed, typed, earlier=subjects)
     asked = f"{typed[: pointer.start()]} {typed[pointer.end() :]}".lstrip(" 的")
     before = typed[: pointer.start()]
     if codes(before) or _PROPER_NAME.search(before) or re.search(r"\w{2}[,.?。;] ?\w", _OPENING.sub("", before)):
         # It names something before it points, so it may well point to that.
-        return Question(typed, asked, background=earlier)
-    context = inquiry.context
+        return Question(typed, asked, earlier=subjects)
+    earlier, context = next(iter(subjects), ""), inquiry.context
     on_a_page = context.product_id or context.sku_id or context.url
     if on_a_page and (pointer.re is _THIS_ONE or not codes(earlier)):
         return Question(typed, asked, points=True)
@@ -113,7 +149,17 @@ def _tidy(text: str) -> str:
     if len(text) > _MAX_CHARS:
         # After a pasted log the question comes last, and before one first.
         text = f"{text[: _MAX_CHARS // 2]} {text[-_MAX_CHARS // 2 :]}"
-    return text.lower() if text.isupper() and text.isascii() and re.search("[A-Z]{2} [A-Z]{2}", text) else text
+    if text.isupper() and text.isascii() and re.search("[A-Z]{2} [A-Z]{2}", text):
+        text = text.lower()
+    return _unless_empty(courtesy.stripped(text), text)
+
+
+def _unframed(text: str) -> str:
+    return _unless_empty(recollection.subject_of(text), text)
+
+
+def _unless_empty(shortened: str, whole: str) -> str:
+    return shortened if shortened == whole or Coverage(shortened) or _pointer(shortened) else whole
 
 
 def _pointer(text: str) -> re.Match[str] | None:
@@ -125,7 +171,7 @@ def _exchanges(history: Sequence[Remark]) -> Iterator[tuple[str, Remark | None]]
     asked = (at for at in reversed(range(len(history))) if history[at].role == "user")
     for at in islice(asked, _RECENT_QUESTIONS):
         reply = next((remark for remark in history[at + 1 : at + 2] if remark.role == "assistant"), None)
-        yield _tidy(history[at].content), reply
+        yield _unframed(_tidy(history[at].content)), reply
 
 
 def _carried_over(typed: str, history: Sequence[Remark]) -> str:

@@ -37,7 +37,7 @@ class Reranking(FindingPostprocessor):
         passages = [_passage(finding) for finding in findings[: _depth(findings)]]
         while len(passages) > _MIN_DEPTH and len("".join(passages).encode()) > _TOTAL_BYTES:
             passages.pop()
-        logits = self._score(passages)
+        logits = self._score(self.retriever.question.text, passages)
         judged = [
             finding.scored(finding.points + _POINTS_PER_LOGIT * logit, rerank=logit)
             for finding, logit in zip(findings, logits, strict=False)
@@ -49,26 +49,30 @@ class Reranking(FindingPostprocessor):
         """Add the stage `sentence` to the leaders: the best logit of their likeliest sentences, each read alone.
 
         The reranker underrates a passage in which one sentence answers and the others speak of something else.
+        A story or a second question misleads it likewise, so it is asked only the part that the passage fits.
         """
         leaders = [at for at, finding in enumerate(judged) if not finding.rival][:_SECOND_LOOK_FINDINGS]
-        sentences = [(at, sentence) for at in leaders for sentence in self._likeliest_sentences(judged[at])]
-        del sentences[_MAX_PASSES - len(judged) :]
-        looked_at = list(judged)
-        logits = self._score([_labelled(judged[at].label, sentence) for at, sentence in sentences]) if sentences else []
-        for logit, (at, _) in sorted(zip(logits, sentences, strict=True)):
-            looked_at[at] = judged[at].scored(judged[at].points, sentence=logit)
+        looked_at, passes_left = list(judged), _MAX_PASSES - len(judged)
+        for at in leaders:
+            finding = judged[at]
+            if sentences := [_labelled(finding.label, text) for text in self._likeliest_sentences(finding)][
+                :passes_left
+            ]:
+                logit = max(self._score(self.retriever.asked_of(finding), sentences))
+                looked_at[at] = finding.scored(finding.points, sentence=logit)
+                passes_left -= len(sentences)
         return looked_at
 
     def _likeliest_sentences(self, finding: Finding) -> list[str]:
-        coverage, text = self.retriever.coverage, finding.match.text
+        coverage, text = self.retriever.coverage(finding), finding.match.text
         said = [statement.text for statement in statements(text) if statement.kind != "cue"]
-        if len(said) < 2:
+        if len(said) < 2 and not self.retriever.question.parts:
             return []
         return said if coverage.is_foreign_to(text) else sorted(said, key=coverage.of, reverse=True)[:2]
 
-    def _score(self, passages: Sequence[str]) -> list[float]:
+    def _score(self, question: str, passages: Sequence[str]) -> list[float]:
         with stage("rerank"):
-            return self.reranker.score(_clip(self.retriever.question.text, _QUESTION_BYTES), passages)
+            return self.reranker.score(_clip(question, _QUESTION_BYTES), passages)
 
 
 def _depth(findings: Sequence[Finding]) -> int:

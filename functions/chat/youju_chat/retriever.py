@@ -41,13 +41,22 @@ class HybridRetriever(BaseRetriever):
         self.products: list[Code] = []
         self.question = interpret(inquiry)
 
+    def coverage(self, finding: Finding) -> Coverage:
+        return self._coverages[self.asked_of(finding)]
+
+    def asked_of(self, finding: Finding) -> str:
+        """The question, or the part of it that the finding covers better than the whole."""
+        whole, *parts = self._coverages
+        return max(self._coverages, key=lambda text: self._coverages[text].of(finding.wording)) if parts else whole
+
     @cached_property
-    def coverage(self) -> Coverage:
-        """Of what is asked, after a search. A product's name is left out: all of its manual would cover that."""
-        asked = self.question.asked
-        rest = without(self.products, asked)
-        frequencies, rows = self._candidates.frequencies, self._candidates.selected
-        return Coverage(rest, frequencies, rows) or Coverage(asked, frequencies, rows)
+    def _coverages(self) -> dict[str, Coverage]:
+        """After a search. A product's name is left out: all of its manual would cover that."""
+        question, frequencies, rows = self.question, self._candidates.frequencies, self._candidates.selected
+        return {
+            text: Coverage(without(self.products, asked), frequencies, rows) or Coverage(asked, frequencies, rows)
+            for text, asked in [(question.text, question.asked), *((part, part) for part in question.parts)]
+        }
 
     def closeness(self, cosine: float) -> float:
         """How far a cosine with the question has come from that of unrelated text towards 1."""
