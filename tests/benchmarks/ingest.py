@@ -12,7 +12,7 @@ from youju_ingest.nodes import build_nodes
 from youju_ingest.service import IngestService
 
 _SMALL_DOCUMENTS = 10_000
-_ROUNDS = 3
+_ROUNDS = 10
 
 
 def compare_speed(server):
@@ -32,8 +32,9 @@ def compare_speed(server):
 
 
 def compare_with_model(server):
+    """Many rounds in turn, since a virtual machine's speed drifts by more than the difference."""
     embedder = providers.load_embedder(Settings())
-    documents = list(corpus.documents("local", 150, 10))
+    documents = list(corpus.documents("local", 100, 10))
     texts = [passage(node) for document in documents for node in build_nodes("a", document, embedder)]
     rounds = [
         (seconds(lambda: embedder.embed_passages(texts)), _write_seconds(server, embedder, documents))

@@ -1,4 +1,4 @@
-"""Search time and recall at a million chunks. The first run loads them, which takes about 6 GB and half an hour."""
+"""Search time and recall at a million chunks. The first run loads them, which takes about 7 GB and 45 minutes."""
 
 from contextlib import ExitStack
 
