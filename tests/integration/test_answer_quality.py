@@ -125,6 +125,16 @@ def test_a_vague_question_is_met_with_the_nearest_topics(client, question):
     assert reply["explain"]["gate"]["topics"][0] in reply["answer"]
 
 
+@pytest.mark.parametrize(
+    ("message", "opening"),
+    [("你好", "很乐意"), ("好的，谢谢！", "很乐意"), ("Hi there", "Happy"), ("ok thanks", "Happy")],
+)
+def test_a_greeting_or_thanks_is_met_with_an_invitation(client, message, opening):
+    reply = ask(client, "X217 的功率是多少？", message)
+    assert_declined(reply)
+    assert reply["answer"].startswith(opening)
+
+
 on_the_x223_page = pytest.mark.parametrize(
     "context",
     [{"productId": "X223"}, {"skuId": "x223-blk"}, {"url": "http://www.shop.example/item?utm_source=ad&id=223#specs"}],

@@ -83,6 +83,7 @@ def test_courtesies_and_looking_back_are_not_searched_for(query, expected):
     [
         "How do I say thank you in French?",
         "hello world in Go",
+        "Hello, World!",
         "Thanks!",
         "Can I ask for a refund?",
         "explain analyze is slow",

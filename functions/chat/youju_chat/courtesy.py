@@ -3,7 +3,8 @@
 import re
 
 _ALONE = (
-    r"(?:hi|hello|hey|good (?:morning|afternoon|evening))(?: there| team| all)?|ok(?:ay)?|got it|cheers|please"
+    r"(?:hi|hello(?!, world)|hey|good (?:morning|afternoon|evening))(?: there| team| all)?|cheers|please"
+    r"|(?:ok|okay|got it|great)(?: thanks| thank you)?"
     r"|sorry(?: to bother you)?|excuse me|by the way|just (?:curious|wondering)|(?:please )?answer briefly"
     r"|(?:many )?(?:thanks|thank you|thx)(?: a lot| so much| very much| in advance)?"
     r"|(?:I have |just )?(?:a |one |another )?(?:quick |more )?question"

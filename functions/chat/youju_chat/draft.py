@@ -58,7 +58,7 @@ class Draft:
         self._begin(())
         if verdict.status == "clarify":
             self.status = "clarify"
-            yield from self._append(replies.clarification(self.language, verdict.topics))
+            yield from self._append(replies.clarification(self.language, verdict))
         else:
             yield from self._append(replies.refusal(self.language))
 

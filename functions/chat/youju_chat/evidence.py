@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import InstanceOf, SkipValidation
 
 from youju.terms import normalise
-from youju_chat import likelihood, quantities
+from youju_chat import courtesy, likelihood, quantities
 from youju_chat.codes import codes
 from youju_chat.findings import Finding, FindingPostprocessor
 from youju_chat.inquiry import Verdict
@@ -98,6 +99,8 @@ class EvidenceGate(FindingPostprocessor):
 
         if not findings:
             return Verdict("refused", best, self.threshold, "The selected knowledge bases hold nothing to search.")
+        if not courtesy.stripped(question.typed):
+            return replace(clarify("The message is only a greeting or thanks."), only_courtesy=True)
         if question.is_bare and not (question.codes or question.subject or any(map(self._is_quoted, sufficient))):
             return clarify("The question names nothing to look for.")
         if sufficient and self._is_ambiguous(sufficient):

@@ -71,6 +71,7 @@ class Verdict:
     threshold: float
     reason: str
     topics: tuple[str, ...] = ()
+    only_courtesy: bool = False
 
 
 @dataclass(frozen=True, slots=True)

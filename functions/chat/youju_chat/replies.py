@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from youju_chat.citations import defused
-from youju_chat.inquiry import Language
+from youju_chat.inquiry import Language, Verdict
 
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 _WORD = re.compile("[a-z]+")
@@ -18,8 +18,12 @@ _REFUSAL = {
     "en": "Sorry, I found no reliable grounds for an answer. Try other words, or another knowledge base.",
 }
 _CLARIFICATION = {
-    "zh": "目前还没有足够可靠的依据来回答。{topics}能再说得具体一些吗？",
-    "en": "I don't have reliable grounds to answer yet. {topics}Could you be more specific?",
+    "zh": "目前还没有足够可靠的依据来回答。最接近的主题是{topics}。能再说得具体一些吗？",
+    "en": "I don't have reliable grounds to answer yet. The nearest topics are {topics}. Could you be more specific?",
+}
+_INVITATION = {
+    "zh": "很乐意帮忙。想了解什么？我这里有{topics}等资料。",
+    "en": "Happy to help. What would you like to know? My sources include {topics}.",
 }
 
 
@@ -36,16 +40,20 @@ def refusal(language: Language) -> str:
     return _REFUSAL[language]
 
 
+def is_a_decline(text: str) -> bool:
+    """Told by how Youju's own replies begin. Models say "happy to help" too, so an invitation must match further."""
+    openings = [re.split("[.。]", say)[0] for says in (_REFUSAL, _CLARIFICATION) for say in says.values()]
+    openings += (say.partition("{")[0] for say in _INVITATION.values())
+    return any(opening in text for opening in openings)
+
+
 def outage(language: Language, cause: str) -> str:
     return f"抱歉，暂时无法回答：{cause}" if language == "zh" else f"Sorry, I cannot answer right now: {cause}"
 
 
-def clarification(language: Language, topics: tuple[str, ...]) -> str:
-    named = [defused(" ".join(topic.split())) for topic in topics[:_TOPICS_NAMED]]
-    if not named:
-        nearest = ""
-    elif language == "zh":
-        nearest = f"最接近的主题是{'、'.join(f'「{topic}」' for topic in named)}。"
-    else:
-        nearest = f"The nearest topics are {', '.join(f'“{topic}”' for topic in named)}. "
-    return _CLARIFICATION[language].format(topics=nearest)
+def clarification(language: Language, verdict: Verdict) -> str:
+    named = [defused(" ".join(topic.split())) for topic in verdict.topics[:_TOPICS_NAMED]]
+    topics = (
+        "、".join(f"「{name}」" for name in named) if language == "zh" else ", ".join(f"“{name}”" for name in named)
+    )
+    return (_INVITATION if verdict.only_courtesy else _CLARIFICATION)[language].format(topics=topics)

@@ -25,8 +25,7 @@ def earlier_answer(text: str) -> Remark:
     for heading in _HEADINGS.values():
         if heading in text:
             return Remark("assistant", text.rpartition(heading)[0])
-    declines = (say for lang in _HEADINGS for say in (replies.refusal(lang), replies.clarification(lang, ())))
-    return Remark("assistant", text, declined=any(re.split("[.。]", say)[0] in text for say in declines))
+    return Remark("assistant", text, declined=replies.is_a_decline(text))
 
 
 def _label(reference: Reference, language: Language) -> str:
