@@ -6,6 +6,7 @@ from tests.support.look_alikes import CONVERSATIONS, GENERAL, MODELS, manual
 from tests.support.postgres import copy_of
 from tests.support.service import add_documents, client_for
 from youju.db.connection import Database
+from youju.providers.local.models import LocalReranker
 from youju.runtime import Runtime
 from youju.settings import Settings
 
@@ -165,6 +166,14 @@ def test_one_sentence_among_others_is_evidence_on_a_second_look(reranked):
     assert_answer(reply, "policy", "14 characters")
     scores = reply["explain"]["candidates"][0]["scores"]
     assert scores["sentence"] > scores["rerank"]
+
+
+def test_a_second_look_at_two_passages_is_one_call(reranked, monkeypatch):
+    calls, score = [], LocalReranker.score
+    monkeypatch.setattr(LocalReranker, "score", lambda *given: calls.append(given) or score(*given))
+    candidates = ask(reranked, "What is the minimum password length?")["explain"]["candidates"]
+    assert sum("sentence" in candidate["scores"] for candidate in candidates) == 2
+    assert len(calls) == 2
 
 
 @pytest.mark.parametrize("question", ["X217 多少钱？", "X217 有多重？", "X217 是哪里生产的？"])

@@ -92,17 +92,18 @@ def refocus(findings: Sequence[Finding], question: Question, page: Page, product
     topic = Coverage("" if named or question.means_the_page else question.subject or question.background)
     asked = Coverage(question.asked if own or talked_of else "")
     at_hand = asked.parts(" ".join(finding.wording for finding in own or talked_of))
+    asks_for_any = _ANY_PRODUCT.search(question.asked) is not None
 
     def is_asked_for(finding: Finding) -> bool:
         """Whether the question describes the passage's product in words that the one at hand lacks, or asks for any."""
         described = sum(share for unit, share in asked.parts(finding.identity).items() if unit not in at_hand)
-        return described >= _DESCRIBES_A_PRODUCT or _ANY_PRODUCT.search(question.asked) is not None
+        return asks_for_any or described >= _DESCRIBES_A_PRODUCT
 
     def is_wanted(finding: Finding, near: float) -> bool:
         """Of a passage that belongs to a product. One that belongs to none stays within reach from every page."""
         if products:
             return any(code.is_in(finding.wording) for code in products) or (question.means_the_page and near >= _OWN)
-        if near >= _OWN or _ANY_PRODUCT.search(question.asked):
+        if near >= _OWN or asks_for_any:
             return True
         if question.means_the_page or not own:
             return not question.means_the_page

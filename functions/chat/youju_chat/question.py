@@ -32,8 +32,9 @@ _PRONOUN = re.compile(
     r"|\b[Ii]t\b(?! (?:possible|true|ok|okay|safe|necessary|takes?) (?:to|that|for)\b)"
     r"|\b(?:this|that|these|those)(?=\s*(?:[?.!]|$))|(?<=\bis )th(?:is|at)\b|(?<=\bdoes )this\b"
 )
-_ELLIPSIS = re.compile(r"^(?:那么?|还有|(?:and )?(?:what|how) about\b|and\b)|呢\W*$", re.IGNORECASE)
-_WHAT_ABOUT = re.compile(r"^(?:and )?(?:what|how) about (?=\w)", re.IGNORECASE)
+_WHAT_ABOUT = r"(?:and )?(?:what|how) about"
+_ELLIPSIS = re.compile(rf"^(?:那么?|还有|{_WHAT_ABOUT}\b|and\b)|呢\W*$", re.IGNORECASE)
+_LEADING_WHAT_ABOUT = re.compile(rf"^{_WHAT_ABOUT} (?=\w)", re.IGNORECASE)
 _FILLER = re.compile(
     r"你好|您好|谢谢|帮帮?我|帮忙|帮助|问题|一下|介绍|告诉|知道|了解|我想|意思|含义|错误|报错|代码|解决|处理|出现|原因|回事|不行|坏了|使用|[用弄办做说讲嗯哦]"
     r"|区别|不同|对比|\b(?:differences?|between|compare|versus|vs)\b"
@@ -69,7 +70,7 @@ class Question:
     def text(self) -> str:
         """The question as it would stand alone."""
         if not self.subject:
-            return _WHAT_ABOUT.sub("", self.typed)
+            return _LEADING_WHAT_ABOUT.sub("", self.typed)
         pointer = _pointer(self.typed)
         if pointer is None or Code(self.subject).is_in(self.typed):
             return self.typed

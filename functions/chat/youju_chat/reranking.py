@@ -1,6 +1,7 @@
 """A second opinion on the leading findings, from a model that reads question and passage together."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from pydantic import InstanceOf
 
@@ -52,15 +53,16 @@ class Reranking(FindingPostprocessor):
         A story or a second question misleads it likewise, so it is asked only the part that the passage fits.
         """
         leaders = [at for at, finding in enumerate(judged) if not finding.rival][:_SECOND_LOOK_FINDINGS]
-        looked_at, passes_left = list(judged), _MAX_PASSES - len(judged)
-        for at in leaders:
-            finding = judged[at]
-            if sentences := [_labelled(finding.label, text) for text in self._likeliest_sentences(finding)][
-                :passes_left
-            ]:
-                logit = max(self._score(self.retriever.asked_of(finding), sentences))
-                looked_at[at] = finding.scored(finding.points, sentence=logit)
-                passes_left -= len(sentences)
+        sentences = [(at, sentence) for at in leaders for sentence in self._likeliest_sentences(judged[at])]
+        del sentences[_MAX_PASSES - len(judged) :]
+        asked = {at: self.retriever.asked_of(judged[at]) for at in leaders}
+        looked_at = list(judged)
+        # One call for each question, since a hosted reranker costs a round trip.
+        for question, group in groupby(sentences, key=lambda pair: asked[pair[0]]):
+            batch = list(group)
+            logits = self._score(question, [_labelled(judged[at].label, sentence) for at, sentence in batch])
+            for logit, (at, _) in sorted(zip(logits, batch, strict=True)):
+                looked_at[at] = judged[at].scored(judged[at].points, sentence=logit)
         return looked_at
 
     def _likeliest_sentences(self, finding: Finding) -> list[str]:
