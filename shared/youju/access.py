@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from youju.errors import ForbiddenError, InvalidRequestError, TooManyKnowledgeBasesError
 from youju.limits import MAX_KNOWLEDGE_BASES
-from youju.names import knowledge_name
+from youju.text.names import knowledge_name
 
 KeyRole = Literal["admin", "chat"]
 

@@ -6,9 +6,9 @@ from tests.benchmarks import corpus, stock
 from tests.benchmarks.library import runtime_for, scratch_database
 from tests.benchmarks.timing import report, seconds
 from youju import providers
-from youju.db.node_rows import passage
+from youju.db.index.node_rows import passage
 from youju.settings import Settings
-from youju_ingest.nodes import build_nodes
+from youju_ingest.indexing.nodes import build_nodes
 from youju_ingest.service import IngestService
 
 _SMALL_DOCUMENTS = 10_000

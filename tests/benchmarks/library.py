@@ -7,10 +7,11 @@ import platformdirs
 
 from tests.benchmarks import corpus
 from tests.support.postgres import copy_of
-from youju.db import graph, migrate
+from youju.db import migrate
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
-from youju.db.search_index import SearchIndex
+from youju.db.index import graph
+from youju.db.index.search_index import SearchIndex
 from youju.runtime import Runtime
 from youju.settings import Settings
 from youju_cli.postgres.server import EmbeddedServer

@@ -8,8 +8,8 @@ from tests.benchmarks import corpus
 from tests.benchmarks.library import BASES
 from tests.benchmarks.stock import in_bases
 from tests.benchmarks.timing import race, report, report_race
-from youju.db import wire
-from youju.terms import query_terms
+from youju.db.index import wire
+from youju.text.terms import query_terms
 from youju_chat.engine import Engine
 from youju_chat.inquiry import Inquiry
 

@@ -3,7 +3,7 @@
 from llama_index.core.vector_stores.types import FilterCondition, MetadataFilter, MetadataFilters
 
 from youju.sources import Conversation, Message
-from youju.terms import query_terms
+from youju.text.terms import query_terms
 from youju_ingest.service import IngestService
 
 _DISAGREEMENTS = {

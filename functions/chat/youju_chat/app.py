@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.routes import accounts, mcp, native, openai, page, spring
+from youju_chat.api import accounts, mcp, native, openai, page, spring
 from youju_chat.service import ChatService
 
 

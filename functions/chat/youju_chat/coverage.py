@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from itertools import pairwise
 
-from youju.terms import index_terms, is_character, subject_matter, words
+from youju.text.terms import index_terms, is_character, subject_matter, words
 
 _FUNCTION_CHARACTERS = re.compile(
     "[的地得了着过是有在和与及或把被给对从为之其这那我你您他她它们个请吧啊呀么也都还就要会能可以想]"

@@ -13,9 +13,10 @@ from llama_index.core.types import TokenGen
 
 from youju.runtime import Runtime
 from youju.usage import Usage
-from youju_chat import extractive, prompts
-from youju_chat.draft import Draft
-from youju_chat.generation import Generation
+from youju_chat import extractive
+from youju_chat.answer import prompts
+from youju_chat.answer.draft import Draft
+from youju_chat.answer.generation import Generation
 from youju_chat.inquiry import Hit, Inquiry
 from youju_chat.retrieval import Retrieval, hits
 from youju_chat.schemas import Explanation

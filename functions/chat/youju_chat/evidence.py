@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pydantic import InstanceOf, SkipValidation
 
-from youju.terms import normalise
+from youju.text.terms import normalise
 from youju_chat import courtesy, likelihood, quantities
 from youju_chat.codes import codes
 from youju_chat.findings import Finding, FindingPostprocessor

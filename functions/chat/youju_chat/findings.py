@@ -9,8 +9,8 @@ from llama_index.core.postprocessor.types import BaseNodePostprocessor
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 from pydantic import InstanceOf
 
-from youju.db.candidates import Match
 from youju.db.catalog import StoredMessage
+from youju.db.index.candidates import Match
 from youju.sources import Strategy
 
 # The points that are reported as a score of one half, and how gently the score rises.

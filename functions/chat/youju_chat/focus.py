@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from youju import pages
-from youju.terms import normalise, query_terms
+from youju.text import pages
+from youju.text.terms import normalise, query_terms
 from youju_chat.codes import Code, codes
 from youju_chat.coverage import Coverage
 from youju_chat.findings import Finding, by_points

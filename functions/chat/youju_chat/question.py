@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
-from youju.terms import index_terms, normalise, query_terms, subject_matter, words
+from youju.text.terms import index_terms, normalise, query_terms, subject_matter, words
 from youju_chat import clauses, courtesy, recollection
 from youju_chat.codes import Code, codes, without
 from youju_chat.coverage import Coverage

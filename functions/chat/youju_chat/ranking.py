@@ -8,7 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from youju.db.candidates import Candidates, Match
+from youju.db.index.candidates import Candidates, Match
 from youju.sources import Strategy
 from youju_chat.findings import Finding, Place, by_points, place
 

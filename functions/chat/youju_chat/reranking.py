@@ -6,8 +6,8 @@ from itertools import groupby
 from pydantic import InstanceOf
 
 from youju.logs import stage
-from youju.passages import model_text
 from youju.providers.base import Reranker
+from youju.text.passages import model_text
 from youju_chat.findings import Finding, FindingPostprocessor, by_points
 from youju_chat.retriever import HybridRetriever
 from youju_chat.statements import statements

@@ -7,8 +7,8 @@ from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle
 from llama_index.core.vector_stores.types import FilterCondition, MetadataFilter, MetadataFilters
 
-from youju.db.candidates import Candidates
-from youju.db.vector_store import YoujuVectorStore
+from youju.db.index.candidates import Candidates
+from youju.db.index.vector_store import YoujuVectorStore
 from youju.logs import stage
 from youju.providers.base import Embedder, Vectors
 from youju_chat import ranking

@@ -11,11 +11,11 @@ from youju.db.catalog import Catalog
 from youju.db.sessions import OpenExchange, Reply, Sessions
 from youju.db.usage import UsageLedger
 from youju.errors import CancelledError, InternalError, InvalidRequestError, LLMNotConfiguredError, YoujuError
-from youju.names import storable
 from youju.runtime import Runtime
+from youju.text.names import storable
 from youju.usage import Usage
-from youju_chat import markup, replies
-from youju_chat.draft import Draft
+from youju_chat.answer import markup, replies
+from youju_chat.answer.draft import Draft
 from youju_chat.inquiry import Inquiry, PageContext, Remark
 from youju_chat.schemas import (
     ChatRequest,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from youju.sentences import TABLE_RULE, cells, sentences
+from youju.text.sentences import TABLE_RULE, cells, sentences
 
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[^\n`]*\n.*?(?:^[ \t]*\1[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+")

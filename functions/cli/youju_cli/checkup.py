@@ -10,8 +10,8 @@ from typing import Literal
 from youju import providers
 from youju.db import migrate
 from youju.db.catalog import Catalog
+from youju.db.index.search_index import SearchIndex
 from youju.db.keys import Keys
-from youju.db.search_index import SearchIndex
 from youju.deadline import Deadline
 from youju.errors import YoujuError
 from youju.runtime import Runtime

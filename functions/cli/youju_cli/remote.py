@@ -11,9 +11,9 @@ from urllib.parse import quote
 import httpx
 
 from youju.errors import InvalidRequestError, YoujuError
-from youju.names import storable
 from youju.sources import Conversation, Outcome, Pairing, Source, SourceKind, Strategy, Unread, WriteStatus
-from youju_ingest.redaction import redact
+from youju.text.names import storable
+from youju_ingest.indexing.redaction import redact
 
 _MOST_SOURCES = 100
 _FIRST_BATCH_BYTES = 64 * 2**10

@@ -12,12 +12,12 @@ import uvicorn
 import youju_chat.app
 import youju_ingest.app
 from youju import logs
+from youju.db.index.search_index import SearchIndex
 from youju.db.keys import Keys
-from youju.db.search_index import SearchIndex
 from youju.errors import SetupError, YoujuError
 from youju.runtime import Runtime
 from youju.web.app import create_app
-from youju_chat.routes.page import shop_router
+from youju_chat.api.page import shop_router
 from youju_cli import demo, terminal, workspace
 
 _FAREWELL_SECONDS = 5

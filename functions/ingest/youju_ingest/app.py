@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_ingest import routes, uploads
+from youju_ingest.api import routes, uploads
 
 
 def routers(runtime: Runtime) -> list[APIRouter]:

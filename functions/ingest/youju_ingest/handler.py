@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from youju.web.lambda_entry import deployed_runtime, http_handler
 from youju_ingest import management
 from youju_ingest.app import routers
-from youju_ingest.invocation import Invocation, LambdaContext
+from youju_ingest.connectors.s3.invocation import Invocation, LambdaContext
 
 if TYPE_CHECKING:
-    from youju_ingest.events import Worker
+    from youju_ingest.connectors.s3.events import Worker
 
 handler = http_handler(routers)
 
@@ -31,9 +31,9 @@ def manage(event: object, context: LambdaContext) -> management.Reply:
 @cache
 def _worker() -> "Worker":
     """Imported late because it brings LlamaIndex, which most HTTP routes do without."""
-    from youju_ingest.bucket import Bucket
-    from youju_ingest.events import Worker
-    from youju_ingest.mirror import Mirror
+    from youju_ingest.connectors.s3.bucket import Bucket
+    from youju_ingest.connectors.s3.events import Worker
+    from youju_ingest.connectors.s3.mirror import Mirror
 
     return Worker(Mirror(_runtime(), Bucket()))
 

@@ -12,7 +12,7 @@ from youju.db.keys import Keys
 from youju.db.sessions import Sessions
 from youju.errors import InvalidRequestError
 from youju.runtime import Runtime
-from youju_ingest.invocation import Invocation, OutOfTimeError
+from youju_ingest.connectors.s3.invocation import Invocation, OutOfTimeError
 
 Reply = dict[str, Any]
 

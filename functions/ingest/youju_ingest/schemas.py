@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from youju.db.catalog import KnowledgeInfo, SourceInfo, StoredMessage
 from youju.limits import MAX_BATCH_SOURCES, MAX_MESSAGE_CHARS
-from youju.names import identifier, storable
 from youju.sources import Conversation, Document, Message, Outcome, Pairing, Role, SourceKind, Strategy, Syntax
+from youju.text.names import identifier, storable
 from youju.web.fields import AS_TEXT, CLEANED, Text
 
 

@@ -8,17 +8,17 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from youju import logs
-from youju.db.search_index import SearchIndex
+from youju.db.index.search_index import SearchIndex
 from youju.db.source_store import Changes, SourceStore, Version
-from youju.names import knowledge_name
 from youju.runtime import Runtime
 from youju.sources import Conversation, Outcome, Pairing, Source, Strategy, Unread
-from youju_ingest.admission import admit, fingerprint, kind_of, size_of
-from youju_ingest.embedding import embed_sources
-from youju_ingest.nodes import RECIPE, build_nodes
-from youju_ingest.redaction import redact
-from youju_ingest.reindex import reindex
-from youju_ingest.turns import pair
+from youju.text.names import knowledge_name
+from youju_ingest.indexing.admission import admit, fingerprint, kind_of, size_of
+from youju_ingest.indexing.embedding import embed_sources
+from youju_ingest.indexing.nodes import CHUNKER_VERSION, build_nodes
+from youju_ingest.indexing.redaction import redact
+from youju_ingest.indexing.reindex import reindex
+from youju_ingest.indexing.turns import pair
 
 _SMALLEST_BATCH_CHARS = 30_000
 _LARGEST_BATCH_CHARS = 400_000
@@ -180,7 +180,7 @@ class _Write:
         for (source, mark), (rows, count) in zip(changed, embedded, strict=True):
             turns = pair(source.messages, pairing) if isinstance(source, Conversation) else []
             indexes = [turn.index for turn in turns for _ in turn.messages]
-            yield Version(source, strategy, pairing, RECIPE, mark, indexes, rows), count
+            yield Version(source, strategy, pairing, CHUNKER_VERSION, mark, indexes, rows), count
 
     def _commit(self, batch: _Batch) -> list[Outcome]:
         with logs.stage("store"):

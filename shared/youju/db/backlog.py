@@ -7,11 +7,11 @@ from typing import Any
 
 from psycopg.rows import namedtuple_row
 
-from youju.db import node_rows, wire
 from youju.db.connection import Database
+from youju.db.index import node_rows, wire
+from youju.db.index.node_rows import NodeRow
+from youju.db.index.search_index import join_writers
 from youju.db.locked_base import LockedBase
-from youju.db.node_rows import NodeRow
-from youju.db.search_index import join_writers
 from youju.sources import Conversation, Document, Message, Pairing, Source, Strategy
 
 _OUTDATED = "nodes > 0 AND (generation <> (SELECT generation FROM search_index) OR recipe <> %(recipe)s)"

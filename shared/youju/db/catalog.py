@@ -8,8 +8,8 @@ from typing import Any, Literal
 from youju.db.connection import Connection, Database
 from youju.db.locked_base import LockedBase
 from youju.errors import InvalidRequestError, KnowledgeNotFoundError, SourceNotFoundError
-from youju.names import identifier
 from youju.sources import Role, SourceKind
+from youju.text.names import identifier
 
 TurnKey = tuple[str, str, int]
 """A base's name, a source's id and a turn's index."""
@@ -59,7 +59,7 @@ class StoredSource:
 
 
 class Catalog:
-    """Names are taken as `youju.names.knowledge_name` returns them."""
+    """Names are taken as `youju.text.names.knowledge_name` returns them."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

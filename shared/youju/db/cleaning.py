@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from youju.names import storable
+from youju.text.names import storable
 
 
 def storable_json(value: Any) -> Any:

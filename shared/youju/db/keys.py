@@ -11,7 +11,7 @@ from typing import Any
 from youju.access import ANY_ORIGIN, Caller, KeyRole, web_origin
 from youju.db.connection import Database
 from youju.errors import InvalidRequestError, RateLimitedError
-from youju.names import identifier, knowledge_name
+from youju.text.names import identifier, knowledge_name
 
 _CALLER = "id, name, role, knowledge, origins, read_sources, requests_per_minute, daily_tokens"
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from youju.db.connection import Connection
-from youju.db.lexemes import of_base
+from youju.db.index.lexemes import of_base
 
 
 class LockedBase:

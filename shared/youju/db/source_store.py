@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from youju.db import node_rows, wire
 from youju.db.connection import Database
+from youju.db.index import node_rows, wire
+from youju.db.index.node_rows import NodeRow
+from youju.db.index.search_index import SearchIndex, join_writers
 from youju.db.locked_base import LockedBase
-from youju.db.node_rows import NodeRow
-from youju.db.search_index import SearchIndex, join_writers
 from youju.sources import Conversation, Pairing, Source, Strategy, Unread
 
 _CONTENT = (

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from youju import logs
 from youju.errors import InvalidRequestError, TooLargeError, YoujuError
-from youju.names import storable
+from youju.text.names import storable
 
 _FAULTS_SHOWN = 3
 _MESSAGE_CHARS = 1000

@@ -4,7 +4,7 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator
 
-from youju.names import storable
+from youju.text.names import storable
 
 T = TypeVar("T")
 

@@ -99,10 +99,10 @@ def test_search_shows_turn_and_message_cards_that_lead_to_the_conversation(page,
 
 
 def test_with_a_bucket_files_go_there_and_the_page_waits_for_the_worker(page, aws, serve, make_runtime, manual):
-    from youju_ingest.bucket import Bucket
-    from youju_ingest.events import Worker
-    from youju_ingest.invocation import Invocation
-    from youju_ingest.mirror import Mirror
+    from youju_ingest.connectors.s3.bucket import Bucket
+    from youju_ingest.connectors.s3.events import Worker
+    from youju_ingest.connectors.s3.invocation import Invocation
+    from youju_ingest.connectors.s3.mirror import Mirror
 
     runtime = make_runtime(bucket=aws.bucket)
     page.goto(f"{serve(runtime)}/#/library/产品文档")

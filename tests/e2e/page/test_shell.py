@@ -6,7 +6,7 @@ from tests.support.browser import WARRANTY, WARRANTY_QUESTION, ask, button, link
 from tests.support.models import Reply
 from tests.support.service import build_app, served
 from youju.db.keys import Keys
-from youju_chat.routes.page import shop_router
+from youju_chat.api.page import shop_router
 
 pytestmark = pytest.mark.usefixtures("manual")
 

@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 import typer
 
 from youju.errors import InvalidRequestError
-from youju.names import knowledge_name
 from youju.sources import Outcome, Pairing, Strategy
+from youju.text.names import knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
 from youju_cli.tally import Tally
@@ -43,7 +43,7 @@ def ingest(
     Only what has changed is embedded, so an interrupted run resumes when it is repeated.
     Exits with 1 if a source failed or nothing was found.
     """
-    from youju_ingest.histories import read_history
+    from youju_ingest.connectors.histories import read_history
     from youju_ingest.readers import read_paths
 
     if bool(paths) == bool(tool):

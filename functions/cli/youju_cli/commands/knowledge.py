@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from youju.db.catalog import Catalog
-from youju.names import identifier, knowledge_name
+from youju.text.names import identifier, knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
 from youju_cli.inventory import all_sources

@@ -24,7 +24,7 @@ def serve(
 
 def mcp() -> None:
     """Serve MCP over standard input and output. For Cursor, Claude and other clients."""
-    from youju_chat.mcp_server import run_stdio
+    from youju_chat.api.mcp_server import run_stdio
 
     # The SDK's read of standard input cannot be interrupted. So it runs beside the thread that takes signals, and
     # once the database is let go, the process ends without waiting for it.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_MESSAGE_CHARS
-from youju.names import storable
+from youju.text.names import storable
 from youju_ingest.readers.encodings import decode, detect
 from youju_ingest.readers.errors import UnreadableError
 

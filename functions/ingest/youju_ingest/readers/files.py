@@ -12,8 +12,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Self
 
 from youju.limits import MAX_ID_CHARS
-from youju.names import storable
 from youju.sources import Source, Unread
+from youju.text.names import storable
 from youju_ingest.readers import encodings
 from youju_ingest.readers.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, check_size
 

@@ -1,0 +1,1 @@
+"""Passages in, a cited answer out: by an LLM, or by quotation."""

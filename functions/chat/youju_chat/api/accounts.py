@@ -1,0 +1,56 @@
+"""Sessions and token usage."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel
+
+from youju.db.connection import Database
+from youju.db.sessions import Sessions, SessionSummary
+from youju.db.usage import DailyUsage, UsageLedger
+from youju.web.fields import Deleted
+from youju.web.guard import AdminKey, AnyKey
+from youju_chat.answer import markup
+from youju_chat.schemas import Session, StoredMessage
+
+
+class SessionList(BaseModel):
+    sessions: list[SessionSummary]
+    next_cursor: str | None
+
+
+class UsageReport(BaseModel):
+    usage: list[DailyUsage]
+
+
+def router(database: Database) -> APIRouter:
+    routes = APIRouter(prefix="/api", tags=["sessions"])
+    sessions, ledger = Sessions(database), UsageLedger(database)
+
+    @routes.get("/sessions")
+    def list_sessions(
+        caller: AdminKey, cursor: str | None = None, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    ) -> SessionList:
+        """The most recently used first. Not for chat keys, each of which a site's visitors share."""
+        page, next_cursor = sessions.page(cursor, limit)
+        return SessionList(sessions=page, next_cursor=next_cursor)
+
+    @routes.get("/sessions/{session_id}")
+    def read_session(caller: AnyKey, session_id: str, render: bool = False) -> Session:
+        messages = [StoredMessage.model_validate(message) for message in sessions.messages(caller, session_id)]
+        for message in messages:
+            if render and message.role == "assistant":
+                message.html = markup.render(message.content)
+        return Session(id=session_id, messages=messages)
+
+    @routes.delete("/sessions/{session_id}")
+    def delete_session(caller: AnyKey, session_id: str) -> Deleted:
+        sessions.delete(caller, session_id)
+        return Deleted()
+
+    @routes.get("/usage")
+    def usage(caller: AdminKey, days: Annotated[int, Query(ge=1, le=36_500)] = 90) -> UsageReport:
+        """LLM tokens by day (UTC), model and key."""
+        return UsageReport(usage=ledger.report(days))
+
+    return routes

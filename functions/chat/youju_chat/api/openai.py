@@ -1,0 +1,170 @@
+"""Chat in OpenAI's wire format. The model's name chooses the knowledge: `youju`, or `youju/a,b`."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+from sse_starlette import ServerSentEvent
+
+from youju.db.catalog import Catalog
+from youju.errors import InvalidRequestError, TooLargeError, YoujuError
+from youju.limits import MAX_HISTORY_MESSAGES, MAX_MESSAGE_CHARS
+from youju.web.errors import error_body
+from youju.web.fields import Text
+from youju.web.guard import AnyKey
+from youju_chat.api import transcripts
+from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
+from youju_chat.inquiry import Remark
+from youju_chat.schemas import ChatRequest, ChatResponse, Context
+from youju_chat.service import ChatService, Delta, Exchange
+
+_EVERY_BASE = "youju"
+
+
+class _ModelNotFoundError(YoujuError):
+    code, status = "model_not_found", 404
+
+
+class ContentPart(BaseModel):
+    """Only text is read."""
+
+    text: Text = ""
+
+
+class CompletionMessage(BaseModel):
+    role: Literal["user", "assistant", "system", "developer", "tool", "function"]
+    content: Text | list[ContentPart] | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
+
+
+class StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class CompletionRequest(BaseModel):
+    """System messages, tools and sampling options are accepted and ignored: the citation checks fix the prompt."""
+
+    model: Text = Field(description="youju for every base that the key may read, or youju/a,b for those named")
+    messages: list[CompletionMessage]
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    n: Literal[1] | None = None
+    context: Context | None = None
+
+
+class Model(BaseModel):
+    id: str
+    object: Literal["model"] = "model"
+    created: int = 0
+    owned_by: str = "youju"
+
+
+class ModelList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[Model]
+
+
+def router(service: ChatService, catalog: Catalog) -> APIRouter:
+    routes = APIRouter(prefix="/v1", tags=["OpenAI"])
+
+    @routes.get("/models")
+    def list_models(caller: AnyKey) -> ModelList:
+        """`youju`, and one model for each base that the key may read."""
+        names = [_EVERY_BASE, *(f"{_EVERY_BASE}/{base.name}" for base in catalog.knowledge(caller.knowledge))]
+        return ModelList(data=[Model(id=name) for name in names])
+
+    @routes.get("/models/{model:path}")
+    def read_model(caller: AnyKey, model: str) -> Model:
+        catalog.require(caller.selection(_knowledge(model) or ()))
+        return Model(id=model)
+
+    @routes.post("/chat/completions", responses=STREAM_IN_OPENAPI)
+    def complete(caller: AnyKey, request: CompletionRequest) -> Response:
+        """The answer ends with a list of its sources. `references` and `status` are as in /api/chat."""
+        question, history = _conversation(request.messages)
+        chat = ChatRequest(
+            message=question, knowledge=_knowledge(request.model), context=request.context, language="auto"
+        )
+        completion = _Completion(request, service.begin(caller, chat, history, keep=False))
+        return event_stream(completion.chunks) if request.stream else JSONResponse(completion.whole())
+
+    return routes
+
+
+def _knowledge(model: str) -> list[str] | None:
+    family, slash, names = model.partition("/")
+    if family != _EVERY_BASE:
+        raise _ModelNotFoundError(f"No model is named {model[:100]!r}. Use youju, or one from GET /v1/models.")
+    return names.split(",") if slash else None
+
+
+def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[Remark]]:
+    spoken = [message for message in messages if message.role in ("user", "assistant")]
+    while spoken and spoken[-1].role == "assistant":
+        spoken.pop()
+    if not spoken or not (question := spoken[-1].text.strip()):
+        raise InvalidRequestError("messages: the last user message must hold text.")
+    if len(question) > MAX_MESSAGE_CHARS:
+        raise TooLargeError(f"messages: a question has at most {MAX_MESSAGE_CHARS} characters. Shorten it.")
+    history = [
+        Remark("user", message.text) if message.role == "user" else transcripts.earlier_answer(message.text)
+        for message in spoken[-MAX_HISTORY_MESSAGES - 1 : -1]
+    ]
+    return question, history
+
+
+class _Completion:
+    def __init__(self, request: CompletionRequest, exchange: Exchange) -> None:
+        self._exchange = exchange
+        self._usage_apart = bool(request.stream_options and request.stream_options.include_usage)
+        self._identity = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": request.model}
+
+    def whole(self) -> dict[str, Any]:
+        *_, response = self._exchange.events()
+        assert isinstance(response, ChatResponse)
+        message = {"role": "assistant", "content": response.answer + self._sources(response)}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        return {**self._identity, "object": "chat.completion", "choices": [choice], **_outcome(response)}
+
+    def chunks(self) -> Iterator[ServerSentEvent]:
+        streamed = ""
+        try:
+            for event in self._exchange.events():
+                if isinstance(event, Delta):
+                    streamed += event.text
+                    yield self._chunk({"content": event.text})
+                elif isinstance(event, ChatResponse):
+                    yield from self._closing(event, streamed)
+                else:
+                    yield self._chunk({"role": "assistant", "content": ""})
+        except Exception as error:  # noqa: BLE001
+            yield json_event(error_body(reportable(error), openai=True))
+        yield ServerSentEvent("[DONE]", sep="\n")
+
+    def _closing(self, response: ChatResponse, streamed: str) -> Iterator[ServerSentEvent]:
+        if rest := response.postscript(streamed) + self._sources(response):
+            yield self._chunk({"content": rest})
+        outcome = _outcome(response)
+        usage = outcome.pop("usage") if self._usage_apart else None
+        yield self._chunk({}, "stop", **outcome)
+        if usage:
+            yield self._chunk({}, choices=[], usage=usage)
+
+    def _chunk(self, delta: dict[str, str], finish_reason: str | None = None, **fields: Any) -> ServerSentEvent:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
+        return json_event({**self._identity, "object": "chat.completion.chunk", "choices": [choice], **fields})
+
+    def _sources(self, response: ChatResponse) -> str:
+        return transcripts.source_list(response.references, self._exchange.language)
+
+
+def _outcome(response: ChatResponse) -> dict[str, Any]:
+    body = response.model_dump(mode="json")
+    return {"status": body["status"], "references": body["references"], "usage": body["token_usage"]}

@@ -1,0 +1,98 @@
+"""The chat page, the widget, and what they need to know about this service."""
+
+import os
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import BaseModel
+
+from youju import limits
+from youju.access import KeyRole
+from youju.runtime import Runtime
+from youju.web.guard import PUBLIC, AnyKey
+from youju_chat.api.assets import assets
+
+
+class CallerRights(BaseModel):
+    """`has_key` is false on an open local server."""
+
+    name: str
+    role: KeyRole
+    has_key: bool
+    read_sources: bool
+
+
+class Limits(BaseModel):
+    knowledge_bases: int = limits.MAX_KNOWLEDGE_BASES
+    name_chars: int = limits.MAX_NAME_CHARS
+    message_chars: int = limits.MAX_MESSAGE_CHARS
+    upload_bytes: int = limits.MAX_UPLOAD_BYTES
+
+
+class Config(BaseModel):
+    """`models` has the default first. With `bucket`, files go up by presigned POST."""
+
+    models: tuple[str, ...]
+    llm: bool
+    bucket: bool
+    caller: CallerRights
+    limits: Limits
+
+
+def router(runtime: Runtime) -> APIRouter:
+    settings = runtime.settings
+    routes = APIRouter()
+
+    @routes.get("/", dependencies=[PUBLIC], include_in_schema=False)
+    def page() -> Response:
+        return assets().page("index.html", _bucket_hosts(settings.bucket) if settings.bucket else ())
+
+    @routes.get("/widget.js", dependencies=[PUBLIC], include_in_schema=False)
+    def widget() -> Response:
+        return assets().file("widget.js")
+
+    @routes.get("/static/{version}/{name:path}", dependencies=[PUBLIC], include_in_schema=False)
+    def asset(version: str, name: str) -> Response:
+        if name.endswith(".html"):
+            raise HTTPException(404)
+        return assets().file(name, version)
+
+    @routes.get("/api/config", tags=["service"])
+    def config(caller: AnyKey) -> Config:
+        """What is configured, and what the caller may do."""
+        return Config(
+            models=settings.models,
+            llm=bool(settings.models),
+            bucket=settings.bucket is not None,
+            caller=CallerRights(
+                name=caller.name,
+                role=caller.role,
+                has_key=caller.key_id is not None,
+                read_sources=caller.is_admin or caller.read_sources,
+            ),
+            limits=Limits(),
+        )
+
+    return routes
+
+
+def shop_router() -> APIRouter:
+    """The demo's sample shop, which shows the widget."""
+    routes = APIRouter()
+
+    @routes.get("/shop", dependencies=[PUBLIC], include_in_schema=False)
+    def shop() -> Response:
+        return assets().page("shop.html")
+
+    return routes
+
+
+def _bucket_hosts(bucket: str) -> list[str]:
+    """Where a presigned POST may point. Asking boto3 would slow the page's cold start."""
+    if endpoint := os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL"):
+        address = urlsplit(endpoint)
+        return [f"{address.scheme}://{address.netloc}", f"{address.scheme}://{bucket}.{address.netloc}"]
+    region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION", "us-east-1")
+    domain = "amazonaws.com.cn" if region.startswith("cn-") else "amazonaws.com"
+    hosts = (f"s3.{domain}", f"s3.{region}.{domain}")
+    return [address for host in hosts for address in (f"https://{bucket}.{host}", f"https://{host}/{bucket}")]

@@ -1,0 +1,1 @@
+"""Sources in, nodes out: clean, redact, chunk, pair turns, embed."""

@@ -1,0 +1,46 @@
+"""Giving nodes their vectors, without embedding any text twice."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from llama_index.core.schema import BaseNode
+
+from youju import logs
+from youju.db.index import wire
+from youju.db.index.node_rows import NodeRow, digest, passage
+from youju.deadline import Deadline
+from youju.errors import ProviderUnavailableError
+from youju.providers.base import Embedder
+
+_TEXTS_PER_CALL = 256
+
+
+def embed_sources(
+    embedder: Embedder, sources: Sequence[Sequence[BaseNode]], stored: Mapping[bytes, bytes]
+) -> list[tuple[list[NodeRow], int]]:
+    """Each source's rows, and how many texts were embedded for it. `stored` holds vectors by their passage's digest."""
+    missing: dict[bytes, str] = {}
+    listed = []
+    for nodes in sources:
+        before, keys = len(missing), []
+        for text in map(passage, nodes):
+            keys.append(key := digest(text.encode()))
+            if key not in stored:
+                missing[key] = text
+        listed.append((zip(nodes, keys, strict=True), len(missing) - before))
+    # Texts of like length go together, so that a model pads them least.
+    order = sorted(missing, key=lambda key: len(missing[key]))
+    vectors = {**stored, **dict(zip(order, embed(embedder, [missing[key] for key in order]), strict=True))}
+    return [([NodeRow.of(node, vectors[key], key) for node, key in keyed], embedded) for keyed, embedded in listed]
+
+
+def embed(embedder: Embedder, texts: Sequence[str]) -> list[bytes]:
+    packed: list[bytes] = []
+    for start in range(0, len(texts), _TEXTS_PER_CALL):
+        Deadline.current().raise_if_cancelled()
+        with logs.stage("embed"):
+            vectors = embedder.embed_passages(texts[start : start + _TEXTS_PER_CALL])
+        if not np.isfinite(vectors).all():
+            raise ProviderUnavailableError(f'"{embedder.model_name}" returned vectors that are not numbers. Check it.')
+        packed += map(wire.halfvec, vectors)
+    return packed

@@ -1,0 +1,121 @@
+"""The nodes that a source is searched by: chunks of a document, turns and messages of a conversation."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from llama_index.core.schema import TextNode
+
+from youju.providers.base import Embedder
+from youju.sources import PAGE_BREAK, Conversation, Document, Message, NodeKind, Pairing, Source, Strategy
+from youju.text import pages
+from youju.text.outline import Block, Outline, Section
+from youju.text.passages import Passage
+from youju_ingest.indexing.chunks import Chunker
+from youju_ingest.indexing.turns import Turn, pair
+
+# Raised whenever the same source would give other nodes or terms, so that writing it again rebuilds them.
+CHUNKER_VERSION = 1
+
+# Every node repeats these, so they are kept short. Results take their message ids from the stored turn.
+_MESSAGE_IDS = 32
+_TITLE_CHARS = 512
+_PROMPT_CHARS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class _Draft:
+    text: str
+    label: str
+    metadata: dict[str, Any]
+
+
+def build_nodes(
+    knowledge: str, source: Source, embedder: Embedder, strategy: Strategy = "hybrid", pairing: Pairing = "merge"
+) -> list[TextNode]:
+    """A source's nodes. When a conversation grows, the nodes of its finished turns stay as they were."""
+    chunker = Chunker(embedder)
+    common: dict[str, Any] = {"knowledge": knowledge, "source_id": source.id, "title": source.title[:_TITLE_CHARS]}
+    if isinstance(source, Document):
+        return _nodes(_document_drafts(source, chunker), common | _document_metadata(source))
+    began = source.created_at.isoformat() if source.created_at else None
+    common |= {"project": source.project, "created_at": began, "strategy": strategy}
+    return [
+        node
+        for turn in pair(source.messages, pairing)
+        for node in _nodes(_turn_drafts(source, turn, chunker, strategy), common | {"turn_index": turn.index})
+    ]
+
+
+def _nodes(drafts: Iterator[_Draft], common: dict[str, Any]) -> list[TextNode]:
+    nodes: list[TextNode] = []
+    for position, draft in enumerate(drafts):
+        metadata = common | draft.metadata | {"position": position}
+        place = ascii((common["knowledge"], common["source_id"], metadata["kind"], common.get("turn_index"), position))
+        nodes.append(
+            Passage(
+                id_=blake2b(place.encode(), digest_size=16).hexdigest(),
+                text=draft.text,
+                label=draft.label,
+                metadata={key: value for key, value in metadata.items() if value is not None},
+            )
+        )
+    return nodes
+
+
+def _document_metadata(document: Document) -> dict[str, Any]:
+    metadata, url = document.metadata, document.url
+    return {
+        "syntax": "code" if document.syntax == "code" else None,
+        "url": url,
+        "page_key": pages.page_key(url) if url else None,
+        "site": pages.site(url) if url else None,
+        "product_id": pages.product_key(metadata.get("product_id", metadata.get("productId"))),
+        "sku_id": pages.product_key(metadata.get("sku_id", metadata.get("skuId"))),
+    }
+
+
+def _document_drafts(document: Document, chunker: Chunker) -> Iterator[_Draft]:
+    outline = Outline()
+    for page, text in enumerate(document.text.split(PAGE_BREAK), 1) if document.paged else [(None, document.text)]:
+        if document.syntax == "markdown":
+            sections = list(outline.sections(text))
+        else:
+            sections = [Section((), (Block("code" if document.syntax == "code" else "prose", text),))]
+        for section in sections:
+            label, reserved = chunker.label([document.title, *section.headings])
+            path = " > ".join(heading for heading in section.headings if heading != document.title)
+            for chunk in chunker.split(section.blocks, reserved):
+                yield _Draft(chunk, label, {"kind": "chunk", "section": path or None, "page": page})
+
+
+def _turn_drafts(conversation: Conversation, turn: Turn, chunker: Chunker, strategy: Strategy) -> Iterator[_Draft]:
+    """A turn is embedded under its conversation's title, a message by itself: two views that err differently."""
+    if strategy != "message":
+        label, reserved = chunker.label([conversation.title])
+        blocks = _blocks(turn.messages)
+        parts = chunker.split(blocks, reserved)
+        prompt = None
+        if len(parts) > 1 and turn.messages[0].role == "user":
+            # A later part of a long reply makes sense only with the question that it answers.
+            prompt = " ".join(turn.messages[0].content[:_PROMPT_CHARS].split())
+            label, reserved = chunker.label([conversation.title, prompt])
+            parts = chunker.split(blocks, reserved)
+        spoken = _spoken("turn", turn.messages[:_MESSAGE_IDS]) | {"section": prompt}
+        for part in parts:
+            yield _Draft(part, label, spoken)
+    if strategy != "turn":
+        for message in turn.messages:
+            for part in chunker.split(_blocks([message])):
+                yield _Draft(part, "", _spoken("message", [message]) | {"role": message.role})
+
+
+def _spoken(kind: NodeKind, messages: Sequence[Message]) -> dict[str, Any]:
+    return {"kind": kind, "message_ids": [message.id for message in messages]}
+
+
+def _blocks(messages: Sequence[Message]) -> list[Block]:
+    """Each message is read apart, so that a code fence left open in one cannot swallow the next."""
+    sections = (section for message in messages for section in Outline().sections(f"{message.content.strip()}\n\n"))
+    return [block for section in sections for block in section.blocks]

@@ -1,0 +1,1 @@
+"""The vector store, its rows and its search plans."""

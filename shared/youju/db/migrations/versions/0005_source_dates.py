@@ -1,0 +1,8 @@
+"""When sources and messages were written."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

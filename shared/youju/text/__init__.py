@@ -1,0 +1,1 @@
+"""Text as search and quotation see it: terms, sentences, outlines and names."""
