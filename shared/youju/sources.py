@@ -22,6 +22,8 @@ class Document:
 
     When `paged`, the text is the pages joined by PAGE_BREAK, and references carry page numbers.
     `metadata` may hold `product_id` and `sku_id`, which page context matches.
+    `created_at` is the date that the document bears, or else when its file was last changed.
+    `warning` is a sentence on what its reader could not take in, and `unreadable_pages` numbers such pages from 1.
     """
 
     id: str
@@ -31,6 +33,9 @@ class Document:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     syntax: Syntax = "markdown"
     paged: bool = False
+    created_at: datetime | None = None
+    unreadable_pages: tuple[int, ...] = ()
+    warning: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +45,7 @@ class Message:
     id: str
     role: Role
     content: str
+    created_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,3 +85,5 @@ class Outcome:
     embedded: int = 0
     redactions: int = 0
     unreadable_records: int = 0
+    unreadable_pages: tuple[int, ...] = ()
+    warning: str | None = None

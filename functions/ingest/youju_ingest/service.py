@@ -164,7 +164,9 @@ class _Write:
 
     def _redacted(self, source: Source) -> tuple[Source, Outcome]:
         if not isinstance(source, Conversation):
-            return source, Outcome(source.id, kind_of(source), "added")
+            return source, Outcome(
+                source.id, kind_of(source), "added", unreadable_pages=source.unreadable_pages, warning=source.warning
+            )
         redacted, count = redact(source) if self._redacts else (source, 0)
         return redacted, Outcome(
             source.id, kind_of(source), "added", redactions=count, unreadable_records=source.unreadable_records
