@@ -1,4 +1,4 @@
-"""Chat sessions. Messages are only ever added: the question before any work is done, the answer or failure after."""
+"""Chat sessions. The question is stored before any work is done, the answer or failure after. Neither is edited."""
 
 import uuid
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,13 @@ from youju.usage import Usage
 _TITLE_CHARS = 80
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_OWN = "id = %(id)s AND key_id IS NOT DISTINCT FROM %(key_id)s"
+_FORGET_REPEATED = """
+    DELETE FROM session_messages WHERE session_id = %(id)s AND exchange = (
+        SELECT CASE WHEN content = %(question)s THEN exchange END FROM session_messages
+        WHERE session_id = %(id)s AND role = 'user' ORDER BY exchange DESC LIMIT 1
+    )
+"""
 _VISIBLE = "sessions.id = %(id)s AND (%(admin)s OR key_id IS NOT DISTINCT FROM %(key_id)s)"
 
 
@@ -31,6 +38,8 @@ class OpenExchange:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """`details` may hold `related`, `claims` and `finish_reason`, as JSON."""
+
     id: str
     content: str
     status: str
@@ -38,6 +47,7 @@ class Reply:
     usage: Usage
     references: Sequence[Mapping[str, Any]] = field(default_factory=tuple)
     error: Mapping[str, str] | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +69,9 @@ class SessionMessage:
     token_usage: dict[str, Any] | None
     error: dict[str, str] | None
     created_at: datetime
+    related: list[dict[str, Any]]
+    claims: list[dict[str, Any]]
+    finish_reason: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,14 +88,29 @@ class Sessions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def ask(self, caller: Caller, session_id: str | None, question: str, request: Mapping[str, Any]) -> OpenExchange:
-        """Store a question, in a new session or in one that this very key made."""
+    def ask(
+        self, caller: Caller, session_id: str | None, question: str, request: Mapping[str, Any], retry: bool = False
+    ) -> OpenExchange:
+        """Store a question, in a new session or in one that this very key made.
+
+        A `retry` takes the place of the session's last exchange, if that has the same question.
+        """
         session = (
             "INSERT INTO sessions (id, key_id, title) VALUES (%(id)s, %(key_id)s, %(title)s)"
             if session_id is None
-            else "UPDATE sessions SET updated_at = now() WHERE id = %(id)s AND key_id IS NOT DISTINCT FROM %(key_id)s"
+            else f"UPDATE sessions SET updated_at = now() WHERE {_OWN}"
         )
-        with self._database.connection() as connection:
+        parameters = {
+            "id": uuid.uuid4() if session_id is None else _uuid(session_id),
+            "key_id": caller.key_id,
+            "title": " ".join(question.split())[:_TITLE_CHARS],
+            "question": question,
+            "request": Jsonb(request),
+        }
+        with self._database.transaction() if retry else self._database.connection() as connection:
+            # The lock makes a second retry, and an answer still on its way, wait and then see what this one did.
+            if retry and connection.execute(f"SELECT FROM sessions WHERE {_OWN} FOR UPDATE", parameters).rowcount:
+                connection.execute(_FORGET_REPEATED, parameters)
             row = connection.execute(
                 f"""
                 WITH session AS ({session} RETURNING id)
@@ -90,29 +118,25 @@ class Sessions:
                 SELECT id, nextval('exchange_numbers'), 'user', gen_random_uuid(), %(question)s, %(request)s
                 FROM session RETURNING session_id::text, exchange
                 """,
-                {
-                    "id": uuid.uuid4() if session_id is None else _uuid(session_id),
-                    "key_id": caller.key_id,
-                    "title": " ".join(question.split())[:_TITLE_CHARS],
-                    "question": question,
-                    "request": Jsonb(request),
-                },
+                parameters,
             ).fetchone()
         if row is None:
             raise SessionNotFoundError
         return OpenExchange(*row)
 
     def answer(self, caller: Caller, exchange: OpenExchange, reply: Reply) -> None:
-        """Store the reply and its tokens at once. The tokens count even if the session was deleted meanwhile."""
+        """Store the reply and its tokens at once. The tokens count even if the question was deleted meanwhile."""
         with self._database.connection() as connection:
             connection.execute(
                 f"""
                 WITH spent AS ({ADD_USAGE})
                 INSERT INTO session_messages
-                    (session_id, exchange, role, id, content, status, model, citations, token_usage, error)
-                SELECT id, %(exchange)s, 'assistant', %(id)s::uuid, %(content)s, %(status)s, %(model)s,
-                       %(references)s, %(usage)s, %(error)s
-                FROM sessions WHERE id = %(session_id)s::uuid FOR KEY SHARE
+                    (session_id, exchange, role, id, content, status, model, citations, token_usage, error, details)
+                SELECT session_id, exchange, 'assistant', %(id)s::uuid, %(content)s, %(status)s, %(model)s,
+                       %(references)s, %(usage)s, %(error)s, %(details)s
+                FROM sessions JOIN session_messages ON session_id = sessions.id
+                WHERE sessions.id = %(session_id)s::uuid AND exchange = %(exchange)s AND role = 'user'
+                FOR KEY SHARE OF sessions, session_messages
                 """,
                 {
                     **usage_parameters(caller, reply.model, reply.usage),
@@ -124,6 +148,7 @@ class Sessions:
                     "references": Jsonb(list(reply.references)),
                     "usage": Jsonb({**asdict(reply.usage), "total_tokens": reply.usage.total_tokens}),
                     "error": None if reply.error is None else Jsonb(reply.error),
+                    "details": Jsonb(dict(reply.details)),
                 },
             )
 
@@ -146,7 +171,9 @@ class Sessions:
         with self._database.connection() as connection:
             rows = connection.execute(
                 f"""
-                SELECT m.id::text, role, content, request, status, model, citations, token_usage, error, m.created_at
+                SELECT m.id::text, role, content, request, status, model, citations, token_usage, error, m.created_at,
+                       coalesce(nullif(details->'related', 'null'), '[]'),
+                       coalesce(nullif(details->'claims', 'null'), '[]'), details->>'finish_reason'
                 FROM sessions JOIN session_messages m ON session_id = sessions.id
                 WHERE {_VISIBLE} ORDER BY exchange, role DESC
                 """,

@@ -1,15 +1,19 @@
 """Tokens spent, by day (UTC), model and key."""
 
+import contextlib
 import math
+import uuid
 from dataclasses import dataclass
 from datetime import date
 
 from youju.access import LOCAL, Caller
 from youju.db.connection import Database
-from youju.errors import BudgetExceededError
+from youju.errors import BudgetExceededError, YoujuError
 from youju.usage import Usage
 
 _TODAY = "(now() AT TIME ZONE 'UTC')::date"
+_RESERVATION_SECONDS = 300
+_SETTLING_SECONDS = 5
 
 ADD_USAGE = f"""
     INSERT INTO token_usage AS spent (day, key_id, model, requests, prompt_tokens, completion_tokens)
@@ -42,6 +46,20 @@ class DailyUsage:
     total_tokens: int
 
 
+@dataclass(frozen=True, slots=True)
+class Reservation:
+    """Tokens set aside for one request. It has no `id` where there is no budget, or nothing to spend."""
+
+    database: Database
+    id: uuid.UUID | None = None
+
+    def release(self) -> None:
+        """Call it once the tokens really spent are recorded. It never fails, since a reservation also expires."""
+        if self.id is not None:
+            with contextlib.suppress(YoujuError), self.database.connection() as connection:
+                connection.execute("DELETE FROM token_reservations WHERE id = %s", (self.id,))
+
+
 class UsageLedger:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -51,22 +69,45 @@ class UsageLedger:
             connection.execute(ADD_USAGE, usage_parameters(caller, model, usage))
 
     def require_budget(self, caller: Caller) -> None:
+        self.reserve(caller, 0)
+
+    def reserve(self, caller: Caller, tokens: int, seconds: float = _RESERVATION_SECONDS) -> Reservation:
+        """Admit a request while what is spent and reserved is under the budget, and set its estimate aside."""
         if caller.daily_tokens is None:
-            return
-        with self._database.connection() as connection:
-            ((spent, seconds_left),) = connection.execute(
+            return Reservation(self._database)
+        parameters = {"holder": caller.key_id, "tokens": tokens, "seconds": seconds}
+        with self._database.transaction() as connection:
+            connection.execute("SELECT pg_advisory_xact_lock(hashtext('youju budget ' || %(holder)s))", parameters)
+            ((spent, reserved, seconds_left),) = connection.execute(
                 f"""
+                WITH expired AS (DELETE FROM token_reservations WHERE holder = %(holder)s AND expires_at <= now())
                 SELECT coalesce(sum(prompt_tokens + completion_tokens), 0),
+                       (SELECT coalesce(sum(tokens), 0) FROM token_reservations
+                        WHERE holder = %(holder)s AND expires_at > now()),
                        extract(epoch FROM {_TODAY} + 1 - (now() AT TIME ZONE 'UTC'))
-                FROM token_usage WHERE day = {_TODAY} AND key_id = %s
+                FROM token_usage WHERE day = {_TODAY} AND key_id = %(holder)s
                 """,
-                (caller.key_id,),
+                parameters,
             )
-        if spent >= caller.daily_tokens:
-            raise BudgetExceededError(
-                f"This key has spent its {caller.daily_tokens} tokens for today. The budget renews at 00:00 UTC.",
-                retry_after=math.ceil(seconds_left),
+            if spent >= caller.daily_tokens:
+                raise BudgetExceededError(
+                    f"This key has spent its {caller.daily_tokens} tokens for today. The budget renews at 00:00 UTC.",
+                    retry_after=math.ceil(seconds_left),
+                )
+            if not tokens:
+                return Reservation(self._database)
+            if spent + reserved >= caller.daily_tokens:
+                raise BudgetExceededError(
+                    f"Requests under way may use up the rest of today's {caller.daily_tokens} tokens. "
+                    "Try again when they have ended.",
+                    retry_after=_SETTLING_SECONDS,
+                )
+            ((reservation,),) = connection.execute(
+                "INSERT INTO token_reservations (holder, tokens, expires_at)"
+                " VALUES (%(holder)s, %(tokens)s, now() + %(seconds)s * interval '1 second') RETURNING id",
+                parameters,
             )
+        return Reservation(self._database, reservation)
 
     def report(self, days: int) -> list[DailyUsage]:
         """The last `days` days, today first."""
