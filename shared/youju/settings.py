@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -45,6 +46,9 @@ class Settings(BaseSettings):
 
     default_language: Literal["zh", "en", "auto"] = "zh"
     gate_threshold: float | None = Field(None, ge=0, le=1)
+    context_tokens: int = Field(2500, ge=100)
+    verify: Literal["literals", "llm", "off"] = "literals"
+    timezone: ZoneInfo | None = None
     history_tokens: int = Field(2000, ge=0)
     redact_credentials: bool = True
     bucket: str | None = None

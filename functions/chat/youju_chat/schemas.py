@@ -3,15 +3,26 @@
 import re
 from datetime import datetime
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from youju.limits import MAX_HISTORY_MESSAGES, MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_TOP_K
 from youju.sources import NodeKind, Role, Strategy
 from youju.web.fields import AS_TEXT, CLEANED, Text
-from youju_chat.inquiry import Candidate, PageContext, Verdict
+from youju_chat.inquiry import Candidate, Language, PageContext, Verdict
 
 Status = Literal["answered", "clarify", "refused", "ungrounded"]
+FinishReason = Literal["stop", "length", "content_filter"]
+
+_CUT_SHORT: dict[FinishReason, dict[Language, str]] = {
+    "length": {"zh": "回答达到长度上限，并不完整。", "en": "The answer reached the length limit and is incomplete."},
+    "content_filter": {
+        "zh": "回答被模型服务的内容过滤中断，并不完整。",
+        "en": "The provider's content filter stopped the answer, so it is incomplete.",
+    },
+}
+_NOT_FOUND: dict[Language, str] = {"zh": "未在来源中找到：{}", "en": "Not found in the source: {}"}
 
 
 def _not_blank(text: str) -> str:
@@ -26,6 +37,17 @@ def _without_region(language: object) -> object:
 
 def _empty_as_absent(value: object) -> object:
     return None if value == "" else value
+
+
+def _known_zone(name: str | None) -> str | None:
+    try:
+        return name and ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("is not an IANA time zone. Write one like Asia/Shanghai") from None
+
+
+def _listed(literals: list[str]) -> str:
+    return f"({', '.join(literals)})" if literals else ""
 
 
 def _omitted_unless_set(description: str) -> Any:
@@ -63,6 +85,9 @@ class _Selection(BaseModel):
     context: Context | None = None
     strategy: Strategy = Field("hybrid", description="Which nodes of conversations are searched")
     project: OptionalText = Field(None, description="Search only this project's conversations")
+    timezone: Annotated[OptionalText, AfterValidator(_known_zone)] = Field(
+        None, description="The IANA zone in which dates are read. Default: YOUJU_TIMEZONE"
+    )
     explain: bool = False
 
 
@@ -77,6 +102,7 @@ class ChatRequest(_Selection):
     language: Annotated[Literal["zh", "en", "auto"] | None, BeforeValidator(_without_region)] = None
     model: OptionalText = None
     render: bool = Field(False, description="Also return the answer as sanitised HTML")
+    retry: bool = Field(False, description="Take the place of the session's last exchange, if it has this question")
 
 
 class TokenUsage(BaseModel):
@@ -100,12 +126,13 @@ class _Located(BaseModel):
     url: str | None
     page: int | None
     project: str | None
-    created_at: str | None = Field(None, description="When a conversation began, in ISO 8601")
+    created_at: str | None = Field(None, description="When the turn or the document was written, in ISO 8601")
     user_message: str | None
     ai_message: str | None
     role: Role | None
     turn_index: int | None
     message_ids: list[str]
+    passage: str = Field("", description="Of a turn or a message, the part that matched")
 
 
 class SearchResult(_Located):
@@ -117,15 +144,44 @@ class Reference(_Located):
     snippet: str
 
 
+class Related(_Located):
+    """A passage that is near a question, but does not answer it."""
+
+    snippet: str
+
+
+class Claim(BaseModel):
+    """One sentence of an LLM's answer, without its markers."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    text: str
+    citations: list[int]
+    verdict: Literal["supported", "unsupported", "unchecked"]
+    quote: str | None = Field(None, description="The cited source's own words")
+    missing: list[str] = Field([], description="The numbers, dates and identifiers that no cited source has")
+
+
+class DateRange(BaseModel):
+    """The time that a question names: from `after`, and up to but not including `before`."""
+
+    after: datetime
+    before: datetime
+    text: str = Field(description="The words that were read as a time")
+    empty: bool = Field(description="Whether no conversation falls in it")
+
+
 class Explanation(BaseModel):
     query: str = Field(description="The standalone query that was searched")
     candidates: list[Candidate]
     gate: Verdict | None
+    notes: list[str] = Field([], description="What was left out, such as a reranker that is resting")
 
 
 class SearchResponse(BaseModel):
     results: list[SearchResult]
     total: int
+    date_range: DateRange | None = _omitted_unless_set("Where a question to conversations names a time")
     explain: Explanation | None = _omitted_unless_set("With explain: true")
 
 
@@ -137,8 +193,21 @@ class ChatResponse(BaseModel):
     answer: str
     references: list[Reference]
     token_usage: TokenUsage
+    related: list[Related] = Field([], description="For clarify and refused: up to 3 near passages")
+    finish_reason: FinishReason = "stop"
+    claims: list[Claim] = Field([], description="An LLM's answer by sentence")
+    date_range: DateRange | None = _omitted_unless_set("Where a question to conversations names a time")
     answer_html: str | None = _omitted_unless_set("With render: true")
     explain: Explanation | None = _omitted_unless_set("With explain: true, when knowledge was searched")
+
+    def notes(self, language: Language) -> list[str]:
+        """What a front end that shows only text must say after the answer, as plain lines."""
+        cut = [_CUT_SHORT[self.finish_reason][language]] if self.finish_reason != "stop" else []
+        return cut + [
+            _NOT_FOUND[language].format(" ".join(f"{claim.text} {_listed(claim.missing)}".split()))
+            for claim in self.claims
+            if claim.verdict == "unsupported"
+        ]
 
     def postscript(self, streamed: str) -> str:
         """What to add to the streamed text where the final check changed it and the wire format cannot take it back."""
@@ -162,6 +231,9 @@ class StoredMessage(BaseModel):
     token_usage: TokenUsage | None
     error: dict[str, str] | None = Field(description="code and message")
     created_at: datetime
+    related: list[Related] = []
+    claims: list[Claim] = []
+    finish_reason: FinishReason | None = None
     html: str | None = _omitted_unless_set("With render=true")
 
 
