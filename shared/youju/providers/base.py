@@ -46,7 +46,9 @@ class Embedder(BaseEmbedding):
 
 class Reranker(ABC):
     model_name: str
+    calibrated: bool = False
+    """Whether its scores are the logits that the gate was fitted on. Any other reranker's give only an order."""
 
     @abstractmethod
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        """Each passage's relevance as a logit. A provider's probabilities are converted."""
+        """Each passage's relevance on the model's own scale, where higher is better."""

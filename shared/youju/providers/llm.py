@@ -3,7 +3,7 @@
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Literal, Protocol
 
 from llama_index.core.base.llms.types import (
     ChatMessage,
@@ -20,6 +20,21 @@ from youju.errors import ProviderUnavailableError
 from youju.usage import Usage, estimate_tokens
 
 TokenCount = Annotated[int, Field(ge=0, lt=2**30)]
+FinishReason = Literal["stop", "length", "content_filter"]
+
+# OpenAI's and Bedrock's codes, and those that compatible servers add. Any other code is a natural end.
+_CUT_SHORT: dict[str, FinishReason] = {
+    "length": "length",
+    "max_tokens": "length",
+    "model_length": "length",
+    "model_context_window_exceeded": "length",
+    "malformed_model_output": "length",
+    "insufficient_system_resource": "length",
+    "content_filter": "content_filter",
+    "content_filtered": "content_filter",
+    "guardrail_intervened": "content_filter",
+    "sensitive": "content_filter",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +46,23 @@ class Prompt:
     temperature: float | None
 
 
+@dataclass(frozen=True, slots=True)
+class Finish:
+    """Why the model stopped, in the provider's own code."""
+
+    code: str
+
+
+ReplyPart = str | Usage | Finish
+
+
 class ChatApi(Protocol):
-    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[str | Usage, None, None]:
-        """The answer's text, without reasoning fields, and the usage whenever the provider reports it."""
+    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
+        """The answer's text, without reasoning fields, and its end and usage whenever the provider reports them."""
 
 
 class ChatModel(CustomLLM):
-    """The last response of every call has a `Usage` in `additional_kwargs["usage"]`.
+    """The last response of every call has "usage" and "finish_reason" in its `additional_kwargs`.
 
     Calls take the keywords `max_tokens` and `temperature`.
     """
@@ -82,21 +107,26 @@ class ChatModel(CustomLLM):
 
     def _responses(self, prompt: Prompt, *, stream: bool) -> ChatResponseGen:
         text, usage = "", None
+        finish_reason: FinishReason = "stop"
         with closing(self._api.reply(prompt, stream=stream)) as parts:
             for part in parts:
                 if isinstance(part, Usage):
                     usage = part
+                elif isinstance(part, Finish):
+                    finish_reason = _CUT_SHORT.get(part.code.lower(), finish_reason)
                 elif delta := part.replace("\0", ""):
                     text += delta
                     yield ChatResponse(message=ChatMessage(text, role="assistant"), delta=delta)
-        if not text.strip():
+        # A filter that withholds the whole reply is no outage: trying again would change nothing.
+        if not text.strip() and finish_reason != "content_filter":
             raise ProviderUnavailableError(
                 "The LLM replied with no text. If it is a reasoning model, raise YOUJU_LLM_MAX_TOKENS."
             )
         if usage is None or not usage.total_tokens:
             sent = estimate_tokens(prompt.system) + sum(estimate_tokens(content) for _, content in prompt.messages)
             usage = Usage(sent, estimate_tokens(text), estimated=True)
-        yield ChatResponse(message=ChatMessage(text, role="assistant"), delta="", additional_kwargs={"usage": usage})
+        ending = {"usage": usage, "finish_reason": finish_reason}
+        yield ChatResponse(message=ChatMessage(text, role="assistant"), delta="", additional_kwargs=ending)
 
 
 def _as_completion(response: ChatResponse) -> CompletionResponse:

@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.model_server import Reply
 from tests.support.wire import hashed_vector
-from youju.errors import ProviderUnavailableError, SetupError
+from youju.deadline import Deadline
+from youju.errors import CancelledError, ProviderUnavailableError, SetupError
 from youju.providers import load_embedder, load_reranker
 from youju.settings import Settings
 
@@ -104,16 +105,52 @@ def test_an_unknown_bedrock_embedder_is_refused(bedrock_embedder):
 
 
 @pytest.mark.parametrize("bedrock", [False, True])
-def test_probabilities_become_logits_in_the_passages_order(hosted_settings, model_server, bedrock):
+def test_scores_come_in_the_passages_order(hosted_settings, model_server, bedrock):
     model_server.rerank.max_batch = 2
-    scores = load_reranker(hosted_settings("rerank", bedrock=bedrock)).score("a b", ["c", "a b", "a"])
-    assert scores == pytest.approx([-6.9, 6.9, 0], abs=0.01)
+    reranker = load_reranker(hosted_settings("rerank", bedrock=bedrock))
+    assert reranker.score("a b", ["c", "a b", "a"]) == pytest.approx([0, 1, 0.5], abs=0.01)
+    assert not reranker.calibrated
 
 
-def test_a_server_that_sends_logits_is_recognised(reranker, model_server):
-    model_server.rerank.script(ranking(0, 1), ranking(-3.5, 0.5), ranking(0.5, 0.25))
-    assert all(map(math.isfinite, reranker.score("q", ["a", "b"])))
-    assert [reranker.score("q", ["a", "b"]) for _ in range(2)] == [[-3.5, 0.5], [0.5, 0.25]]
+def test_one_reply_does_not_change_how_the_next_is_read(reranker, model_server):
+    sent = [[0.5, 0.25], [-3.5, 7], [0.5, 0.25]]
+    model_server.rerank.script(*(ranking(*scores) for scores in sent))
+    assert [reranker.score("q", ["a", "b"]) for _ in sent] == sent
+
+
+@pytest.mark.parametrize("bedrock", [False, True])
+@pytest.mark.parametrize(
+    ("reply", "rest"),
+    [(Reply(status=429), 60), (Reply(status=500), 60), (Reply(status=429, headers={"Retry-After": "90"}), 90)],
+)
+def test_a_failing_reranker_is_asked_once_and_then_rests(
+    hosted_settings, model_server, monkeypatch, log_lines, bedrock, reply, rest
+):
+    reranker = load_reranker(hosted_settings("rerank", bedrock=bedrock))
+    model_server.rerank.script(reply)
+    for now in (0, rest - 1):
+        monkeypatch.setattr("youju.providers.hosted.models.monotonic", lambda now=now: now)
+        with pytest.raises(ProviderUnavailableError, match=f"HTTP {reply.status}.*rests for {rest - now} s"):
+            reranker.score("a", ["a"])
+    assert len(model_server.rerank.requests) == 1
+    assert [line["seconds"] for line in log_lines() if line["event"] == "reranker_resting"] == [rest]
+    monkeypatch.setattr("youju.providers.hosted.models.monotonic", lambda: rest)
+    assert reranker.score("a", ["a"]) == [pytest.approx(0.999)]
+
+
+def test_a_silent_reranker_is_given_up_long_before_the_deadline(reranker, model_server, monkeypatch):
+    monkeypatch.setattr("youju.providers.hosted.models._RERANK_SECONDS", 0.2)
+    model_server.rerank.always(Reply(hang=True))
+    with Deadline(3600).active(), pytest.raises(ProviderUnavailableError, match="in time"):
+        reranker.score("q", ["a"])
+
+
+def test_a_client_that_leaves_does_not_rest_the_reranker(reranker, model_server):
+    deadline = Deadline(60)
+    model_server.rerank.script(lambda _: deadline.cancel() or Reply(hang=True))
+    with deadline.active(), pytest.raises(CancelledError):
+        reranker.score("a", ["a"])
+    assert len(reranker.score("a", ["a"])) == 1
 
 
 @pytest.mark.parametrize("reply", [ranking(0.5), ranking(0.5, math.nan), Reply(body={"results": None})])

@@ -55,6 +55,10 @@ def test_bert_models_in_folders_agree_with_sentence_transformers(tmp_path, model
     )
 
 
+def test_only_the_default_reranker_is_calibrated(local_reranker, tmp_path, model_cache):
+    assert local_reranker.calibrated and not LocalReranker(tiny_reranker(tmp_path / "r")).calibrated
+
+
 def test_a_shipped_graph_loads_as_it_is(shipped):
     assert_like_sentence_transformers("tiny", LocalEmbedder(str(shipped)), cosine=0.998)
 

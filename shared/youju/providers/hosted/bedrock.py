@@ -24,7 +24,7 @@ from youju.providers.base import Vectors
 from youju.providers.hosted.models import HostedEmbedder, HostedReranker, scores, unit_vectors
 from youju.providers.hosted.service import NonsenseError, ReportedError, Service
 from youju.providers.hosted.transport import Response
-from youju.providers.llm import Prompt, TokenCount
+from youju.providers.llm import Finish, Prompt, ReplyPart, TokenCount
 from youju.usage import Usage
 
 DEFAULT_EMBEDDER = "cohere.embed-multilingual-v3"
@@ -88,11 +88,13 @@ class _Usage(BaseModel):
 
 class _Event(BaseModel):
     delta: _Block = _Block()
+    stop_reason: str = Field("", alias="stopReason")
     usage: _Usage | None = None
 
 
 class _Answer(BaseModel):
     content: list[_Block] = Field(validation_alias=AliasPath("output", "message", "content"))
+    stop_reason: str = Field("", alias="stopReason")
     usage: _Usage | None = None
 
 
@@ -101,7 +103,7 @@ class BedrockChat:
         self._service = Service("LLM provider", BedrockServer("LLM", "bedrock-runtime"), patience)
         self._model = model
 
-    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[str | Usage, None, None]:
+    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
         body: dict[str, Any] = {
             "messages": [{"role": role, "content": [{"text": text}]} for role, text in prompt.messages],
             "inferenceConfig": {"maxTokens": prompt.max_tokens},
@@ -114,14 +116,15 @@ class BedrockChat:
         return self._service.stream(_path(self._model, operation), body, parse)
 
 
-def _read_answer(response: Response) -> Iterator[str | Usage]:
+def _read_answer(response: Response) -> Iterator[ReplyPart]:
     answer = _Answer.model_validate_json(response.read())
     yield "".join(block.text for block in answer.content)
+    yield Finish(answer.stop_reason)
     if answer.usage:
         yield Usage(answer.usage.prompt, answer.usage.completion)
 
 
-def _read_events(response: Response) -> Iterator[str | Usage]:
+def _read_events(response: Response) -> Iterator[ReplyPart]:
     frames, finished = EventStreamBuffer(), False
     for chunk in response.chunks:
         frames.add_data(chunk)
@@ -136,6 +139,8 @@ def _read_events(response: Response) -> Iterator[str | Usage]:
             event = _Event.model_validate_json(message.payload)
             if event.delta.text:
                 yield event.delta.text
+            if event.stop_reason:
+                yield Finish(event.stop_reason)
             if event.usage:
                 yield Usage(event.usage.prompt, event.usage.completion)
     if not finished:
@@ -181,7 +186,7 @@ def embedder(model: str) -> HostedEmbedder:
 
 def reranker(model: str) -> HostedReranker:
     server = BedrockServer("RERANK", "bedrock-agent-runtime")
-    service = Service("reranking provider", server)
+    service = Service("reranking provider", server, optional=True)
 
     def send(query: str, passages: list[str]) -> list[float]:
         documents = ({"type": "TEXT", "textDocument": {"text": passage}} for passage in passages)

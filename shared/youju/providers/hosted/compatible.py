@@ -14,7 +14,7 @@ from youju.providers.base import Vectors
 from youju.providers.hosted.models import HostedEmbedder, HostedReranker, in_order, scores, unit_vectors
 from youju.providers.hosted.service import NonsenseError, RejectedError, ReportedError, Service
 from youju.providers.hosted.transport import Response
-from youju.providers.llm import Prompt, TokenCount
+from youju.providers.llm import Finish, Prompt, ReplyPart, TokenCount
 from youju.usage import Usage
 
 _ROUTE = re.compile("/(chat/completions|embeddings|rerank)$")
@@ -83,10 +83,12 @@ class _Completion(BaseModel):
             raise ReportedError(data)
         return completion
 
-    def parts(self) -> Iterator[str | Usage]:
+    def parts(self) -> Iterator[ReplyPart]:
         for choice in (self.choices or ())[:1]:
             if (message := choice.delta or choice.message) and message.text:
                 yield message.text
+            if choice.finish_reason:
+                yield Finish(choice.finish_reason)
         if self.usage and self.usage.prompt_tokens is not None and self.usage.completion_tokens is not None:
             yield Usage(self.usage.prompt_tokens, self.usage.completion_tokens)
 
@@ -97,7 +99,7 @@ class CompatibleChat:
         self._model = model
         self._unsupported: frozenset[str] = frozenset()
 
-    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[str | Usage, None, None]:
+    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
         """Leave out each optional parameter that the server rejects by name, and remember what worked."""
         messages = [("system", prompt.system)] * bool(prompt.system) + prompt.messages
         required = {
@@ -125,7 +127,7 @@ class CompatibleChat:
                 return
 
 
-def _read_chat(response: Response) -> Iterator[str | Usage]:
+def _read_chat(response: Response) -> Iterator[ReplyPart]:
     """Servers answer in either form, whichever was asked for and whatever their content type says."""
     first = next(filter(bytes.strip, response.chunks), b"").removeprefix(b"\xef\xbb\xbf")
     chunks = chain([first], response.chunks)
@@ -137,7 +139,7 @@ def _read_chat(response: Response) -> Iterator[str | Usage]:
     return completion.parts()
 
 
-def _read_events(chunks: Iterable[bytes]) -> Iterator[str | Usage]:
+def _read_events(chunks: Iterable[bytes]) -> Iterator[ReplyPart]:
     began = finished = False
     for line in _lines(chunks):
         if not line.startswith(b"data:") or not (data := line.removeprefix(b"data:").strip()):
@@ -187,7 +189,7 @@ def embedder(base_url: str, api_key: SecretStr | None, model: str) -> HostedEmbe
 
 
 def reranker(base_url: str, api_key: SecretStr | None, model: str) -> HostedReranker:
-    service = Service("reranking provider", CompatibleServer("RERANK", base_url, api_key))
+    service = Service("reranking provider", CompatibleServer("RERANK", base_url, api_key), optional=True)
 
     def send(query: str, passages: list[str]) -> list[float]:
         body = {"model": model, "query": query, "documents": passages, "top_n": len(passages)}

@@ -1,14 +1,18 @@
 """What hosted embedders and rerankers share, whichever API carries them: batching, and checks on the reply."""
 
+import logging
 import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from time import monotonic
 from typing import TypeVar
 
 import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, PrivateAttr
 
+from youju import logs
+from youju.deadline import Deadline
 from youju.errors import ProviderUnavailableError
 from youju.providers.base import Embedder, Reranker, Vectors
 from youju.providers.hosted.service import NonsenseError, RejectedError
@@ -21,7 +25,10 @@ _MAX_TOKENS = 400
 _MAX_CHARS = 2048
 _SHORTEST_CUT_CHARS = 128
 _TOO_LONG = re.compile(r"token|length|too (long|large)|长", re.IGNORECASE)
-_SMALLEST_PROBABILITY = 1e-7
+# Providers count their quotas by the minute.
+_REST_SECONDS = 60
+_LONGEST_REST_SECONDS = 900
+_RERANK_SECONDS = 8
 
 
 class Batches:
@@ -105,20 +112,30 @@ class HostedEmbedder(Embedder):
 
 
 class HostedReranker(Reranker):
+    """A question can do without its reranker, so this one gives up early and then rests, failing at once meanwhile."""
+
     def __init__(self, model: str, send: Callable[[str, list[str]], list[float]]) -> None:
         """`send` takes the query and the passages."""
         self.model_name = model
         self._send = send
         self._batches = Batches(100)
-        self._sends_logits = False
+        self._failure = ""
+        self._rests_until = -math.inf
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        found = self._batches.map(partial(self._send, query[:_MAX_CHARS]), passages)
-        # Most providers send probabilities. llama.cpp sends logits, and soon shows it.
-        if not all(0 <= score <= 1 for score in found):
-            self._sends_logits = True
-        return found if self._sends_logits else [_logit(score) for score in found]
+        if monotonic() < self._rests_until:
+            raise self._resting()
+        request = Deadline.current()
+        share = Deadline(min(_RERANK_SECONDS, request.remaining() / 3))
+        try:
+            with request.on_cancel(share.cancel), share.active():
+                return self._batches.map(partial(self._send, query[:_MAX_CHARS]), passages)
+        except ProviderUnavailableError as error:
+            seconds = min(max(error.retry_after or 0, _REST_SECONDS), _LONGEST_REST_SECONDS)
+            self._failure, self._rests_until = error.message, monotonic() + seconds
+            logs.event("reranker_resting", logging.WARNING, seconds=seconds, cause=error.message)
+            raise self._resting() from None
 
-
-def _logit(probability: float) -> float:
-    return math.log(max(probability, _SMALLEST_PROBABILITY) / max(1 - probability, _SMALLEST_PROBABILITY))
+    def _resting(self) -> ProviderUnavailableError:
+        seconds = math.ceil(self._rests_until - monotonic())
+        return ProviderUnavailableError(f"{self._failure} The reranker rests for {seconds} s.", retry_after=seconds)

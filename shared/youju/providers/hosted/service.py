@@ -63,8 +63,12 @@ class ReportedError(Exception):
 
 
 class Service:
-    def __init__(self, role: str, server: Server, patience: float = 0) -> None:
-        """A model that is silent for a minute has hung, unless `patience` allows it more seconds."""
+    def __init__(self, role: str, server: Server, patience: float = 0, *, optional: bool = False) -> None:
+        """A model that is silent for a minute has hung, unless `patience` allows it more seconds.
+
+        Nobody waits for an `optional` model to recover.
+        """
+        self._pause = _reconnect_once if optional else _pause
         self._role = role
         self._server = server
         self._transport = Transport(server.url(""), max(_SILENCE_SECONDS, patience))
@@ -92,7 +96,7 @@ class Service:
                         yield item
                 return
             except (ReportedError, TimeoutError, ConnectionError, ValueError) as fault:
-                error, pause = self._explain(fault), _pause(fault, attempt)
+                error, pause = self._explain(fault), self._pause(fault, attempt)
             if isinstance(error, RejectedError):
                 raise error
             logs.event("provider_failed", logging.WARNING, attempt=attempt, cause=error.message)
@@ -142,6 +146,11 @@ def _pause(fault: Exception, attempt: int) -> float | None:
         attempts, asked = _ATTEMPTS_WHEN_THROTTLED if fault.status == 429 else _ATTEMPTS, fault.retry_after
     pause = _FIRST_PAUSE_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.5, 1) if asked is None else asked
     return pause if attempt < attempts and pause <= _LONGEST_PAUSE_SECONDS else None
+
+
+def _reconnect_once(fault: Exception, attempt: int) -> float | None:
+    """A kept connection may have been dropped while it was idle, which says nothing about the provider."""
+    return 0 if isinstance(fault, ConnectionError) and attempt == 1 else None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -61,6 +61,7 @@ class LocalEmbedder(Embedder):
 class LocalReranker(Reranker):
     def __init__(self, name: str = DEFAULT_RERANKER) -> None:
         self.model_name = name
+        self.calibrated = name == DEFAULT_RERANKER
         card, self._network = _open(name)
         if not card.is_classifier:
             raise SetupError(f"{name} does not score pairs of texts. Set YOUJU_RERANK_MODEL to a cross-encoder.")
