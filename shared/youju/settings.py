@@ -1,8 +1,9 @@
 """Every setting, read from `YOUJU_*` environment variables. docs/configuration.md explains them."""
 
+import json
 import os
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
@@ -15,6 +16,11 @@ def _split_commas(value: object) -> object:
     return tuple(filter(None, map(str.strip, value.split(",")))) if isinstance(value, str) else value
 
 
+def _parse_json(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
+
+
+JsonObject = Annotated[dict[str, Any], NoDecode, BeforeValidator(_parse_json)]
 CommaList = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_commas)]
 BaseUrl = Annotated[str, Field(pattern=r"^https?://[^\s/]+")]
 
@@ -33,11 +39,14 @@ class Settings(BaseSettings):
     llm_models: CommaList = ()
     llm_api_key: SecretStr | None = None
     llm_max_tokens: int = Field(4096, ge=1)
+    llm_extra_body: JsonObject = {}
 
     embedding_provider: Literal["bedrock"] | None = None
     embedding_base_url: BaseUrl | None = None
     embedding_model: str | None = None
     embedding_api_key: SecretStr | None = None
+    embedding_query_prefix: str | None = None
+    embedding_passage_prefix: str | None = None
 
     rerank_provider: Literal["bedrock", "none"] | None = None
     rerank_base_url: BaseUrl | None = None
@@ -59,6 +68,7 @@ class Settings(BaseSettings):
     session_retention_days: int | None = Field(None, ge=1)
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_client_questions: bool = True
     log_text: bool = False
 
     api_key: SecretStr | None = None

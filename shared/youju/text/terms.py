@@ -26,6 +26,8 @@ _JOINER = re.compile(r"[-._]+")
 _PART = re.compile(r"\d+|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z])|[A-Z]?[^\W\dA-Z]+")
 _VERSION = re.compile(r"v(\d+(?:\.\d+)+)")
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|re|ve)$|['’]", re.IGNORECASE)
+# NFKC alone would turn 10⁶ into 106.
+_EXPONENT = re.compile("(?<=[0-9])[⁺⁻]?[⁰¹²³⁴-⁹]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 
 _STOP_WORDS = frozenset(
@@ -46,7 +48,7 @@ def normalise(text: str) -> str:
     """Half-width forms and simplified characters, in the original letter case."""
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", _EXPONENT.sub(r"^\g<0>", text))
     if not _UNSPACED_RUN.search(text):
         return text
     # The converter takes C strings in UTF-8, which hold neither NULs nor lone surrogates.
