@@ -115,5 +115,15 @@ class DatabaseUnavailableError(UnavailableError):
     code = "database_unavailable"
 
 
+class OverloadedError(UnavailableError):
+    code = "overloaded"
+
+
+class StorageError(YoujuError):
+    """The server cannot write to its own disk."""
+
+    code, status = "storage_failed", 507
+
+
 class LLMNotConfiguredError(YoujuError):
     code, status = "llm_not_configured", 503

@@ -61,11 +61,25 @@ class Settings(BaseSettings):
     history_tokens: int = Field(2000, ge=0)
     redact_credentials: bool = True
     bucket: str | None = None
+    sync_allowed_hosts: CommaList = ()
 
     allowed_origins: CommaList = ()
+    trusted_proxies: CommaList = ()
+    max_waiting_requests: int = Field(100, ge=1)
     request_timeout: float = Field(27, gt=0)
     stream_timeout: float = Field(280, gt=0)
     session_retention_days: int | None = Field(None, ge=1)
+
+    public_url: BaseUrl | None = None
+    oidc_issuer: BaseUrl | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_members: CommaList = ()
+    oidc_admins: CommaList = ()
+    oidc_scopes: str = "openid email profile"
+    oidc_groups_claim: str | None = None
+    sign_in_hours: float = Field(12, gt=0, le=8760)
+    member_daily_tokens: int | None = Field(None, ge=0)
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_client_questions: bool = True
@@ -98,6 +112,19 @@ class Settings(BaseSettings):
             raise ValueError("YOUJU_LLM_PROVIDER is bedrock, so set YOUJU_LLM_MODEL too.")
         if self.llm_provider == "openai" and self.models and not self.llm_base_url:
             raise ValueError("YOUJU_LLM_MODEL is set, so set YOUJU_LLM_BASE_URL or YOUJU_LLM_PROVIDER=bedrock too.")
+        return self
+
+    @model_validator(mode="after")
+    def _sign_in_is_whole(self) -> Self:
+        """A server on which sign-in is half configured must not start open."""
+        needed = {
+            "OIDC_ISSUER": self.oidc_issuer,
+            "OIDC_CLIENT_ID": self.oidc_client_id,
+            "OIDC_MEMBERS or YOUJU_OIDC_ADMINS": self.oidc_members or self.oidc_admins,
+        }
+        missing = [name for name, value in (needed | {"PUBLIC_URL": self.public_url}).items() if not value]
+        if missing and (self.oidc_client_secret or any(needed.values())):
+            raise ValueError(f"Sign-in is partly configured, so set YOUJU_{missing[0]} too.")
         return self
 
     @property

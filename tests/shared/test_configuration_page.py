@@ -13,7 +13,7 @@ def test_every_variable_is_listed_with_its_default():
     def shown(default):
         return "" if default in (None, (), {}) else f"`{str(default).lower()}`"
 
-    listed = dict(re.findall(r"^\| `YOUJU_(\w+)` \| ?(\S*) \|", PAGE, re.MULTILINE))
+    listed = dict(re.findall(r"^\| `YOUJU_(\w+)` \| ?([^|]*?) ?\|", PAGE, re.MULTILINE))
     assert listed == {name.upper(): shown(field.default) for name, field in Settings.model_fields.items()}
 
 

@@ -31,9 +31,12 @@ def overlap(query, passage):
 class OpenAIChat:
     stream_type = "text/event-stream"
 
+    def __init__(self, finish=None):
+        self.finish = finish or "stop"
+
     def whole(self, text, reasoning, usage):
         message = {"role": "assistant", "content": text, "reasoning_content": reasoning}
-        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        choice = {"index": 0, "message": message, "finish_reason": self.finish}
         return {"object": "chat.completion", "choices": [choice], "usage": self._usage(usage)}
 
     def start(self, reasoning):
@@ -44,7 +47,7 @@ class OpenAIChat:
 
     def end(self, usage):
         counts = self._event({"choices": [], "usage": self._usage(usage)}) if usage else b""
-        return self._chunk({}, "stop") + counts + b"data: [DONE]\n\n"
+        return self._chunk({}, self.finish) + counts + b"data: [DONE]\n\n"
 
     def error(self, message):
         return self._event({"error": {"message": message, "type": "server_error"}})
@@ -63,10 +66,13 @@ class OpenAIChat:
 class BedrockChat:
     stream_type = "application/vnd.amazon.eventstream"
 
+    def __init__(self, finish=None):
+        self.finish = finish or "end_turn"
+
     def whole(self, text, reasoning, usage):
         thought = [{"reasoningContent": {"reasoningText": {"text": reasoning}}}] if reasoning else []
         message = {"role": "assistant", "content": [*thought, {"text": text}]}
-        return {"output": {"message": message}, "stopReason": "end_turn", **self._usage(usage)}
+        return {"output": {"message": message}, "stopReason": self.finish, **self._usage(usage)}
 
     def start(self, reasoning):
         thought = self._block({"reasoningContent": {"text": reasoning}}) if reasoning else b""
@@ -76,7 +82,7 @@ class BedrockChat:
         return self._block({"text": text})
 
     def end(self, usage):
-        stop = self._frame("event", "messageStop", {"stopReason": "end_turn"})
+        stop = self._frame("event", "messageStop", {"stopReason": self.finish})
         return stop + self._frame("event", "metadata", self._usage(usage))
 
     def error(self, message):
