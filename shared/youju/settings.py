@@ -61,7 +61,9 @@ class Settings(BaseSettings):
     history_tokens: int = Field(2000, ge=0)
     redact_credentials: bool = True
     bucket: str | None = None
+    queue_url: str | None = None
     sync_allowed_hosts: CommaList = ()
+    git_token: SecretStr | None = None
 
     allowed_origins: CommaList = ()
     trusted_proxies: CommaList = ()
