@@ -1,0 +1,159 @@
+"""Dates as English spells them."""
+
+import re
+from dataclasses import replace
+
+from youju_chat.query.dates import periods
+from youju_chat.query.dates.periods import FEW, Term, Unit, ago, days, months, part, past, relative, weekdays, year
+from youju_chat.query.dates.rules import DAY, YEAR, Rule, apart
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+_SEASONS = {"spring": 0, "summer": 1, "autumn": 2, "fall": 2, "winter": 3}
+_TIMES_OF_DAY = {
+    "morning": periods.MORNING,
+    "afternoon": periods.AFTERNOON,
+    "evening": periods.NIGHT,
+    "night": periods.NIGHT,
+}
+_ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4}
+_THIRDS = {"early": 0, "beginning": 0, "start": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
+_ONES = "one|two|three|four|five|six|seven|eight|nine"
+_TEENS = "ten|eleven|twelve|thirteen|fourteen|fifteen|sixteen|seventeen|eighteen|nineteen"
+_NUMBERS = {word: number for number, word in enumerate(f"{_ONES}|{_TEENS}".split("|"), 1)}
+_NUMBERS |= {"a": 1, "an": 1, "twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "ninety": 90}
+
+_NUMBER = rf"\d{{1,3}}|(?:twenty|thirty|forty)[- ](?:{_ONES})|{'|'.join(_NUMBERS)}"
+_COUNT = rf"(?:a )?(?:few|couple(?: of)?)|several|some|(?:{_NUMBER})(?:(?: or | to |-)(?:{_NUMBER}))?"
+_UNIT = "(hour|day|week|fortnight|month|quarter|year)"
+# A noun after "may" or a number shows that it is the verb, or counts something.
+_NO_NOUN = (
+    r"(?! (?!(?:and|or|to|through|until|last|this|of|we|i|you|about|on|in|at|for|with|wh\w+|that|did|the)\b)[a-z])"
+)
+_MONTH = (
+    rf"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May)(?! i\b)|may{_NO_NOUN}|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?:\.(?= \d))?"
+)
+_DAYS = rf"({DAY})(?:st|nd|rd|th)?(?:(?: ?[-–] ?| (?:to|through|and) (?:the )?)({DAY})(?:st|nd|rd|th)?(?! {_MONTH}))?"
+_WEEKDAY = "(monday|tuesday|wednesday|thursday|friday|saturday|sunday|weekend)"
+_SHORT_WEEKDAY = "(mon|tues?|wed|thu(?:rs?)?|fri|sat)"
+_SEASON = f"(?-i:({'|'.join(_SEASONS)}))(?! boot)"
+_WHICH = "(this past|last|previous|this|next)"
+_IN = r"\b(?:in|during|since|from|between|before|after|until|till|through|throughout|around) (?:the )?"
+
+
+def _count(words: str | None) -> tuple[int, int]:
+    """The least and the most."""
+    words = (words or "1").lower()
+    if "couple" in words:
+        return 2, 3
+    numbers = [
+        sum(_NUMBERS.get(word) or int(word) for word in re.split("[- ]", number))
+        for number in re.findall(rf"\b(?:{_NUMBER})\b", words.removeprefix("a few"))
+    ]
+    return (min(numbers), max(numbers)) if numbers else FEW
+
+
+def _stretch(count: str | None, unit: str) -> tuple[Unit, int, int]:
+    least, most = _count(count)
+    if unit.lower() == "fortnight":
+        return Unit.WEEK, 2 * least, 2 * most
+    return Unit[unit.upper()], least, most
+
+
+def _past(match: re.Match[str]) -> list[Term]:
+    unit, _, most = _stretch(match[1], match[2])
+    return [past(unit, most)]
+
+
+def _month(name: str) -> Term:
+    return months(_MONTHS.index(name[:3].lower()) + 1)
+
+
+def _days(first: str, last: str | None) -> Term:
+    return days(int(first), int(last or first))
+
+
+def _weekday(name: str) -> Term:
+    return periods.WEEKEND if name.lower() == "weekend" else weekdays(_WEEKDAYS.index(name[:3].lower()))
+
+
+def _which(word: str, term: Term) -> list[Term]:
+    if word.lower() == "next" and term.cycle is not None:
+        return [relative(term.cycle, 1), term]
+    return [replace(term, over=word.lower() != "this", is_relative=True)]
+
+
+def _offset(word: str) -> int:
+    return {"this": 0, "current": 0, "next": 1}.get(word.lower(), -1)
+
+
+_RULES = [
+    Rule("today", lambda _: [relative(Unit.DAY, 0)]),
+    Rule("yesterday", lambda _: [relative(Unit.DAY, -1)]),
+    Rule("tomorrow", lambda _: [relative(Unit.DAY, 1)]),
+    Rule("day before yesterday", lambda _: [relative(Unit.DAY, -2)]),
+    Rule("the other (day|week)", lambda m: [relative(Unit[m[1].upper()], -7 if m[1].lower() == "day" else -3, -1)]),
+    Rule("(?<!most )(?<!least )recent(?:ly| days| weeks)?|lately", lambda _: [past(Unit.DAY, periods.RECENT_DAYS)]),
+    Rule("tonight", lambda _: [relative(Unit.DAY, 0), periods.NIGHT]),
+    Rule(
+        f"(this|last) ({'|'.join(_TIMES_OF_DAY)})",
+        lambda m: [relative(Unit.DAY, _offset(m[1])), _TIMES_OF_DAY[m[2].lower()]],
+    ),
+    Rule(f"({'|'.join(_TIMES_OF_DAY)})", lambda m: [_TIMES_OF_DAY[m[1].lower()]], "company"),
+    Rule(
+        "(this|current|(?<!the )last|previous|prior|next) (week|month|quarter|year)(?! of )",
+        lambda m: [relative(Unit[m[2].upper()], _offset(m[1]))],
+    ),
+    Rule("(week|month|quarter|year) before last(?: \\1)?", lambda m: [relative(Unit[m[1].upper()], -2)]),
+    Rule("(week|month|year)[- ]to[- ]date", lambda m: [relative(Unit[m[1].upper()], 0)]),
+    Rule(rf"(?:({_COUNT}) )?{_UNIT}s?(?: or so)? ago", lambda m: [ago(*_stretch(m[1], m[2]))]),
+    Rule(rf"({_COUNT}) {_UNIT}s? back", lambda m: [ago(*_stretch(m[1], m[2]))]),
+    Rule(rf"(?:a|one) {_UNIT} or two (?:ago|back)", lambda m: [ago(*_stretch("1 or 2", m[1]))]),
+    Rule("half a year ago", lambda _: [ago(Unit.MONTH, 5, 7)]),
+    # Without "the" or a preposition, "last" is what a battery does.
+    Rule(
+        rf"(?:last|past|previous) (?:({_COUNT}) )?{_UNIT}s?(?! of | before )",
+        _past,
+        rf"^|\b(?:the|this|these|my|over) |{_IN}",
+    ),
+    Rule(rf"{_WHICH} {_WEEKDAY}", lambda m: _which(m[1], _weekday(m[2]))),
+    Rule(rf"{_WHICH} {_SHORT_WEEKDAY}", lambda m: _which(m[1], _weekday(m[2]))),
+    Rule(rf"{_WHICH} {_MONTH}", lambda m: _which(m[1], _month(m[2]))),
+    Rule(rf"{_WHICH} {_SEASON}", lambda m: _which(m[1], periods.season(_SEASONS[m[2]]))),
+    Rule("weekend", lambda _: [periods.WEEKEND], r"\b(?:over|during|at|on) the "),
+    Rule(f"(?<!black )(?<!cyber )(?!weekend){_WEEKDAY}", lambda m: [_weekday(m[1])]),
+    Rule(_SHORT_WEEKDAY, lambda m: [_weekday(m[1])], r"\b(?:on|since) "),
+    Rule(rf"{_MONTH} (?:the )?{_DAYS}", lambda m: [_month(m[1]), _days(m[2], m[3])]),
+    Rule(rf"{_DAYS} (?:of )?{_MONTH}", lambda m: [_month(m[4]), _days(m[1], m[2])]),
+    Rule(rf"({DAY})-{_MONTH}-({YEAR})", lambda m: [year(int(m[3])), _month(m[2]), days(int(m[1]))]),
+    Rule(_MONTH, lambda m: [_month(m[1])], _IN),
+    Rule(rf"(?=(?-i:[A-Z][a-z]{{3}})|May){_MONTH}", lambda m: [_month(m[1])], r"\b(?:the|our|my|that) "),
+    Rule(rf"({DAY})(?:st|nd|rd|th){_NO_NOUN}", lambda m: [days(int(m[1]))], r"\b(?:on|since|from|between) the "),
+    Rule(rf"(20[1-9]\d){_NO_NOUN}(?! (?:to|and) (?!20)\d)", lambda m: [year(int(m[1]))], _IN),
+    Rule(f"({YEAR})", lambda m: [year(int(m[1]))], "company"),
+    Rule(_SEASON, lambda m: [periods.season(_SEASONS[m[1]])], r"\b(?:over|during) the "),
+    Rule("q([1-4])", lambda m: [periods.quarter(int(m[1]))], r"\b(?:in|during|since) "),
+    Rule("h([12])", lambda m: [months(6 * int(m[1]) - 5, 6 * int(m[1]))], "company"),
+    Rule(f"({'|'.join(_ORDINALS)}) quarter", lambda m: [periods.quarter(_ORDINALS[m[1].lower()])], _IN),
+    Rule("(?:last|final) quarter(?= of )", lambda _: [periods.quarter(4)], "company"),
+    Rule(
+        f"({'|'.join(_ORDINALS)}|last|final) week(?= of | in )",
+        lambda m: [periods.week_of_month(_ORDINALS.get(m[1].lower(), -1))],
+        "company",
+    ),
+    Rule(
+        "(beginning|start|middle|end) of the (week|month|year)",
+        lambda m: [part(_THIRDS[m[1].lower()], 3, Unit[m[2].upper()])],
+    ),
+    Rule("(first|second) half of the year", lambda m: [part(_ORDINALS[m[1].lower()] - 1, 2, Unit.YEAR)]),
+    Rule("(first|second) half(?= of )", lambda m: [part(_ORDINALS[m[1].lower()] - 1, 2)], "company"),
+    Rule(
+        "(early|mid|late|(?:beginning|start|middle|end)(?= of ))",
+        lambda m: [part(_THIRDS[m[1].lower()], 3)],
+        "company",
+    ),
+    Rule(rf"(early|mid|late)-{_MONTH}", lambda m: [_month(m[2]), part(_THIRDS[m[1].lower()], 3)]),
+    Rule(rf"(early|mid|late)-({YEAR})", lambda m: [year(int(m[2])), part(_THIRDS[m[1].lower()], 3)]),
+]
+RULES = [replace(rule, pattern=apart(rule.pattern)) for rule in _RULES]
