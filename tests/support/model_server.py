@@ -70,6 +70,8 @@ class Request:
             return [c if isinstance(c, str) else "".join(block["text"] for block in c) for c in contents if c]
         if "sources" in body:
             return [source["inlineDocumentSource"]["textDocument"]["text"] for source in body["sources"]]
+        if isinstance(body.get("input"), dict):
+            return body["input"]["documents"]
         texts = next(body[key] for key in ("input", "texts", "inputText", "documents") if key in body)
         return [texts] if isinstance(texts, str) else texts
 
@@ -176,6 +178,8 @@ class _Handler(BaseHTTPRequestHandler):
             "embeddings": (self.server.embeddings, self._embed),
             "invoke": (self.server.embeddings, self._embed),
             "rerank": (self.server.rerank, self._rerank),
+            "reranks": (self.server.rerank, self._rerank),
+            "text-rerank": (self.server.rerank, self._rerank),
         }
         try:
             if route := routes.get(self.path.partition("?")[0].rpartition("/")[2]):

@@ -12,18 +12,23 @@ if TYPE_CHECKING:
 
 
 def load_embedder(settings: Settings) -> "Embedder":
+    from youju.providers.base import Prefixes
+
+    prefixes = Prefixes(settings.embedding_query_prefix or "", settings.embedding_passage_prefix or "")
     if settings.embedding_provider == "bedrock":
         from youju.providers.hosted import bedrock
 
-        return bedrock.embedder(settings.embedding_model or bedrock.DEFAULT_EMBEDDER)
+        return bedrock.embedder(settings.embedding_model or bedrock.DEFAULT_EMBEDDER, prefixes)
     if settings.embedding_base_url and settings.embedding_model:
         from youju.providers.hosted import compatible
 
-        return compatible.embedder(settings.embedding_base_url, settings.embedding_api_key, settings.embedding_model)
+        return compatible.embedder(
+            settings.embedding_base_url, settings.embedding_api_key, settings.embedding_model, prefixes
+        )
     _refuse_on_lambda(settings, "EMBEDDING")
     from youju.providers.local.models import DEFAULT_EMBEDDER, LocalEmbedder
 
-    return LocalEmbedder(settings.embedding_model or DEFAULT_EMBEDDER)
+    return LocalEmbedder(settings.embedding_model or DEFAULT_EMBEDDER, prefixes)
 
 
 def load_reranker(settings: Settings) -> "Reranker | None":
@@ -46,14 +51,15 @@ def load_reranker(settings: Settings) -> "Reranker | None":
 def load_llm(settings: Settings, model: str) -> "ChatModel":
     from youju.providers.llm import ChatModel
 
+    patience, extra_body = settings.request_timeout, settings.llm_extra_body
     if settings.llm_provider == "bedrock":
         from youju.providers.hosted.bedrock import BedrockChat
 
-        return ChatModel(BedrockChat(model, settings.request_timeout), model, settings.llm_max_tokens)
+        return ChatModel(BedrockChat(model, patience, extra_body), model, settings.llm_max_tokens)
     from youju.providers.hosted.compatible import CompatibleChat
 
     assert settings.llm_base_url, "Settings requires a base URL with every model"
-    api = CompatibleChat(settings.llm_base_url, settings.llm_api_key, model, settings.request_timeout)
+    api = CompatibleChat(settings.llm_base_url, settings.llm_api_key, model, patience, extra_body)
     return ChatModel(api, model, settings.llm_max_tokens)
 
 

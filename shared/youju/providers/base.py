@@ -5,12 +5,28 @@ Every call respects `Deadline.current()` and reports a vendor's failure as `Prov
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from llama_index.core.base.embeddings.base import BaseEmbedding
 from numpy.typing import NDArray
 
 Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True, slots=True)
+class Prefixes:
+    """What the operator has an embedder read before each text. They are never guessed from a model's name."""
+
+    query: str = ""
+    passage: str = ""
+
+    def vector_space(self, model: str) -> str:
+        """Stored vectors depend on the passages' prefix alone."""
+        return f"{model} with the passage prefix {self.passage!r}" if self.passage else model
+
+
+NO_PREFIXES = Prefixes()
 
 
 class Embedder(BaseEmbedding):

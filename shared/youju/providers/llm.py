@@ -1,6 +1,6 @@
 """A hosted chat model as a LlamaIndex `LLM`."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Protocol
@@ -59,6 +59,15 @@ ReplyPart = str | Usage | Finish
 class ChatApi(Protocol):
     def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
         """The answer's text, without reasoning fields, and its end and usage whenever the provider reports them."""
+
+
+def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
+    """A request with the operator's fields laid over it, object by object."""
+    result = dict(body)
+    for name, value in extra.items():
+        both_objects = isinstance(value, dict) and isinstance(body.get(name), dict)
+        result[name] = merged(body[name], value) if both_objects else value
+    return result
 
 
 class ChatModel(CustomLLM):

@@ -1,6 +1,7 @@
 import itertools
 import json
 import os
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,7 +15,7 @@ from youju.errors import CancelledError, ProviderUnavailableError, SetupError
 from youju.providers import load_embedder, load_reranker
 from youju.providers.local import cache
 from youju.providers.local.conversion import convert
-from youju.providers.local.models import LocalEmbedder, LocalReranker
+from youju.providers.local.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER, LocalEmbedder, LocalReranker
 from youju.providers.local.tokenizer import GeneralTokenizer, XlmRobertaTokenizer
 from youju.settings import Settings
 
@@ -57,6 +58,24 @@ def test_bert_models_in_folders_agree_with_sentence_transformers(tmp_path, model
 
 def test_only_the_default_reranker_is_calibrated(local_reranker, tmp_path, model_cache):
     assert local_reranker.calibrated and not LocalReranker(tiny_reranker(tmp_path / "r")).calibrated
+
+
+def test_a_prefix_is_read_before_the_text_and_names_another_vector_space(local_embedder):
+    prefixed = load_embedder(Settings(embedding_query_prefix="query: ", embedding_passage_prefix="passage: "))
+    assert np.array_equal(prefixed.embed_query("a"), local_embedder.embed_query("query: a"))
+    assert np.array_equal(prefixed.embed_passages(["a"]), local_embedder.embed_passages(["passage: a"]))
+    assert prefixed.model_name != local_embedder.model_name and prefixed.max_tokens < local_embedder.max_tokens
+
+
+@pytest.mark.parametrize("name", [DEFAULT_EMBEDDER, DEFAULT_RERANKER])
+def test_a_default_model_is_fetched_at_one_commit(name, tmp_path, model_cache, monkeypatch):
+    source, revisions = tiny_embedder(tmp_path / "hub"), []
+    monkeypatch.setattr(
+        "huggingface_hub.snapshot_download", lambda _, revision, **__: revisions.append(revision) or source
+    )
+    cache.prepared_folder(name, prefer_shipped_graph=False)
+    (revision,) = set(revisions)
+    assert re.fullmatch("[0-9a-f]{40}", revision)
 
 
 def test_a_shipped_graph_loads_as_it_is(shipped):

@@ -20,11 +20,11 @@ from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from youju.errors import ProviderUnavailableError, SetupError
-from youju.providers.base import Vectors
+from youju.providers.base import Prefixes, Vectors
 from youju.providers.hosted.models import HostedEmbedder, HostedReranker, scores, unit_vectors
 from youju.providers.hosted.service import NonsenseError, ReportedError, Service
 from youju.providers.hosted.transport import Response
-from youju.providers.llm import Finish, Prompt, ReplyPart, TokenCount
+from youju.providers.llm import Finish, Prompt, ReplyPart, TokenCount, merged
 from youju.usage import Usage
 
 DEFAULT_EMBEDDER = "cohere.embed-multilingual-v3"
@@ -99,9 +99,10 @@ class _Answer(BaseModel):
 
 
 class BedrockChat:
-    def __init__(self, model: str, patience: float) -> None:
+    def __init__(self, model: str, patience: float, extra_body: Mapping[str, Any]) -> None:
         self._service = Service("LLM provider", BedrockServer("LLM", "bedrock-runtime"), patience)
         self._model = model
+        self._extra_body = extra_body
 
     def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
         body: dict[str, Any] = {
@@ -112,6 +113,7 @@ class BedrockChat:
             body["system"] = [{"text": prompt.system}]
         if prompt.temperature is not None:
             body["inferenceConfig"]["temperature"] = prompt.temperature
+        body = merged(body, self._extra_body) | {"messages": body["messages"]}
         operation, parse = ("converse-stream", _read_events) if stream else ("converse", _read_answer)
         return self._service.stream(_path(self._model, operation), body, parse)
 
@@ -155,7 +157,7 @@ class _TitanVector(BaseModel):
     embedding: list[float]
 
 
-def embedder(model: str) -> HostedEmbedder:
+def embedder(model: str, prefixes: Prefixes) -> HostedEmbedder:
     service = Service("embedding provider", BedrockServer("EMBEDDING", "bedrock-runtime"))
     path = _path(model, "invoke")
 
@@ -178,9 +180,9 @@ def embedder(model: str) -> HostedEmbedder:
         return [call.result() for call in calls]
 
     if "cohere.embed" in model:
-        return HostedEmbedder(model, cohere, _COHERE_BATCH)
+        return HostedEmbedder(model, cohere, _COHERE_BATCH, prefixes)
     if "titan-embed" in model:
-        return HostedEmbedder(model, titan, _TITAN_CALLS_AT_ONCE)
+        return HostedEmbedder(model, titan, _TITAN_CALLS_AT_ONCE, prefixes)
     raise SetupError(f"On Bedrock, YOUJU_EMBEDDING_MODEL must be a Cohere or Titan model, such as {DEFAULT_EMBEDDER}.")
 
 

@@ -1,23 +1,26 @@
-"""OpenAI's `/chat/completions` and `/embeddings`, and the common `/rerank`, as many servers offer them."""
+"""OpenAI's `/chat/completions` and `/embeddings`, as many servers offer them, and the dialects of `/rerank`."""
 
 import re
 from base64 import b64encode
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, SecretStr
 
 from youju.errors import SetupError
-from youju.providers.base import Vectors
+from youju.providers.base import Prefixes, Vectors
 from youju.providers.hosted.models import HostedEmbedder, HostedReranker, in_order, scores, unit_vectors
 from youju.providers.hosted.service import NonsenseError, RejectedError, ReportedError, Service
 from youju.providers.hosted.transport import Response
-from youju.providers.llm import Finish, Prompt, ReplyPart, TokenCount
+from youju.providers.llm import Finish, Prompt, ReplyPart, TokenCount, merged
 from youju.usage import Usage
 
-_ROUTE = re.compile("/(chat/completions|embeddings|rerank)$")
+T = TypeVar("T")
+
+_ROUTE = re.compile("/(chat/completions|embeddings|reranks?)$")
+_DASHSCOPE_NATIVE = "/services/rerank/text-rerank/text-rerank"
 
 
 class CompatibleServer:
@@ -94,9 +97,12 @@ class _Completion(BaseModel):
 
 
 class CompatibleChat:
-    def __init__(self, base_url: str, api_key: SecretStr | None, model: str, patience: float) -> None:
+    def __init__(
+        self, base_url: str, api_key: SecretStr | None, model: str, patience: float, extra_body: Mapping[str, Any]
+    ) -> None:
         self._service = Service("LLM provider", CompatibleServer("LLM", base_url, api_key), patience)
         self._model = model
+        self._extra_body = extra_body
         self._unsupported: frozenset[str] = frozenset()
 
     def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
@@ -115,8 +121,9 @@ class CompatibleChat:
                 "stream_options": {"include_usage": True} if stream else None,
             }
             optional = {name: value for name, value in wanted.items() if value is not None and name not in unsupported}
+            body = merged(optional, self._extra_body) | required
             try:
-                yield from self._service.stream("/chat/completions", required | optional, _read_chat)
+                yield from self._service.stream("/chat/completions", body, _read_chat)
             except RejectedError as error:
                 detail = error.detail.replace("include_usage", "stream_options")
                 if not (named := {name for name in optional if name in detail}):
@@ -173,8 +180,29 @@ class _Embeddings(BaseModel):
     data: list[_Embedding]
 
 
-def embedder(base_url: str, api_key: SecretStr | None, model: str) -> HostedEmbedder:
-    service = Service("embedding provider", CompatibleServer("EMBEDDING", base_url, api_key))
+class _Dialects:
+    """One request as different servers want it. The first form that is accepted is kept from then on."""
+
+    def __init__(self, service: Service, path: str) -> None:
+        self._service = service
+        self._path = path
+        self._accepted: int | None = None
+
+    def call(self, forms: Sequence[Mapping[str, Any]], parse: Callable[[bytes], T]) -> T:
+        rejections = []
+        for form in range(len(forms)) if self._accepted is None else [self._accepted]:
+            try:
+                result = self._service.call(self._path, forms[form], parse)
+            except RejectedError as error:
+                rejections.append(error)
+            else:
+                self._accepted = form
+                return result
+        raise rejections[0]
+
+
+def embedder(base_url: str, api_key: SecretStr | None, model: str, prefixes: Prefixes) -> HostedEmbedder:
+    dialects = _Dialects(Service("embedding provider", CompatibleServer("EMBEDDING", base_url, api_key)), "/embeddings")
 
     def send(_is_query: bool, texts: list[str]) -> list[Vectors]:
         def parse(reply: bytes) -> list[Vectors]:
@@ -183,16 +211,28 @@ def embedder(base_url: str, api_key: SecretStr | None, model: str) -> HostedEmbe
             rows = [((item.index or 0) if numbered else place, item.embedding) for place, item in enumerate(data)]
             return unit_vectors(in_order(rows, len(rows)), len(texts))
 
-        return service.call("/embeddings", {"model": model, "input": texts, "encoding_format": "float"}, parse)
+        # Floats are the default. Voyage rejects a request that names them, and a few servers one that does not.
+        body = {"model": model, "input": texts}
+        return dialects.call([body, body | {"encoding_format": "float"}], parse)
 
-    return HostedEmbedder(model, send, batch_size=64)
+    return HostedEmbedder(model, send, 64, prefixes)
 
 
 def reranker(base_url: str, api_key: SecretStr | None, model: str) -> HostedReranker:
-    service = Service("reranking provider", CompatibleServer("RERANK", base_url, api_key), optional=True)
+    # DashScope serves reranking beside the address that its other models share, and calls the route /reranks.
+    address = re.sub("/compatible-mode/v1/?$", "/compatible-api/v1", base_url.strip())
+    server = CompatibleServer("RERANK", address, api_key)
+    given = urlsplit(address).path.rstrip("/")
+    is_native = given.endswith(_DASHSCOPE_NATIVE)
+    is_plural = given.endswith(("/reranks", "/compatible-api/v1"))
+    path = "" if is_native else "/reranks" if is_plural else "/rerank"
+    dialects = _Dialects(Service("reranking provider", server, optional=True), path)
 
     def send(query: str, passages: list[str]) -> list[float]:
-        body = {"model": model, "query": query, "documents": passages, "top_n": len(passages)}
-        return service.call("/rerank", body, lambda reply: scores(reply, len(passages)))
+        asked, everything = {"query": query, "documents": passages}, {"top_n": len(passages)}
+        native = {"model": model, "input": asked, "parameters": everything}
+        cohere = {"model": model, **asked, **everything}
+        tei = {"query": query, "texts": passages, "truncate": True}
+        return dialects.call([native] if is_native else [cohere, tei], lambda reply: scores(reply, len(passages)))
 
     return HostedReranker(model, send)

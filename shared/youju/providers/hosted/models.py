@@ -9,12 +9,12 @@ from time import monotonic
 from typing import TypeVar
 
 import numpy as np
-from pydantic import AliasChoices, BaseModel, Field, FiniteFloat, PrivateAttr
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, FiniteFloat, PrivateAttr, model_validator
 
 from youju import logs
 from youju.deadline import Deadline
 from youju.errors import ProviderUnavailableError
-from youju.providers.base import Embedder, Reranker, Vectors
+from youju.providers.base import Embedder, Prefixes, Reranker, Vectors
 from youju.providers.hosted.service import NonsenseError, RejectedError
 from youju.usage import estimate_tokens
 
@@ -79,7 +79,12 @@ class _Score(BaseModel):
 
 
 class _Ranking(BaseModel):
-    results: list[_Score] = Field(validation_alias=AliasChoices("results", "data"))
+    results: list[_Score] = Field(validation_alias=AliasChoices("results", "data", AliasPath("output", "results")))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_bare_list(cls, reply: object) -> object:
+        return {"results": reply} if isinstance(reply, list) else reply
 
 
 def scores(reply: bytes, count: int) -> list[float]:
@@ -89,10 +94,15 @@ def scores(reply: bytes, count: int) -> list[float]:
 class HostedEmbedder(Embedder):
     _send: Callable[[bool, list[str]], list[Vectors]] = PrivateAttr()
     _batches: Batches = PrivateAttr()
+    _prefixes: Prefixes = PrivateAttr()
 
-    def __init__(self, model: str, send: Callable[[bool, list[str]], list[Vectors]], batch_size: int) -> None:
+    def __init__(
+        self, model: str, send: Callable[[bool, list[str]], list[Vectors]], batch_size: int, prefixes: Prefixes
+    ) -> None:
         """`send` takes whether the texts are queries, and the texts."""
-        super().__init__(model_name=model, max_tokens=_MAX_TOKENS)
+        room = _MAX_TOKENS - estimate_tokens(prefixes.passage)
+        super().__init__(model_name=prefixes.vector_space(model), max_tokens=room)
+        self._prefixes = prefixes
         self._send = send
         self._batches = Batches(batch_size)
 
@@ -100,7 +110,7 @@ class HostedEmbedder(Embedder):
         return [estimate_tokens(text) for text in texts]
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        vectors = self._batches.map(partial(self._send, False), texts)
+        vectors = self._batches.map(partial(self._send, False), [self._prefixes.passage + text for text in texts])
         if len({len(vector) for vector in vectors}) > 1:
             raise ProviderUnavailableError(
                 "The embedding provider sent vectors of different lengths. Check that it serves one model."
@@ -108,7 +118,7 @@ class HostedEmbedder(Embedder):
         return np.array(vectors, dtype=np.float32)
 
     def embed_query(self, text: str) -> Vectors:
-        return Batches(1).map(partial(self._send, True), [text])[0]
+        return Batches(1).map(partial(self._send, True), [self._prefixes.query + text])[0]
 
 
 class HostedReranker(Reranker):

@@ -21,6 +21,12 @@ _SMALL_FILES = (GENERAL_FILE, XLM_ROBERTA_FILE, *CONFIG_FILES)
 _WEIGHTS = "model.safetensors"
 _SHIPPED_GRAPHS = (GRAPH, f"onnx/{GRAPH}")
 _LAYOUT_VERSION = 3  # Raise it when the conversion changes, so that old folders are not used.
+# A new commit on the hub must not change what stored vectors and the gate's weights mean.
+REVISIONS = {
+    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    "ibm-granite/granite-embedding-278m-multilingual": "a9cb5338491faf32b73dd17b714a31821c021bbf",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+}
 
 
 def prepared_folder(name: str, *, prefer_shipped_graph: bool) -> Path:
@@ -96,11 +102,16 @@ def _fetch(name: str, patterns: Sequence[str]) -> Path:
     from huggingface_hub import errors, snapshot_download
 
     try:
-        return Path(snapshot_download(name, allow_patterns=list(patterns)))
+        return Path(snapshot_download(name, revision=REVISIONS.get(name), allow_patterns=list(patterns)))
     except (errors.HFValidationError, errors.RepositoryNotFoundError) as error:
         raise SetupError(
             f'"{name}" is neither a folder nor a model that you can read on the Hugging Face hub. Check the name. '
             "For a hosted model, set its base URL too."
+        ) from error
+    except errors.RevisionNotFoundError as error:
+        raise SetupError(
+            f"The hub lacks the revision {REVISIONS.get(name, 'main')} of {name}. Set HF_ENDPOINT to another mirror, "
+            "or set YOUJU_EMBEDDING_MODEL and YOUJU_RERANK_MODEL to folders that hold the models."
         ) from error
     except (errors.LocalEntryNotFoundError, errors.OfflineModeIsEnabled, httpx2.HTTPError) as error:
         raise ProviderUnavailableError(

@@ -1,5 +1,6 @@
 """What a model's configuration files say about how to use it."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ _LONGEST_WINDOW = 512  # Attention costs the square of the length, and a chunk t
 
 @dataclass(frozen=True, slots=True)
 class ModelCard:
+    fingerprint: str
+    """Tells a model under any name or folder: training it further rewrites its configuration."""
     window: int
     pooling: str
     query_prompt: str
@@ -40,6 +43,7 @@ class ModelCard:
         prompts = usage.get("prompts") or {}
         kinds = (module["type"].rpartition(".")[2] for module in modules)
         return cls(
+            fingerprint=hashlib.sha256(json.dumps(model, sort_keys=True).encode()).hexdigest()[:16],
             window=int(min(filter(None, limits))),
             pooling=pooling.get("pooling_mode") or (modes[0].split("_")[2] if modes else "mean"),
             query_prompt=prompts.get("query") or "",

@@ -1,18 +1,20 @@
 """The local embedder and reranker."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import PrivateAttr
 
 from youju.errors import SetupError
-from youju.providers.base import Embedder, Reranker, Vectors
+from youju.providers.base import NO_PREFIXES, Embedder, Prefixes, Reranker, Vectors
 from youju.providers.local.cache import prepared_folder
 from youju.providers.local.card import ModelCard
 from youju.providers.local.network import Network
 
 DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+_DEFAULT_RERANKERS_FINGERPRINT = "da25246137965d51"
 
 _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "cls": lambda tokens: tokens[0],
@@ -33,15 +35,21 @@ class LocalEmbedder(Embedder):
     _card: ModelCard = PrivateAttr()
     _network: Network = PrivateAttr()
 
-    def __init__(self, name: str = DEFAULT_EMBEDDER) -> None:
+    def __init__(self, name: str = DEFAULT_EMBEDDER, prefixes: Prefixes = NO_PREFIXES) -> None:
         card, network = _open(name)
         if card.is_classifier:
             raise SetupError(f"{name} is a reranker. Set YOUJU_EMBEDDING_MODEL to an embedding model.")
         if card.extra_modules or card.pooling not in _POOLINGS:
             needs = ", ".join(card.extra_modules) or f"{card.pooling} pooling"
             raise SetupError(f"The model {name} needs {needs}, which Youju lacks. Serve it and set the base URL.")
+        space = name if prefixes.passage == card.passage_prompt else prefixes.vector_space(name)
+        card = replace(
+            card,
+            query_prompt=prefixes.query or card.query_prompt,
+            passage_prompt=prefixes.passage or card.passage_prompt,
+        )
         reserved = len(network.tokenizer.encode(card.passage_prompt)[0])
-        super().__init__(model_name=name, max_tokens=card.window - reserved)
+        super().__init__(model_name=space, max_tokens=card.window - reserved)
         self._card, self._network = card, network
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
@@ -61,8 +69,8 @@ class LocalEmbedder(Embedder):
 class LocalReranker(Reranker):
     def __init__(self, name: str = DEFAULT_RERANKER) -> None:
         self.model_name = name
-        self.calibrated = name == DEFAULT_RERANKER
         card, self._network = _open(name)
+        self.calibrated = card.fingerprint == _DEFAULT_RERANKERS_FINGERPRINT
         if not card.is_classifier:
             raise SetupError(f"{name} does not score pairs of texts. Set YOUJU_RERANK_MODEL to a cross-encoder.")
 
