@@ -44,6 +44,7 @@ class Reply:
     text: str | list[str] | tuple[str, ...] = DEFAULT_ANSWER
     reasoning: str | None = None  # sent in the vendor's reasoning field
     usage: tuple[int, int] | bool = True  # (prompt, completion); True counts words; False reports none
+    finish: str | None = None  # the vendor's reason for stopping, such as "length"; None is a natural end
     delay: float = 0  # seconds before the first byte
     gap: float = 0  # seconds between chunks
     gate: threading.Event | None = None  # awaited after the first chunk, or before a buffered reply
@@ -67,7 +68,7 @@ class Request:
         body = self.body
         if "messages" in body:
             contents = [body.get("system", []), *(message["content"] for message in body["messages"])]
-            return [c if isinstance(c, str) else "".join(block["text"] for block in c) for c in contents if c]
+            return [c if isinstance(c, str) else "".join(block.get("text", "") for block in c) for c in contents if c]
         if "sources" in body:
             return [source["inlineDocumentSource"]["textDocument"]["text"] for source in body["sources"]]
         if isinstance(body.get("input"), dict):
@@ -203,7 +204,7 @@ class _Handler(BaseHTTPRequestHandler):
             respond(request, reply)
 
     def _chat(self, request, reply):
-        vendor = wire.OpenAIChat() if "completions" in request.path else wire.BedrockChat()
+        vendor = (wire.OpenAIChat if "completions" in request.path else wire.BedrockChat)(reply.finish)
         chunks = [reply.text] if isinstance(reply.text, str) else reply.text
         text = "".join(chunks)
         if reply.buffered or not (request.body.get("stream") or request.path.endswith("-stream")):

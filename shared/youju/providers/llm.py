@@ -1,5 +1,6 @@
 """A hosted chat model as a LlamaIndex `LLM`."""
 
+from base64 import b64encode
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from llama_index.core.base.llms.types import (
     ChatResponseGen,
     CompletionResponse,
     CompletionResponseGen,
+    ImageBlock,
     LLMMetadata,
 )
 from llama_index.core.llms.custom import CustomLLM
@@ -38,12 +40,24 @@ _CUT_SHORT: dict[str, FinishReason] = {
 
 
 @dataclass(frozen=True, slots=True)
+class Picture:
+    media_type: str
+    base64: str
+
+    @classmethod
+    def of(cls, block: ImageBlock) -> "Picture":
+        return cls(block.image_mimetype or "image/png", b64encode(block.resolve_image().read()).decode())
+
+
+@dataclass(frozen=True, slots=True)
 class Prompt:
     system: str
     messages: list[tuple[str, str]]
     """Roles and texts. The user speaks first and the roles alternate, as Bedrock and many chat templates demand."""
     max_tokens: int
     temperature: float | None
+    pictures: list[Picture]
+    """Shown before the text of the last message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +87,7 @@ def merged(body: Mapping[str, Any], extra: Mapping[str, Any]) -> dict[str, Any]:
 class ChatModel(CustomLLM):
     """The last response of every call has "usage" and "finish_reason" in its `additional_kwargs`.
 
-    Calls take the keywords `max_tokens` and `temperature`.
+    Calls take the keywords `max_tokens` and `temperature`. The last message may hold pictures beside its text.
     """
 
     model: str
@@ -112,7 +126,10 @@ class ChatModel(CustomLLM):
             elif role == "user" or (role == "assistant" and turns):
                 turns.append((role, text))
         system = "\n\n".join(text for role, text in spoken if role == "system")
-        return Prompt(system, turns, max_tokens or self.max_tokens, temperature)
+        pictures = [
+            Picture.of(block) for last in messages[-1:] for block in last.blocks if isinstance(block, ImageBlock)
+        ]
+        return Prompt(system, turns, max_tokens or self.max_tokens, temperature, pictures)
 
     def _responses(self, prompt: Prompt, *, stream: bool) -> ChatResponseGen:
         text, usage = "", None

@@ -1,9 +1,12 @@
+import io
 import logging
 import threading
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from llama_index.core.llms import ChatMessage
+from llama_index.core.llms import ChatMessage, ImageBlock, TextBlock
+from PIL import Image
 
 from tests.support.model_server import API_KEY, Reply
 from youju.deadline import Deadline
@@ -45,6 +48,45 @@ def test_a_buffered_reply_has_the_text_and_the_usage(llm, model_server):
     model_server.chat.script(Reply("两年", reasoning="Hmm.", usage=(30, 4)))
     response = llm.chat(QUESTION)
     assert (response.message.content, response.additional_kwargs["usage"]) == ("两年", Usage(30, 4))
+
+
+@pytest.mark.parametrize(
+    ("llm", "code", "reason"),
+    [
+        ("openai", None, "stop"),
+        ("openai", "eos", "stop"),
+        ("openai", "length", "length"),
+        ("openai", "content_filter", "content_filter"),
+        ("bedrock", None, "stop"),
+        ("bedrock", "max_tokens", "length"),
+        ("bedrock", "model_context_window_exceeded", "length"),
+        ("bedrock", "guardrail_intervened", "content_filter"),
+    ],
+    indirect=["llm"],
+)
+def test_the_last_response_says_why_the_model_stopped(llm, model_server, code, reason):
+    model_server.chat.always(Reply("两", finish=code))
+    *_, last = llm.stream_chat(QUESTION)
+    assert last.additional_kwargs["finish_reason"] == llm.chat(QUESTION).additional_kwargs["finish_reason"] == reason
+
+
+def test_a_reply_that_a_filter_withholds_is_no_outage(llm, model_server):
+    model_server.chat.script(Reply([], finish="content_filter"))
+    (last,) = llm.stream_chat(QUESTION)
+    assert (last.delta, last.additional_kwargs["finish_reason"]) == ("", "content_filter")
+
+
+@both_vendors
+def test_a_picture_goes_before_its_text(llm, model_server):
+    Image.new("RGB", (8, 8)).save(file := io.BytesIO(), "JPEG")
+    llm.chat([ChatMessage(blocks=[ImageBlock(image=file.getvalue()), TextBlock(text="Read it.")])])
+    picture, text = model_server.chat.requests[0].body["messages"][0]["content"]
+    encoded = b64encode(file.getvalue()).decode()
+    assert text["text"] == "Read it."
+    assert picture in (
+        {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{encoded}"}},
+        {"image": {"format": "jpeg", "source": {"bytes": encoded}}},
+    )
 
 
 def test_it_completes_prompts_as_any_llama_index_llm_does(llm, model_server):

@@ -109,6 +109,9 @@ class BedrockChat:
             "messages": [{"role": role, "content": [{"text": text}]} for role, text in prompt.messages],
             "inferenceConfig": {"maxTokens": prompt.max_tokens},
         }
+        for picture in prompt.pictures:
+            image = {"format": picture.media_type.removeprefix("image/"), "source": {"bytes": picture.base64}}
+            body["messages"][-1]["content"].insert(-1, {"image": image})
         if prompt.system:
             body["system"] = [{"text": prompt.system}]
         if prompt.temperature is not None:

@@ -107,12 +107,7 @@ class CompatibleChat:
 
     def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
         """Leave out each optional parameter that the server rejects by name, and remember what worked."""
-        messages = [("system", prompt.system)] * bool(prompt.system) + prompt.messages
-        required = {
-            "model": self._model,
-            "messages": [{"role": role, "content": text} for role, text in messages],
-            "stream": stream,
-        }
+        required = {"model": self._model, "messages": _messages(prompt), "stream": stream}
         unsupported = self._unsupported
         while True:
             wanted = {
@@ -132,6 +127,16 @@ class CompatibleChat:
             else:
                 self._unsupported |= unsupported
                 return
+
+
+def _messages(prompt: Prompt) -> list[dict[str, Any]]:
+    spoken = [("system", prompt.system)] * bool(prompt.system) + prompt.messages
+    messages: list[dict[str, Any]] = [{"role": role, "content": text} for role, text in spoken]
+    if prompt.pictures:
+        urls = (f"data:{picture.media_type};base64,{picture.base64}" for picture in prompt.pictures)
+        parts = ({"type": "image_url", "image_url": {"url": url}} for url in urls)
+        messages[-1]["content"] = [*parts, {"type": "text", "text": messages[-1]["content"]}]
+    return messages
 
 
 def _read_chat(response: Response) -> Iterator[ReplyPart]:
