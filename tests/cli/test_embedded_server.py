@@ -1,11 +1,13 @@
 """The embedded server's life: shared by its clients, private, and recovering from whatever ended it."""
 
 import os
+import resource
 import shutil
 import signal
 import stat
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import psycopg
 import pytest
@@ -13,10 +15,10 @@ import rattler
 
 from tests.support.postgres import FAST_AND_FORGETFUL
 from youju.db.connection import Database
-from youju.errors import DatabaseUnavailableError, SetupError
+from youju.errors import DatabaseUnavailableError, SetupError, StorageError
 from youju.settings import Settings
 from youju_cli import workspace
-from youju_cli.postgres import programs
+from youju_cli.postgres import backup, programs
 from youju_cli.postgres.cluster import SOCKET
 from youju_cli.postgres.server import EmbeddedServer
 
@@ -178,3 +180,47 @@ def test_a_failed_download_is_explained_and_its_remains_are_never_taken_for_an_i
         with pytest.raises(SetupError, match=r"conda-forge \(no route\)"):
             programs.install(folder)
     assert not (folder / "postgres").exists()
+
+
+@contextmanager
+def files_limited_to(size):
+    """As `ulimit -f` does, for the programs started meanwhile."""
+    former = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, former[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, former)
+
+
+def test_a_database_that_cannot_write_names_the_cause_keeps_its_log_and_loses_nothing(home):
+    with files_limited_to(2**22), embedded(home) as server:
+        database = Database(server.locate)
+        with pytest.raises(StorageError, match="File too large"), database.transaction() as connection:
+            connection.execute("INSERT INTO notes SELECT repeat('x', 1000) FROM generate_series(1, 3000)")
+        with pytest.raises(SetupError, match=r"File too large.*ulimit -f"), database.connection():
+            pass
+    with embedded(home) as server:
+        assert run(server, "SELECT string_agg(note, '') FROM notes") == "kept"
+    assert "File too large" in server.cluster.log.read_text()
+
+
+def test_a_database_that_cannot_be_created_names_the_cause(tmp_path):
+    with files_limited_to(2**22), pytest.raises(SetupError, match="File too large"), embedded(tmp_path):
+        pass
+
+
+def test_a_long_log_is_set_aside_at_the_next_start(home):
+    (home / "postgres.log").write_text(earlier := "FATAL: earlier\n" * 100_000)
+    with embedded(home) as server:
+        assert "earlier" not in server.cluster.log.read_text()
+    assert (home / "postgres.log.old").read_text() == earlier
+
+
+def test_a_backup_that_cannot_be_written_names_the_cause_and_keeps_the_former_one(home, tmp_path):
+    (file := tmp_path / "youju.dump").write_text("former")
+    with embedded(home) as server:
+        run(server, "INSERT INTO notes SELECT gen_random_uuid() FROM generate_series(1, 100000)")
+        with files_limited_to(2**20), pytest.raises(SetupError, match="File too large"):
+            backup.back_up(embedded(home), file)
+    assert file.read_text() == "former"

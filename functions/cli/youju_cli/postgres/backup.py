@@ -1,5 +1,6 @@
 """Backups of the embedded database, in pg_dump's custom format, which also loads into an outside server."""
 
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import IO
 from youju.db import migrate
 from youju.db.connection import Database
 from youju.errors import InvalidRequestError, SetupError
+from youju_cli.postgres.cluster import shortage
 from youju_cli.postgres.server import EmbeddedServer
 
 _MAGIC = b"PGDMP"
@@ -20,7 +22,7 @@ def back_up(server: EmbeddedServer, file: Path) -> None:
     with server, tempfile.TemporaryDirectory(prefix=".youju-", dir=file.parent) as folder:
         draft = Path(folder, "backup")
         draft.touch(mode=0o600)
-        _run(server, ["pg_dump", "--format=custom", f"--file={draft}"])
+        _run(server, ["pg_dump", "--format=custom", f"--file={draft}"], file.parent)
         draft.replace(file)
 
 
@@ -33,17 +35,19 @@ def restore(server: EmbeddedServer, file: Path) -> Path | None:
         server.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="restoring-", dir=server.home) as folder:
             with EmbeddedServer(Path(folder)) as scratch:
-                _run(scratch, ["pg_restore", "--no-owner", "--no-privileges", "--single-transaction"], stdin=dump)
+                _run(
+                    scratch, ["pg_restore", "--no-owner", "--no-privileges", "--single-transaction"], server.home, dump
+                )
                 database = Database(scratch.locate)
                 if migrate.is_empty(database):
                     raise InvalidRequestError(f"{file} is a backup of some other database than Youju's.")
                 migrate.upgrade(database)
                 database.release()
-                _run(scratch, ["vacuumdb", "--analyze", "--quiet"])
+                _run(scratch, ["vacuumdb", "--analyze", "--quiet"], server.home)
             return server.adopt(scratch.cluster.data)
 
 
-def _run(server: EmbeddedServer, command: list[str], stdin: IO[bytes] | None = None) -> None:
+def _run(server: EmbeddedServer, command: list[str], destination: Path, stdin: IO[bytes] | None = None) -> None:
     program, *options = command
     result = subprocess.run(
         [server.programs / program, f"--dbname={server.url()}", *options],
@@ -51,7 +55,14 @@ def _run(server: EmbeddedServer, command: list[str], stdin: IO[bytes] | None = N
         stdin=stdin,
         capture_output=True,
         check=False,
+        restore_signals=False,  # Past a limit on file size, a write then fails with a message and not a signal.
     )
     if result.returncode:
         cause = result.stderr.decode(errors="replace").partition("\n")[0]
-        raise SetupError(f"Nothing was changed, because {program} failed ({cause}).")
+        if not cause:
+            cause = (
+                signal.strsignal(-result.returncode) or ""
+                if result.returncode < 0
+                else f"exit code {result.returncode}"
+            )
+        raise SetupError(f"Nothing was changed, because {program} failed ({cause}). {shortage(destination)}".strip())

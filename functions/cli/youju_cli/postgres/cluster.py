@@ -3,6 +3,7 @@
 import os
 import pwd
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -25,6 +26,10 @@ SOCKET = f".s.PGSQL.{PORT}"
 _PATIENCE_SECONDS = 120
 _NOBODY = 65534
 _OWN_FOLDER = Path("/proc/self/cwd")
+_LOG_BYTES = 2**20
+_LOW_DISK_BYTES = 100 * 10**6
+# A client that knocks while the server is starting is turned away with a FATAL too.
+_FAULT = re.compile("(FATAL|PANIC|error):(?! +the database system is).*")
 
 
 class Cluster:
@@ -33,6 +38,7 @@ class Cluster:
         self.log = home / "postgres.log"
         self._programs = programs
         self._life = home / "postgres.lock"
+        self._log_start = 0
 
     @property
     def is_alive(self) -> bool:
@@ -65,6 +71,8 @@ class Cluster:
         self._check_version()
         self._forget_last_server()
         fixed = {"listen_addresses": "", "unix_socket_directories": ".", "port": PORT, "cluster_name": "youju"}
+        # A server that cannot write would crash and recover for ever. Ended, it is started by a client that sees why.
+        fixed["restart_after_crash"] = "off"
         options = [f"--{name}={value}" for name, value in {**settings, **fixed}.items()]
         with locks.exclusive(self._life) as life:
             process = self._spawn(["postgres", *options], self.data, life)
@@ -114,7 +122,10 @@ class Cluster:
         owner = _hand_over(folder) if os.geteuid() == 0 else None
         data = _OWN_FOLDER if owner and _OWN_FOLDER.exists() else folder
         folder.chmod(0o700)
-        with self.log.open("wb") as log:
+        if self.log.exists() and self.log.stat().st_size > _LOG_BYTES:
+            self.log.replace(self.log.with_suffix(".log.old"))
+        with self.log.open("ab") as log:
+            self._log_start = log.tell()
             return subprocess.Popen(
                 [self._programs / command[0], *command[1:]],
                 cwd=folder,
@@ -127,6 +138,7 @@ class Cluster:
                 stderr=log,
                 pass_fds=[lock],
                 start_new_session=True,
+                restore_signals=False,  # Past a limit on file size, a write then fails with a message and not a signal.
             )
 
     def _wait_until(self, reached: Callable[[], bool]) -> None:
@@ -137,10 +149,22 @@ class Cluster:
             time.sleep(0.01)
 
     def _failure(self, what: str) -> SetupError:
-        log = self.log.read_text(errors="replace").strip()
-        fault = re.search("(FATAL|PANIC|error):.*", log)
+        log = self.log.read_bytes()[self._log_start :].decode(errors="replace").strip()
+        fault = _FAULT.search(log)
         cause = fault[0] if fault else log.rpartition("\n")[2] or "no reason given"
-        return SetupError(f"The embedded database {what} ({' '.join(cause.split())}). Its log is {self.log}.")
+        return SetupError(
+            f"The embedded database {what} ({' '.join(cause.split())}). {shortage(self.log.parent)}"
+            f"Its log is {self.log}."
+        )
+
+
+def shortage(folder: Path) -> str:
+    """A sentence on what may keep files in `folder` from growing, if anything does. On a full disk, no log tells."""
+    if (free := shutil.disk_usage(folder).free) < _LOW_DISK_BYTES:
+        return f"Only {free // 10**6} MB are free in {folder}: make room. "
+    if (limit := resource.getrlimit(resource.RLIMIT_FSIZE)[0]) != resource.RLIM_INFINITY:
+        return f"Files are limited to {limit:,} bytes here: lift `ulimit -f`. "
+    return ""
 
 
 def _hand_over(folder: Path) -> os.stat_result:

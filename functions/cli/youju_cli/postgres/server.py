@@ -1,5 +1,6 @@
 """The server that all of a home's processes share: the first to come starts it, and the last to leave stops it."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -96,9 +97,10 @@ class EmbeddedServer:
         try:
             yield
         except OSError as error:
+            mend = "Make room there" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Mend its permissions"
             raise SetupError(
                 f"The embedded database cannot use {error.filename or self.home} ({error.strerror}). "
-                "Mend its permissions, or set YOUJU_HOME to another folder."
+                f"{mend}, or set YOUJU_HOME to another folder."
             ) from error
 
     def _answers(self) -> bool:
