@@ -41,6 +41,7 @@ class Caller:
     read_sources: bool = False
     requests_per_minute: int | None = None
     daily_tokens: int | None = None
+    visitor_requests_per_minute: int | None = None
 
     @property
     def is_admin(self) -> bool:

@@ -13,7 +13,16 @@ from youju.db.connection import Database
 from youju.errors import InvalidRequestError, RateLimitedError
 from youju.text.names import identifier, knowledge_name
 
-_CALLER = "id, name, role, knowledge, origins, read_sources, requests_per_minute, daily_tokens"
+_CALLER = (
+    "id, name, role, knowledge, origins, read_sources, requests_per_minute, daily_tokens, visitor_requests_per_minute"
+)
+_COUNT = """
+    window_requests = CASE WHEN counted.window_started_at > now() - interval '1 minute'
+                           THEN counted.window_requests + 1 ELSE 1 END,
+    window_started_at = CASE WHEN counted.window_started_at > now() - interval '1 minute'
+                             THEN counted.window_started_at ELSE now() END
+"""
+_WINDOW = "window_requests, extract(epoch FROM window_started_at + interval '1 minute' - now())"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,12 +45,14 @@ class Keys:
         read_sources: bool = False,
         requests_per_minute: int | None = None,
         daily_tokens: int | None = None,
+        visitor_requests_per_minute: int | None = None,
     ) -> tuple[str, Caller]:
         """Return the secret, which cannot be read again, and its holder. No `knowledge` means every base."""
         if role == "admin" and knowledge:
             raise InvalidRequestError("An admin key reaches every knowledge base. Use the chat role to limit a key.")
-        if any(limit is not None and not 0 <= limit < 2**63 for limit in (requests_per_minute, daily_tokens)):
-            raise InvalidRequestError("A key's request rate and token budget are whole numbers from 0 up.")
+        limits = (requests_per_minute, daily_tokens, visitor_requests_per_minute)
+        if any(limit is not None and not 0 <= limit < 2**63 for limit in limits):
+            raise InvalidRequestError("A key's request rates and token budget are whole numbers from 0 up.")
         secret = f"yj_{secrets.token_urlsafe(32)}"
         values = (
             _hash(secret),
@@ -51,12 +62,11 @@ class Keys:
             list(dict.fromkeys(map(knowledge_name, knowledge))) if knowledge else None,
             list(dict.fromkeys(map(web_origin, origins))),
             read_sources,
-            requests_per_minute,
-            daily_tokens,
+            *limits,
         )
         with self._database.connection() as connection:
             (row,) = connection.execute(
-                f"INSERT INTO api_keys (secret_hash, {_CALLER}) VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)"
+                f"INSERT INTO api_keys (secret_hash, {_CALLER}) VALUES ({', '.join(['%s'] * len(values))})"
                 f" RETURNING {_CALLER}",
                 values,
             )
@@ -103,24 +113,37 @@ class Keys:
         if caller.requests_per_minute is None:
             return
         with self._database.connection() as connection:
-            ((requests, seconds_left),) = connection.execute(
-                """
-                UPDATE api_keys SET
-                    window_requests = CASE WHEN window_started_at > now() - interval '1 minute'
-                                           THEN window_requests + 1 ELSE 1 END,
-                    window_started_at = CASE WHEN window_started_at > now() - interval '1 minute'
-                                             THEN window_started_at ELSE now() END
-                WHERE id = %s
-                RETURNING window_requests, extract(epoch FROM window_started_at + interval '1 minute' - now())
+            (window,) = connection.execute(
+                f"UPDATE api_keys counted SET {_COUNT} WHERE id = %s RETURNING {_WINDOW}", (caller.key_id,)
+            )
+        _require_rate("This key", caller.requests_per_minute, *window)
+
+    def count_visit(self, caller: Caller, visitor: str) -> None:
+        """Hold one of the key's visitors to their own rate. Windows that have closed are dropped as others open."""
+        if caller.visitor_requests_per_minute is None:
+            return
+        with self._database.connection() as connection:
+            (window,) = connection.execute(
+                f"""
+                INSERT INTO visitor_windows AS counted VALUES (%s, now(), 1)
+                ON CONFLICT (visitor) DO UPDATE SET {_COUNT} RETURNING {_WINDOW}
                 """,
-                (caller.key_id,),
+                (_hash(f"{caller.key_id} {visitor}"),),
             )
-        if requests > caller.requests_per_minute:
-            wait = min(60, max(1, math.ceil(seconds_left)))
-            raise RateLimitedError(
-                f"This key may send {caller.requests_per_minute} requests a minute. Try again in {wait} s.",
-                retry_after=wait,
-            )
+            if window[0] == 1:
+                connection.execute("""
+                    DELETE FROM visitor_windows WHERE visitor IN (
+                        SELECT visitor FROM visitor_windows WHERE window_started_at < now() - interval '1 minute'
+                        LIMIT 100 FOR UPDATE SKIP LOCKED
+                    )
+                """)
+        _require_rate("Each visitor", caller.visitor_requests_per_minute, *window)
+
+
+def _require_rate(who: str, rate: int, requests: int, seconds_left: float) -> None:
+    if requests > rate:
+        wait = min(60, max(1, math.ceil(seconds_left)))
+        raise RateLimitedError(f"{who} may send {rate} requests a minute. Try again in {wait} s.", retry_after=wait)
 
 
 def _hash(secret: str) -> bytes:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psycopg
 
-from youju.db.connection import Connection, Database
+from youju.db.connection import Connection, Database, long_statements
 from youju.errors import SetupError
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
@@ -34,7 +34,7 @@ def upgrade(database: Database) -> None:
     if is_current(database):
         return
     try:
-        with database.transaction() as connection:
+        with long_statements(), database.transaction() as connection:
             connection.execute("SELECT pg_advisory_xact_lock(hashtext('youju migrate'))")
             revision = _revision(connection)
             if revision is not None and revision > _head():

@@ -9,7 +9,7 @@ from typing import Any
 from psycopg.types.json import Jsonb
 
 from youju.access import LOCAL, Caller
-from youju.db.connection import Database
+from youju.db.connection import Database, long_statements
 from youju.db.usage import ADD_USAGE, usage_parameters
 from youju.errors import InvalidRequestError, SessionNotFoundError
 from youju.sources import Role
@@ -25,7 +25,8 @@ _FORGET_REPEATED = """
         WHERE session_id = %(id)s AND role = 'user' ORDER BY exchange DESC LIMIT 1
     )
 """
-_VISIBLE = "sessions.id = %(id)s AND (%(admin)s OR key_id IS NOT DISTINCT FROM %(key_id)s)"
+VISIBLE = "(%(admin)s OR sessions.key_id IS NOT DISTINCT FROM %(key_id)s)"
+"""The condition on `sessions` for those that a caller may read. `visibility` gives its parameters."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +39,7 @@ class OpenExchange:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """`details` may hold `related`, `claims` and `finish_reason`, as JSON."""
+    """`details` may hold `related`, `claims`, `date_range` and `finish_reason`, as JSON."""
 
     id: str
     content: str
@@ -55,6 +56,7 @@ class PastExchange:
     question: str
     answer: str
     status: str
+    request: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +74,7 @@ class SessionMessage:
     related: list[dict[str, Any]]
     claims: list[dict[str, Any]]
     finish_reason: str | None
+    date_range: dict[str, Any] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,7 +160,7 @@ class Sessions:
         with self._database.connection() as connection:
             rows = connection.execute(
                 """
-                SELECT question.content, answer.content, answer.status
+                SELECT question.content, answer.content, answer.status, coalesce(question.request, '{}')
                 FROM session_messages question JOIN session_messages answer USING (session_id, exchange)
                 WHERE session_id = %s::uuid AND exchange < %s
                   AND question.role = 'user' AND answer.role = 'assistant' AND answer.error IS NULL
@@ -173,11 +176,12 @@ class Sessions:
                 f"""
                 SELECT m.id::text, role, content, request, status, model, citations, token_usage, error, m.created_at,
                        coalesce(nullif(details->'related', 'null'), '[]'),
-                       coalesce(nullif(details->'claims', 'null'), '[]'), details->>'finish_reason'
+                       coalesce(nullif(details->'claims', 'null'), '[]'),
+                       details->>'finish_reason', details->'date_range'
                 FROM sessions JOIN session_messages m ON session_id = sessions.id
-                WHERE {_VISIBLE} ORDER BY exchange, role DESC
+                WHERE sessions.id = %(id)s AND {VISIBLE} ORDER BY exchange, role DESC
                 """,
-                _visibility(caller, session_id),
+                {"id": _uuid(session_id), **visibility(caller)},
             ).fetchall()
         if not rows:
             raise SessionNotFoundError
@@ -203,19 +207,19 @@ class Sessions:
     def delete(self, caller: Caller, session_id: str) -> None:
         with self._database.connection() as connection:
             if not connection.execute(
-                f"DELETE FROM sessions WHERE {_VISIBLE}", _visibility(caller, session_id)
+                f"DELETE FROM sessions WHERE id = %(id)s AND {VISIBLE}", {"id": _uuid(session_id), **visibility(caller)}
             ).rowcount:
                 raise SessionNotFoundError
 
     def prune(self, days: int) -> int:
         """Delete the sessions unused for `days` days, and return their number."""
-        with self._database.connection() as connection:
+        with long_statements(), self._database.connection() as connection:
             query = "DELETE FROM sessions WHERE now() - updated_at > %s * interval '1 day'"
             return connection.execute(query, (days,)).rowcount
 
 
-def _visibility(caller: Caller, session_id: str) -> dict[str, object]:
-    return {"id": _uuid(session_id), "admin": caller.is_admin, "key_id": caller.key_id}
+def visibility(caller: Caller) -> dict[str, object]:
+    return {"admin": caller.is_admin, "key_id": caller.key_id}
 
 
 def _uuid(session_id: str) -> uuid.UUID:

@@ -12,8 +12,10 @@ from youju import logs
 from youju.access import LOCAL, Caller, web_origin
 from youju.db.keys import Keys
 from youju.errors import ForbiddenError, UnauthorizedError, UnavailableError, YoujuError
+from youju.settings import Settings
 from youju.web.errors import error_response
 from youju.web.origins import Provenance
+from youju.web.visitors import Network, visitor
 
 ADMISSION = "youju.admission"
 """The scope key that holds the Caller, or on an EventSource route the outage that kept them from being identified."""
@@ -22,10 +24,13 @@ _EVENT_SOURCE_ROUTES = "/api/v1/ai/"
 
 
 class AdmissionMiddleware:
-    def __init__(self, app: ASGIApp, keys: Keys, allowed_origins: tuple[str, ...], open_locally: bool) -> None:
+    def __init__(
+        self, app: ASGIApp, keys: Keys, settings: Settings, proxies: tuple[Network, ...], open_locally: bool
+    ) -> None:
         self._app = app
         self._keys = keys
-        self._origins = tuple(map(web_origin, allowed_origins))
+        self._origins = tuple(map(web_origin, settings.allowed_origins))
+        self._proxies = proxies
         self._open_locally = open_locally
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,6 +65,9 @@ class AdmissionMiddleware:
             shared = shared or provenance.is_among(caller.origins)
             if caller.origins and provenance.cross_site and not shared:
                 raise ForbiddenError(f"This key may not be used from {provenance.origin or 'another site'}.")
+            # The visitor first: what they send beyond their own rate must not count against everyone else.
+            if caller.visitor_requests_per_minute is not None:
+                self._keys.count_visit(caller, visitor(request.scope, self._proxies))
             self._keys.count_request(caller)
         except UnavailableError as error:
             # The keys' origins are out of reach too, and the reply tells of nothing but the outage.
@@ -111,6 +119,8 @@ class AdmissionMiddleware:
                 raise ForbiddenError(
                     f"No key allows the origin {provenance.origin}. Create one with `youju keys create --origin`."
                 )
+        except UnavailableError:
+            pass  # The request that follows is told of the outage, which a failed preflight would hide from the page.
         except YoujuError as error:
             return error_response(request.scope["path"], error), False
         headers = {

@@ -10,8 +10,10 @@ from youju.runtime import Runtime
 from youju.web import errors
 from youju.web.admission import AdmissionMiddleware
 from youju.web.bodies import BodyLimitsMiddleware
+from youju.web.capacity import Capacity
 from youju.web.guard import PUBLIC
 from youju.web.requests import RequestMiddleware
+from youju.web.visitors import trusted_networks
 
 
 def create_app(runtime: Runtime, routers: Iterable[APIRouter], *, open_locally: bool = False) -> FastAPI:
@@ -31,13 +33,15 @@ def create_app(runtime: Runtime, routers: Iterable[APIRouter], *, open_locally: 
             Middleware(
                 AdmissionMiddleware,
                 Keys(runtime.database),
-                settings.allowed_origins,
+                settings,
+                trusted_networks(settings.trusted_proxies),
                 open_locally and not settings.on_lambda,
             ),
             Middleware(BodyLimitsMiddleware),
         ],
     )
     app.state.settings = settings
+    app.state.capacity = Capacity(settings.max_waiting_requests)
     errors.install(app)
 
     @app.get("/api/health", dependencies=[PUBLIC], tags=["service"])

@@ -1,5 +1,6 @@
 """The one place where failures become HTTP replies."""
 
+import errno
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,11 +11,12 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from youju import logs
-from youju.errors import InvalidRequestError, TooLargeError, YoujuError
+from youju.errors import InternalError, InvalidRequestError, StorageError, TooLargeError, YoujuError
 from youju.text.names import storable
 
 _FAULTS_SHOWN = 3
 _MESSAGE_CHARS = 1000
+_FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 _OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -35,6 +37,16 @@ class _NoSuchRouteError(YoujuError):
 
 class _WrongMethodError(YoujuError):
     code, status = "method_not_allowed", 405
+
+
+def public_error(error: BaseException) -> YoujuError:
+    """Any failure as the caller may be told of it. A bug is logged."""
+    if isinstance(error, YoujuError):
+        return error
+    if isinstance(error, OSError) and error.errno in _FAILED_WRITES:
+        return _storage_error(error)
+    logs.logger.error("unexpected_error", exc_info=error)
+    return InternalError()
 
 
 def error_body(error: YoujuError, *, openai: bool = False) -> dict[str, Any]:
@@ -95,6 +107,8 @@ def _from_validation(error: RequestValidationError) -> YoujuError:
 def _from_framework(request: Request, error: HTTPException) -> YoujuError:
     if isinstance(error.__cause__, YoujuError):  # FastAPI wraps what is raised while it reads a body.
         return error.__cause__
+    if isinstance(error.__cause__, OSError):  # It could not spool an upload.
+        return _storage_error(error.__cause__)
     if error.status_code == 404:
         return _NoSuchRouteError("No route has this path. /openapi.json lists the routes.")
     if error.status_code == 405:
@@ -102,3 +116,11 @@ def _from_framework(request: Request, error: HTTPException) -> YoujuError:
     if isinstance(error.__cause__, UnicodeDecodeError):
         return InvalidRequestError("The body is not UTF-8. Encode it as UTF-8.")
     return InvalidRequestError(f"The body could not be read. {error.detail}")
+
+
+def _storage_error(error: OSError) -> StorageError:
+    logs.logger.error("storage_failed", exc_info=error)
+    return StorageError(
+        f"The server cannot write a temporary file ({error.strerror}). "
+        "Its operator must make room in its temporary folder, or point TMPDIR at another."
+    )

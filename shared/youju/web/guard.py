@@ -1,5 +1,6 @@
 """How a route states who may call it. The caller was identified by `youju.web.admission`."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -8,17 +9,22 @@ from fastapi.security import HTTPBearer
 from youju.access import Caller
 from youju.errors import ForbiddenError, YoujuError
 from youju.web.admission import ADMISSION
+from youju.web.capacity import Capacity
 
 _bearer_in_openapi = HTTPBearer(auto_error=False, description="A key from `youju keys create`")
 
 
-async def _key_or_outage(request: Request, _: Annotated[object, Depends(_bearer_in_openapi)]) -> Caller | YoujuError:
-    admission: Caller | YoujuError = request.scope[ADMISSION]
-    return admission
+async def _key_or_outage(
+    request: Request, _: Annotated[object, Depends(_bearer_in_openapi)]
+) -> AsyncIterator[Caller | YoujuError]:
+    """Holds the request's place from when its body has arrived until its reply, streamed or not, has been sent."""
+    capacity: Capacity = request.app.state.capacity
+    with capacity.place(request.method, request.scope["path"]) as overloaded:
+        yield overloaded or request.scope[ADMISSION]
 
 
 KeyOrOutage = Annotated[Caller | YoujuError, Depends(_key_or_outage)]
-"""For EventSource routes, which must report even a database outage inside the stream."""
+"""For EventSource routes, which must report even a database outage or an overload inside the stream."""
 
 
 async def _any_key(admission: KeyOrOutage) -> Caller:

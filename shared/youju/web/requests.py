@@ -8,9 +8,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from youju import logs
 from youju.deadline import Deadline
-from youju.errors import InternalError, YoujuError
 from youju.runtime import Runtime
-from youju.web.errors import error_response
+from youju.web.errors import error_response, public_error
 
 
 class RequestMiddleware:
@@ -41,11 +40,9 @@ class RequestMiddleware:
             try:
                 await self._app(scope, receive, send_observed)
             except Exception as error:
-                if not isinstance(error, YoujuError):
-                    logs.logger.exception("unexpected_error")
+                shown = public_error(error)
                 if status is not None:
                     raise
-                shown = error if isinstance(error, YoujuError) else InternalError()
                 await error_response(scope["path"], shown)(scope, receive, send_observed)
             finally:
                 # The route's pattern and not the URL, which can hold a key, a question or a session id.

@@ -1,3 +1,6 @@
+import errno
+import os
+import tempfile
 import threading
 
 import pytest
@@ -67,6 +70,9 @@ def test_a_database_outage_is_a_503_and_passes_by_itself(make_runtime, postgres,
         assert failure(reply := ask(client)) == (503, "database_unavailable")
         assert int(reply.headers["Retry-After"]) > 0
         assert client.get("/api/health").status_code == 200
+        shop = {"Origin": "https://shop.example"}
+        for reply, status in ((client.options("/api/chat", headers=shop), 200), (ask(client, headers=shop), 503)):
+            assert (reply.status_code, reply.headers["Access-Control-Allow-Origin"]) == (status, shop["Origin"])
         (_, text), (name, error) = sse_events(client.get("/api/v1/ai/generate_stream?message=hi").text)
         assert (name, error["code"]) == ("error", "5000")
         assert "database" in text["result"]["output"]["text"]
@@ -87,6 +93,16 @@ def test_a_request_waits_for_a_database_that_takes_15_seconds_to_wake(make_runti
     finally:
         waking.join()
         runtime.database.release()
+
+
+def test_an_upload_that_cannot_be_spooled_is_the_servers_fault(client, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(tempfile.SpooledTemporaryFile, "rollover", full)
+    reply = client.post("/api/knowledge/manuals/files", files={"file": ("big.txt", b"word " * 2**19)})
+    assert failure(reply) == (507, "storage_failed")
+    assert os.strerror(errno.ENOSPC) in reply.json()["error"]["message"]
 
 
 def test_a_bug_is_a_500_that_shows_nothing_of_itself(client, monkeypatch, log_lines):

@@ -14,7 +14,8 @@ from starlette.types import Receive, Scope, Send
 
 from youju import logs
 from youju.deadline import Deadline
-from youju.errors import InternalError, YoujuError
+from youju.errors import YoujuError
+from youju.web.errors import public_error
 
 HEARTBEAT_SECONDS = 10
 
@@ -33,11 +34,9 @@ def json_event(data: object, name: str | None = None) -> ServerSentEvent:
 
 def reportable(error: Exception) -> YoujuError:
     """A failure as it may be told inside a stream, where no exception handler runs."""
-    if not isinstance(error, YoujuError):
-        logs.logger.error("unexpected_error", exc_info=error)
-        error = InternalError()
-    logs.note(error=error.code)
-    return error
+    shown = public_error(error)
+    logs.note(error=shown.code)
+    return shown
 
 
 def event_stream(produce: Callable[[], Iterator[ServerSentEvent]]) -> Response:

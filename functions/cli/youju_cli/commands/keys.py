@@ -24,6 +24,9 @@ def create(
     ] = None,
     daily_tokens: Annotated[int | None, typer.Option(min=0, help="LLM tokens that it may spend in a day.")] = None,
     requests_per_minute: Annotated[int | None, typer.Option(min=0, help="Requests that it may send a minute.")] = None,
+    visitor_requests_per_minute: Annotated[
+        int | None, typer.Option(min=0, help="Requests that one network address may send a minute with it.")
+    ] = None,
     read_sources: Annotated[bool, typer.Option("--read-sources", help="Let a chat key read whole sources.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -32,7 +35,14 @@ def create(
         keys = Keys(runtime.database)
         is_first = not keys.any_exist()
         secret, holder = keys.create(
-            name, role, knowledge, origins or (), read_sources, requests_per_minute, daily_tokens
+            name,
+            role,
+            knowledge,
+            origins or (),
+            read_sources,
+            requests_per_minute,
+            daily_tokens,
+            visitor_requests_per_minute,
         )
         existing = {base.name for base in Catalog(runtime.database).knowledge()}
     if as_json:
@@ -79,6 +89,8 @@ def _row(record: KeyRecord) -> tuple[object, ...]:
     limits = [*key.origins]
     if key.requests_per_minute is not None:
         limits.append(f"{key.requests_per_minute:,} requests a minute")
+    if key.visitor_requests_per_minute is not None:
+        limits.append(f"{key.visitor_requests_per_minute:,} requests a minute for each visitor")
     if key.daily_tokens is not None:
         limits.append(f"{key.daily_tokens:,} tokens a day")
     return (

@@ -16,6 +16,16 @@ _STATEMENTS = (
         expires_at timestamptz NOT NULL
     )
     """,
+    "ALTER TABLE api_keys ADD COLUMN visitor_requests_per_minute bigint",
+    # Unlogged, so that counting a request waits for no disk. A crash only opens the windows anew.
+    """
+    CREATE UNLOGGED TABLE visitor_windows (
+        visitor bytea PRIMARY KEY,
+        window_started_at timestamptz NOT NULL,
+        window_requests bigint NOT NULL
+    )
+    """,
+    "CREATE INDEX visitor_windows_by_age ON visitor_windows (window_started_at)",
 )
 
 
