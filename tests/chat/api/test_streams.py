@@ -10,6 +10,7 @@ from tests.support.shop import WARRANTY, failure, stock, stored
 from youju_chat.api import sse
 
 RAG = "/api/v1/ai/generate_stream_rag"
+SOURCES = "\n\n**Sources**\n\n- [1] X200 kettle manual"
 
 
 @pytest.fixture
@@ -93,7 +94,7 @@ def test_the_spring_stream(llm_client, model_server, tags):
     model_server.chat.script(["Two years {a}{b} ", "[1]."])
     reply = stock(llm_client).get(f"{RAG}?message={WARRANTY}&{tags}")
     events = sse_events(reply.text)
-    assert spring_text(events) == "Two years {a}{b} [1]."
+    assert spring_text(events) == f"Two years {{a}}{{b}} [1].{SOURCES}"
     assert "}{" not in reply.text
     assert "[DONE]" not in reply.text
     *earlier, (_, last) = events
@@ -105,7 +106,7 @@ def test_the_spring_stream(llm_client, model_server, tags):
 
 
 @pytest.mark.parametrize(
-    ("reply", "ending"), [("Two years.", "Two years. [1]"), ("Fifty days.", "another knowledge base.")]
+    ("reply", "ending"), [("Two years.", f"Two years. [1]{SOURCES}"), ("Fifty days.", "another knowledge base.")]
 )
 def test_the_spring_stream_appends_what_the_final_check_changed(llm_client, model_server, reply, ending):
     model_server.chat.script(reply)
@@ -143,3 +144,5 @@ def test_springs_upload_and_lists(llm_client, model_server):
         "defaultModel": "test-model",
     }
     assert llm_client.get("/api/v1/llm/configs").json()["data"] == [active]
+    codes = [llm_client.post(f"/api/v1/llm/configs/{name}/activate").json()["code"] for name in (active["id"], "7")]
+    assert codes == ["0000", "4000"]

@@ -1,8 +1,9 @@
 """Chat in OpenAI's wire format. The model's name chooses the knowledge: `youju`, or `youju/a,b`."""
 
+import re
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
@@ -10,19 +11,23 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from sse_starlette import ServerSentEvent
 
+from youju.access import Caller
 from youju.db.catalog import Catalog
-from youju.errors import InvalidRequestError, TooLargeError, YoujuError
+from youju.errors import InvalidRequestError, LLMNotConfiguredError, TooLargeError, YoujuError
 from youju.limits import MAX_HISTORY_MESSAGES, MAX_MESSAGE_CHARS
+from youju.usage import Usage
 from youju.web.errors import error_body
 from youju.web.fields import Text
 from youju.web.guard import AnyKey
 from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
-from youju_chat.inquiry import Remark
-from youju_chat.schemas import ChatRequest, ChatResponse, Context
-from youju_chat.service import ChatService, Delta, Exchange
+from youju_chat.inquiry import Language, Remark
+from youju_chat.schemas import ChatRequest, ChatResponse, Context, TokenUsage
+from youju_chat.service import EXTRACTIVE, ChatService, Delta, Meta
 
 _EVERY_BASE = "youju"
+# Open WebUI asks the chat's model for titles, tags and follow-ups in prompts of this form.
+_TASK = re.compile(r"### Task:.*\n")
 
 
 class _ModelNotFoundError(YoujuError):
@@ -32,7 +37,7 @@ class _ModelNotFoundError(YoujuError):
 class ContentPart(BaseModel):
     """Only text is read."""
 
-    text: Text = ""
+    text: Text | None = None
 
 
 class CompletionMessage(BaseModel):
@@ -41,7 +46,9 @@ class CompletionMessage(BaseModel):
 
     @property
     def text(self) -> str:
-        return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
+        if isinstance(self.content, list):
+            return "\n".join(part.text for part in self.content if part.text)
+        return self.content or ""
 
 
 class StreamOptions(BaseModel):
@@ -87,12 +94,16 @@ def router(service: ChatService, catalog: Catalog) -> APIRouter:
 
     @routes.post("/chat/completions", responses=STREAM_IN_OPENAPI)
     def complete(caller: AnyKey, request: CompletionRequest) -> Response:
-        """The answer ends with a list of its sources. `references` and `status` are as in /api/chat."""
-        question, history = _conversation(request.messages)
-        chat = ChatRequest(
-            message=question, knowledge=_knowledge(request.model), context=request.context, language="auto"
-        )
-        completion = _Completion(request, service.begin(caller, chat, history, keep=False))
+        """The answer ends with a list of its sources. `status`, `references` and `claims` are as in /api/chat."""
+        (question, history), knowledge = _conversation(request.messages), _knowledge(request.model)
+        if _TASK.match(question):
+            completion = _Completion(request, _task(service, caller, question))
+        elif len(question) > MAX_MESSAGE_CHARS:
+            raise TooLargeError(f"messages: a question has at most {MAX_MESSAGE_CHARS} characters. Shorten it.")
+        else:
+            chat = ChatRequest(message=question, knowledge=knowledge, context=request.context, language="auto")
+            exchange = service.begin(caller, chat, history, keep=False)
+            completion = _Completion(request, exchange.events(), exchange.language)
         return event_stream(completion.chunks) if request.stream else JSONResponse(completion.whole())
 
     return routes
@@ -111,8 +122,6 @@ def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[Remark]]
         spoken.pop()
     if not spoken or not (question := spoken[-1].text.strip()):
         raise InvalidRequestError("messages: the last user message must hold text.")
-    if len(question) > MAX_MESSAGE_CHARS:
-        raise TooLargeError(f"messages: a question has at most {MAX_MESSAGE_CHARS} characters. Shorten it.")
     history = [
         Remark("user", message.text) if message.role == "user" else transcripts.earlier_answer(message.text)
         for message in spoken[-MAX_HISTORY_MESSAGES - 1 : -1]
@@ -120,23 +129,48 @@ def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[Remark]]
     return question, history
 
 
+def _task(service: ChatService, caller: Caller, prompt: str) -> Iterable[Meta | Delta | ChatResponse]:
+    """A front end's own prompt goes to the LLM without a search. With no LLM, `{}` leaves it to its defaults."""
+    chat = ChatRequest(message=prompt[:MAX_MESSAGE_CHARS], knowledge=[], language="auto")
+    try:
+        return service.begin(caller, chat, [], keep=False).events()
+    except LLMNotConfiguredError:
+        nothing = ChatResponse(
+            session_id="",
+            message_id="",
+            model=EXTRACTIVE,
+            status="ungrounded",
+            answer="{}",
+            references=[],
+            token_usage=TokenUsage.model_validate(Usage()),
+        )
+        return Meta("", "", EXTRACTIVE), Delta(nothing.answer, nothing.answer), nothing
+
+
 class _Completion:
-    def __init__(self, request: CompletionRequest, exchange: Exchange) -> None:
-        self._exchange = exchange
+    def __init__(
+        self,
+        request: CompletionRequest,
+        events: Iterable[Meta | Delta | ChatResponse],
+        language: Language | None = None,
+    ) -> None:
+        """Without a `language`, the reply is for a program and has no appendix."""
+        self._events = events
+        self._language = language
         self._usage_apart = bool(request.stream_options and request.stream_options.include_usage)
         self._identity = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": request.model}
 
     def whole(self) -> dict[str, Any]:
-        *_, response = self._exchange.events()
+        *_, response = self._events
         assert isinstance(response, ChatResponse)
-        message = {"role": "assistant", "content": response.answer + self._sources(response)}
-        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        message = {"role": "assistant", "content": response.answer + self._appendix(response)}
+        choice = {"index": 0, "message": message, "finish_reason": response.finish_reason}
         return {**self._identity, "object": "chat.completion", "choices": [choice], **_outcome(response)}
 
     def chunks(self) -> Iterator[ServerSentEvent]:
         streamed = ""
         try:
-            for event in self._exchange.events():
+            for event in self._events:
                 if isinstance(event, Delta):
                     streamed += event.text
                     yield self._chunk({"content": event.text})
@@ -149,11 +183,11 @@ class _Completion:
         yield ServerSentEvent("[DONE]", sep="\n")
 
     def _closing(self, response: ChatResponse, streamed: str) -> Iterator[ServerSentEvent]:
-        if rest := response.postscript(streamed) + self._sources(response):
+        if rest := response.postscript(streamed) + self._appendix(response):
             yield self._chunk({"content": rest})
         outcome = _outcome(response)
         usage = outcome.pop("usage") if self._usage_apart else None
-        yield self._chunk({}, "stop", **outcome)
+        yield self._chunk({}, response.finish_reason, **outcome)
         if usage:
             yield self._chunk({}, choices=[], usage=usage)
 
@@ -161,10 +195,10 @@ class _Completion:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return json_event({**self._identity, "object": "chat.completion.chunk", "choices": [choice], **fields})
 
-    def _sources(self, response: ChatResponse) -> str:
-        return transcripts.source_list(response.references, self._exchange.language)
+    def _appendix(self, response: ChatResponse) -> str:
+        return transcripts.appendix(response, self._language) if self._language else ""
 
 
 def _outcome(response: ChatResponse) -> dict[str, Any]:
-    body = response.model_dump(mode="json")
-    return {"status": body["status"], "references": body["references"], "usage": body["token_usage"]}
+    body = response.model_dump(mode="json", include={"status", "references", "related", "claims"})
+    return body | {"usage": response.token_usage.model_dump()}

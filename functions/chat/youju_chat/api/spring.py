@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 from sse_starlette import ServerSentEvent
@@ -16,9 +16,13 @@ from youju.settings import Settings
 from youju.web.fields import Envelope
 from youju.web.guard import AnyKey, KeyOrOutage
 from youju_chat.answer import replies
+from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
 from youju_chat.schemas import ChatRequest, ChatResponse, OptionalText, Question
 from youju_chat.service import EXTRACTIVE, ChatService, Delta, Exchange
+
+_CONFIG_ID = "default"
+_OUTCOME = {"references", "related", "claims", "status", "finish_reason", "token_usage"}
 
 
 class StreamQuery(BaseModel):
@@ -69,13 +73,22 @@ def router(runtime: Runtime, service: ChatService) -> APIRouter:
     def active_llm_config(caller: AnyKey) -> Envelope[LLMConfig]:
         return Envelope(data=_config(runtime.settings))
 
+    @routes.post("/llm/configs/{id}/activate")
+    def activate_llm_config(caller: AnyKey, config_id: Annotated[str, Path(alias="id")]) -> Envelope[LLMConfig | None]:
+        """Changes nothing: the settings define the one configuration there is."""
+        if config_id != _CONFIG_ID:
+            return Envelope(code="4000", info=f'The only configuration has the id "{_CONFIG_ID}".', data=None)
+        return Envelope(data=_config(runtime.settings))
+
     return routes
 
 
 def _config(settings: Settings) -> LLMConfig:
     provider = settings.llm_provider if settings.models else EXTRACTIVE
     models = list(settings.models or [EXTRACTIVE])
-    return LLMConfig(id="default", name="Youju", provider_type=provider.upper(), models=models, default_model=models[0])
+    return LLMConfig(
+        id=_CONFIG_ID, name="Youju", provider_type=provider.upper(), models=models, default_model=models[0]
+    )
 
 
 def _stream(service: ChatService, caller: Caller | YoujuError, query: StreamQuery, tags: list[str]) -> Response:
@@ -101,10 +114,10 @@ def _events(exchange: Exchange, question: str) -> Iterator[ServerSentEvent]:
                 sent += event.text
                 yield _chunk(event.text)
             elif isinstance(event, ChatResponse):
-                if postscript := event.postscript(sent):
-                    yield _chunk(postscript)
-                body = event.model_dump(mode="json", include={"references", "status", "token_usage"})
-                yield _chunk("", "STOP", **body)
+                if rest := event.postscript(sent) + transcripts.appendix(event, exchange.language):
+                    yield _chunk(rest)
+                # The pages close their stream on STOP alone, so a cut answer's reason stands beside it.
+                yield _chunk("", "STOP", **event.model_dump(mode="json", include=_OUTCOME))
     except Exception as error:  # noqa: BLE001
         yield from _failure(error, question, after_text=bool(sent))
 

@@ -6,31 +6,40 @@ from urllib.parse import quote
 
 from youju_chat.answer import replies
 from youju_chat.inquiry import Language, Remark
-from youju_chat.schemas import Reference
+from youju_chat.schemas import ChatResponse, Reference
 
-_HEADINGS: dict[Language, str] = {"zh": "\n\n**来源**\n", "en": "\n\n**Sources**\n"}
+_NOTES: dict[Language, str] = {"zh": "\n\n**请注意**\n", "en": "\n\n**Please note**\n"}
+_SOURCES: dict[Language, str] = {"zh": "\n\n**来源**\n", "en": "\n\n**Sources**\n"}
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>&~$|]")
 _TITLE_CHARS = 200
 
 
-def source_list(references: Sequence[Reference], language: Language) -> str:
-    """Markdown to follow an answer, so that its markers mean something."""
-    if not references:
-        return ""
-    return _HEADINGS[language] + "".join(f"\n- [{item.index}] {_label(item, language)}" for item in references)
+def appendix(response: ChatResponse, language: Language) -> str:
+    """Markdown to follow an answer: what to beware of, and the sources that give its markers a meaning."""
+    notes = [_escaped(note) for note in response.notes(language)]
+    sources = [f"[{item.index}] {_label(item, language)}" for item in response.references]
+    return _section(_NOTES[language], notes) + _section(_SOURCES[language], sources)
 
 
 def earlier_answer(text: str) -> Remark:
     """One of Youju's own answers, as the front end sends it back."""
-    for heading in _HEADINGS.values():
-        if heading in text:
-            return Remark("assistant", text.rpartition(heading)[0])
-    return Remark("assistant", text, declined=replies.is_a_decline(text))
+    answer = text
+    for heading in (*_SOURCES.values(), *_NOTES.values()):
+        if heading in answer:
+            answer = answer.rpartition(heading)[0]
+    return Remark("assistant", answer, declined=answer == text and replies.is_a_decline(text))
+
+
+def _section(heading: str, items: Sequence[str]) -> str:
+    return heading + "".join(f"\n- {item}" for item in items) if items else ""
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _label(reference: Reference, language: Language) -> str:
-    title = " ".join((reference.title or reference.source_id)[:_TITLE_CHARS].split())
-    label = _MARKDOWN.sub(r"\\\g<0>", title)
+    label = _escaped((reference.title or reference.source_id)[:_TITLE_CHARS])
     if reference.url and reference.url.lower().startswith(("http://", "https://")):
         label = f"[{label}]({quote(reference.url, safe=':/?#@!$&+,;=%')})"
     if reference.page is not None:
