@@ -32,11 +32,11 @@ def test_the_page_may_post_to_its_bucket(make_runtime, monkeypatch, region, buck
 
 
 def test_only_the_current_version_of_a_file_is_cached_for_good(client):
-    current = client.get(f"/static/{assets().version}/page/main.js")
+    current = client.get(f"/static/{assets().version}/page.js")
 
     assert f"static/{assets().version}/" in client.get("/widget.js").text
     assert "immutable" in current.headers["Cache-Control"]
-    for path in ("/", "/widget.js", "/static/earlier/page/main.js"):
+    for path in ("/", "/widget.js", "/static/earlier/page.js"):
         assert client.get(path).headers["Cache-Control"] == "no-cache"
 
 
@@ -50,7 +50,7 @@ def test_nothing_else_is_served(client, path):
 def test_only_the_sanitised_answer_is_ever_parsed_as_markup():
     parsing = re.compile(r"(?:inner|outer)HTML\s*\+?=|insertAdjacentHTML|setHTML|document\.write|DOMParser")
 
-    assert [name for name, text in assets().files.items() for _ in parsing.findall(text)] == ["common/answer.js"]
+    assert [name for name, text in assets().files.items() for _ in parsing.findall(text)] == ["thread/answer.js"]
 
 
 def test_config_tells_what_is_configured_and_what_the_caller_may_do(make_runtime, model_server, database):

@@ -124,3 +124,15 @@ def test_page_and_shop_work_under_a_prefix_that_is_opened_without_its_slash(page
 
     assert sent.value.post_data_json["context"]["skuId"] == "K3-BLK"
     assert strays == []
+
+
+def test_the_first_load_takes_at_most_five_requests_also_with_a_chat_to_reopen(page, site, client):
+    session = client.post("/api/chat", json={"message": WARRANTY_QUESTION}).json()["session_id"]
+    requests = []
+    page.on("request", lambda sent: requests.append(sent.url))
+
+    page.goto(f"{site}/#/chat/{session}")
+
+    expect(page.locator(".answer")).to_contain_text("两年")
+    expect(page.locator(".session")).to_have_count(1)
+    assert len(requests) <= 5, requests

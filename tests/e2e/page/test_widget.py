@@ -94,3 +94,12 @@ def test_a_wrong_key_is_reported(page, shop):
     widget = open_widget(page, f"{shop}/X100?key=wrong")
 
     expect(ask(widget, QUESTION, "failed")).to_contain_text("密钥无效")
+
+
+def test_it_loads_and_asks_in_three_requests(page, site, shop):
+    requests = []
+    page.on("request", lambda sent: sent.url.startswith(site) and requests.append(sent.url))
+
+    ask(open_widget(page, f"{shop}/X100"), QUESTION)
+
+    assert len(requests) <= 3, requests

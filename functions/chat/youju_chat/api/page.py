@@ -3,11 +3,12 @@
 import os
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from youju import limits
 from youju.access import KeyRole
+from youju.db.catalog import Catalog, KnowledgeInfo
 from youju.runtime import Runtime
 from youju.web.guard import PUBLIC, AnyKey
 from youju_chat.api.assets import assets
@@ -37,6 +38,7 @@ class Config(BaseModel):
     bucket: bool
     caller: CallerRights
     limits: Limits
+    knowledge: list[KnowledgeInfo]
 
 
 def router(runtime: Runtime) -> APIRouter:
@@ -49,17 +51,15 @@ def router(runtime: Runtime) -> APIRouter:
 
     @routes.get("/widget.js", dependencies=[PUBLIC], include_in_schema=False)
     def widget() -> Response:
-        return assets().file("widget.js")
+        return assets().loader()
 
-    @routes.get("/static/{version}/{name:path}", dependencies=[PUBLIC], include_in_schema=False)
+    @routes.get("/static/{version}/{name}", dependencies=[PUBLIC], include_in_schema=False)
     def asset(version: str, name: str) -> Response:
-        if name.endswith(".html"):
-            raise HTTPException(404)
-        return assets().file(name, version)
+        return assets().bundle(name, version)
 
     @routes.get("/api/config", tags=["service"])
     def config(caller: AnyKey) -> Config:
-        """What is configured, and what the caller may do."""
+        """What is configured, what the caller may do, and the bases that they may read."""
         return Config(
             models=settings.models,
             llm=bool(settings.models),
@@ -71,6 +71,7 @@ def router(runtime: Runtime) -> APIRouter:
                 read_sources=caller.is_admin or caller.read_sources,
             ),
             limits=Limits(),
+            knowledge=Catalog(runtime.database).knowledge(caller.knowledge),
         )
 
     return routes

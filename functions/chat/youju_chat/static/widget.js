@@ -5,7 +5,7 @@
 
 (() => {
   const script = document.currentScript;
-  const panelModule = new URL("static/__VERSION__/widget/panel.js", script.src);
+  const panelModule = new URL("static/__VERSION__/panel.js", script.src);
 
   // Important rules of :host win over the site's own, whatever those are.
   const STYLE = `
@@ -45,7 +45,7 @@
     bubble.addEventListener("click", async () => {
       bubble.disabled = !panel;
       try {
-        panel ??= await (await import(panelModule)).createPanel({ root, bubble, language, options: script.dataset });
+        panel ??= (await import(panelModule)).createPanel({ root, bubble, language, options: script.dataset });
       } finally {
         bubble.disabled = false;
       }

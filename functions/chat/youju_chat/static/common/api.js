@@ -1,6 +1,6 @@
 // Calls to the service that served this file, under whatever path prefix it has.
 
-export const SERVICE = new URL("../../../", import.meta.url);
+export const SERVICE = new URL("../../", import.meta.url);
 
 export class ApiError extends Error {
   constructor({ code, message = "" }) {

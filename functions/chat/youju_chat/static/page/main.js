@@ -3,27 +3,24 @@
 import { Api } from "../common/api.js";
 import { failure, loading } from "../common/controls.js";
 import { fill } from "../common/dom.js";
-import { adoptStyles } from "../common/styles.js";
-import { ChatView } from "./chat.js";
-import { signIn } from "./key.js";
-import { LibraryView } from "./library.js";
-import { applyPreferences } from "./preferences.js";
-import { SearchView } from "./search.js";
-import { Selection } from "./selection.js";
-import { SessionList } from "./sessions.js";
-import { Shell } from "./shell.js";
-import { UsageView } from "./usage.js";
-import { Viewer } from "./viewer.js";
-
-const STYLES = ["shell", "parts", "key", "chat", "picker", "search", "library", "usage", "viewer"];
+import { ChatView } from "./chat/chat.js";
+import { signIn } from "./shell/entrance.js";
+import { LibraryView } from "./library/library.js";
+import { applyPreferences } from "./shell/preferences.js";
+import { SearchView } from "./search/search.js";
+import { Selection } from "./picker/selection.js";
+import { SessionList } from "./chat/sessions.js";
+import { Shell } from "./shell/shell.js";
+import { styles } from "./styles.js";
+import { UsageView } from "./reports/usage.js";
+import { Viewer } from "./viewer/viewer.js";
 
 async function start() {
   fill(document.body, loading());
   const { key, config } = await signIn();
   // A key that is revoked while the page is open is asked for again, as on a first visit.
   const api = new Api(key, () => location.reload());
-  const selection = new Selection(api, config.limits.knowledge_bases);
-  await selection.refresh();
+  const selection = new Selection(api, config);
   selection.choose(new URLSearchParams(location.search).getAll("knowledge"));
 
   const viewer = new Viewer(api, config.caller);
@@ -39,8 +36,7 @@ async function start() {
 }
 
 applyPreferences();
-const styles = STYLES.map((name) => new URL(`styles/${name}.css`, import.meta.url));
-await adoptStyles(document, styles);
+document.adoptedStyleSheets = styles;
 await start().catch((error) =>
   fill(
     document.body,

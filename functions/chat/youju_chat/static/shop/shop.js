@@ -1,6 +1,7 @@
 // The sample shop. A real one would write the widget's script tag into each product page on its server.
 
 import { el, fill } from "../common/dom.js";
+import styles from "./shop.css" with { type: "css" };
 
 const PRODUCTS = [
   { id: "K1", sku: "K1-WHT", name: "轻巧电热水壶", pitch: "一个人的早晨，刚好一壶。", price: 129, colour: "#fbfaf6" },
@@ -27,5 +28,6 @@ const contents = {
   pre: widget.outerHTML.replaceAll(" data-", "\n  data-"),
 };
 for (const [selector, content] of Object.entries(contents)) fill(document.querySelector(selector), content);
+document.adoptedStyleSheets = [styles];
 document.body.style.setProperty("--kettle", product.colour);
 document.body.append(widget);

@@ -1,15 +1,16 @@
 // The widget's chat window.
 
 import { Api } from "../common/api.js";
-import { Composer } from "../common/composer.js";
+import { Composer } from "../thread/composer.js";
 import { iconButton, origin, originalLink, seal } from "../common/controls.js";
 import { el, fill, isComposing } from "../common/dom.js";
 import { chooseLanguage, language, translated } from "../common/language.js";
 import { quotation } from "../common/passages.js";
 import { inBrowser, inTab } from "../common/storage.js";
 import { chatStrings } from "../common/strings.js";
-import { adoptStyles } from "../common/styles.js";
-import { Thread } from "../common/thread.js";
+import { threadStyles } from "../thread/styles.js";
+import { Thread } from "../thread/thread.js";
+import styles from "./panel.css" with { type: "css" };
 
 const t = translated({
   ...chatStrings,
@@ -19,9 +20,9 @@ const t = translated({
 });
 
 /** `options` is the script tag's live `dataset`, so a site that changes product without a page load can update it. */
-export async function createPanel({ root, bubble, language: wanted, options }) {
+export function createPanel({ root, bubble, language: wanted, options }) {
   chooseLanguage(wanted);
-  await adoptStyles(root, [new URL("panel.css", import.meta.url)]);
+  root.adoptedStyleSheets.push(...threadStyles, styles);
   const panel = new Panel(bubble, options);
   root.append(panel.element);
   return panel;
@@ -68,7 +69,7 @@ class Panel {
       iconButton("plus", t.newChat, () => this.#startOver()),
       iconButton("x", t.close, () => this.toggle()),
     );
-    const attributes = { role: "dialog", "aria-label": title, lang: language, "data-theme": theme, tabindex: -1 };
+    const attributes = { role: "dialog", "aria-label": title, lang: language(), "data-theme": theme, tabindex: -1 };
     const frame = el("section.panel", attributes, heading, this.thread.element, this.source, this.composer.element);
     frame.hidden = true;
     frame.addEventListener("keydown", (event) => {

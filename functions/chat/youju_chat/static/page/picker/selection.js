@@ -1,16 +1,16 @@
 // The knowledge bases that exist, and those that are chosen. The address mirrors the choice, so a link shares it.
 
 export class Selection extends EventTarget {
-  bases = [];
   chosen = [];
   /** What the last choice asked for and did not get. */
   unknown = [];
   leftOut = 0;
 
-  constructor(api, limit) {
+  constructor(api, config) {
     super();
     this.api = api;
-    this.limit = limit;
+    this.bases = config.knowledge;
+    this.limit = config.limits.knowledge_bases;
   }
 
   get isFull() {

@@ -1,9 +1,9 @@
 // One answer: waiting, streaming, and then complete, stopped or failed.
 
-import { button, copyButton, failure, loading, origin, seal } from "./controls.js";
-import { el, fill } from "./dom.js";
-import { icon } from "./icons.js";
-import { t } from "./strings.js";
+import { button, copyButton, failure, loading, origin, seal } from "../common/controls.js";
+import { el, fill } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { t } from "../common/strings.js";
 
 const STATUS_ICONS = {
   answered: "grounded",

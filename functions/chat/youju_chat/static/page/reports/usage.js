@@ -1,9 +1,9 @@
 // The usage view: tokens by day, model and key.
 
-import { el } from "../common/dom.js";
-import { number } from "../common/language.js";
-import { emptyState, heading, load, sheet } from "./parts.js";
-import { t } from "./strings.js";
+import { el } from "../../common/dom.js";
+import { number } from "../../common/language.js";
+import { emptyState, heading, load, sheet } from "../parts/parts.js";
+import { t } from "../parts/strings.js";
 
 const GROUPS = ["day", "model", "key"];
 const FIGURES = ["requests", "prompt_tokens", "completion_tokens", "total_tokens"];

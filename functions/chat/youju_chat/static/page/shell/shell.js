@@ -1,12 +1,12 @@
 // The frame around the views: the sidebar, which is a drawer on a phone, and the choice of view.
 
-import { button, iconButton, seal } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { addressOf, currentAddress } from "./address.js";
-import { signOut } from "./key.js";
+import { button, iconButton, seal } from "../../common/controls.js";
+import { el, fill } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
+import { addressOf, currentAddress } from "../parts/address.js";
+import { signOut } from "./entrance.js";
 import { switchLanguage, switchTheme } from "./preferences.js";
-import { t } from "./strings.js";
+import { t } from "../parts/strings.js";
 
 const VIEW_ICONS = { chat: "chat", search: "search", library: "base", usage: "chart" };
 

@@ -1,12 +1,12 @@
 // The list of earlier chats. A chat key may not list sessions, so for one the browser remembers those that it began.
 
-import { path } from "../common/api.js";
-import { iconButton } from "../common/controls.js";
-import { el } from "../common/dom.js";
-import { inBrowser } from "../common/storage.js";
-import { addressOf } from "./address.js";
-import { confirmDelete, load, moreItem } from "./parts.js";
-import { t } from "./strings.js";
+import { path } from "../../common/api.js";
+import { iconButton } from "../../common/controls.js";
+import { el } from "../../common/dom.js";
+import { inBrowser } from "../../common/storage.js";
+import { addressOf } from "../parts/address.js";
+import { confirmDelete, load, moreItem } from "../parts/parts.js";
+import { t } from "../parts/strings.js";
 
 const MAX_REMEMBERED = 100;
 const MAX_TITLE_CHARS = 80;

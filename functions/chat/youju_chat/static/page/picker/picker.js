@@ -1,9 +1,9 @@
 // The chosen knowledge bases as tags, with the controls that change them.
 
-import { button } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
+import { button } from "../../common/controls.js";
+import { el, fill } from "../../common/dom.js";
 import { PickerList } from "./picker-list.js";
-import { t } from "./strings.js";
+import { t } from "../parts/strings.js";
 
 export class Picker {
   /** `emptyLabel` says what an empty selection means here. */

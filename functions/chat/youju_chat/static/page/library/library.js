@@ -1,13 +1,13 @@
 // The library: the list of knowledge bases, from which one is opened.
 
-import { path } from "../common/api.js";
-import { failure, note } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { addressOf } from "./address.js";
+import { path } from "../../common/api.js";
+import { failure, note } from "../../common/controls.js";
+import { el, fill } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
+import { addressOf } from "../parts/address.js";
 import { BaseView } from "./base.js";
-import { emptyState, heading, load, sheet } from "./parts.js";
-import { t } from "./strings.js";
+import { emptyState, heading, load, sheet } from "../parts/parts.js";
+import { t } from "../parts/strings.js";
 import { Uploads } from "./uploads.js";
 
 // An address cannot hold "." or ".." as a part of its path.

@@ -1,9 +1,9 @@
 // The place where files and folders are dropped or chosen.
 
-import { button } from "../common/controls.js";
-import { el } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { t } from "./strings.js";
+import { button } from "../../common/controls.js";
+import { el } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
+import { t } from "../parts/strings.js";
 
 const NOT_CONTENT = /^\.|^node_modules$|^__pycache__$/;
 

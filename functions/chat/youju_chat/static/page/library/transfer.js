@@ -1,9 +1,9 @@
 // Sending one file: to the service, or, where there is a bucket, to that, from which a worker indexes it.
 // Progress is reported as `{status, fraction?, sources?}`. An outcome is `{status, sources?, reasons}`.
 
-import { ApiError, path } from "../common/api.js";
+import { ApiError, path } from "../../common/api.js";
 import { Queue } from "./queue.js";
-import { t } from "./strings.js";
+import { t } from "../parts/strings.js";
 
 const PASSING_FAULTS = ["network", "http", "database_unavailable", "bucket_unavailable", "rate_limited"];
 const MAX_REASONS = 5;

@@ -1,12 +1,12 @@
 // The panel that shows a source: beside the view on a wide screen, and over it on a narrow one.
 
-import { path } from "../common/api.js";
-import { iconButton, note, origin, originalLink } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
-import { quotation } from "../common/passages.js";
-import { load } from "./parts.js";
+import { path } from "../../common/api.js";
+import { iconButton, note, origin, originalLink } from "../../common/controls.js";
+import { el, fill } from "../../common/dom.js";
+import { quotation } from "../../common/passages.js";
+import { load } from "../parts/parts.js";
 import { sourceText } from "./source-text.js";
-import { t } from "./strings.js";
+import { t } from "../parts/strings.js";
 
 const wide = matchMedia("(width >= 1180px)");
 

@@ -1,10 +1,10 @@
 // The access key: asking for it, keeping it and forgetting it.
 
-import { Api } from "../common/api.js";
-import { failure, seal } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
-import { inBrowser, inTab } from "../common/storage.js";
-import { t } from "./strings.js";
+import { Api } from "../../common/api.js";
+import { failure, seal } from "../../common/controls.js";
+import { el, fill } from "../../common/dom.js";
+import { inBrowser, inTab } from "../../common/storage.js";
+import { t } from "../parts/strings.js";
 
 const remembered = inBrowser("key");
 const forThisTab = inTab("key");

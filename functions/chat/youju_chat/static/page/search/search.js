@@ -1,12 +1,12 @@
 // The search view and its result cards.
 
-import { button, origin } from "../common/controls.js";
-import { el } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { isMarkdown, passage } from "../common/passages.js";
-import { emptyState, heading, load, said, sheet } from "./parts.js";
-import { Picker } from "./picker.js";
-import { t } from "./strings.js";
+import { button, origin } from "../../common/controls.js";
+import { el } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
+import { isMarkdown, passage } from "../../common/passages.js";
+import { emptyState, heading, load, said, sheet } from "../parts/parts.js";
+import { Picker } from "../picker/picker.js";
+import { t } from "../parts/strings.js";
 
 const RESULTS = 10;
 const STRATEGIES = ["hybrid", "turn", "message"];

@@ -1,10 +1,10 @@
 // The queue of uploads, which goes on while the reader looks at other views.
 
-import { button } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
-import { icon } from "../common/icons.js";
+import { button } from "../../common/controls.js";
+import { el, fill } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
 import { Queue } from "./queue.js";
-import { t } from "./strings.js";
+import { t } from "../parts/strings.js";
 import { awaitWorker, checkSize, sendToBucket, sendToService } from "./transfer.js";
 
 export class Uploads {

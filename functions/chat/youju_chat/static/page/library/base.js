@@ -1,14 +1,14 @@
 // One knowledge base in the library: its sources, and the place to add more.
 
-import { path } from "../common/api.js";
-import { button, iconButton } from "../common/controls.js";
-import { el, fill } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { day } from "../common/language.js";
-import { addressOf } from "./address.js";
+import { path } from "../../common/api.js";
+import { button, iconButton } from "../../common/controls.js";
+import { el, fill } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
+import { day } from "../../common/language.js";
+import { addressOf } from "../parts/address.js";
 import { dropZone } from "./drop-zone.js";
-import { confirmDelete, emptyState, heading, load, moreItem, sheet } from "./parts.js";
-import { t } from "./strings.js";
+import { confirmDelete, emptyState, heading, load, moreItem, sheet } from "../parts/parts.js";
+import { t } from "../parts/strings.js";
 
 export class BaseView {
   /** `uploads` is null for a key that may not write. */

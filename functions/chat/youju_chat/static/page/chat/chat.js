@@ -1,14 +1,14 @@
 // The chat view.
 
-import { Composer } from "../common/composer.js";
-import { button, note, seal } from "../common/controls.js";
-import { el } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { inTab } from "../common/storage.js";
-import { Thread } from "../common/thread.js";
-import { addressOf } from "./address.js";
-import { Picker } from "./picker.js";
-import { t } from "./strings.js";
+import { Composer } from "../../thread/composer.js";
+import { button, note, seal } from "../../common/controls.js";
+import { el } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
+import { inTab } from "../../common/storage.js";
+import { Thread } from "../../thread/thread.js";
+import { addressOf } from "../parts/address.js";
+import { Picker } from "../picker/picker.js";
+import { t } from "../parts/strings.js";
 
 const MAX_SUGGESTIONS = 6;
 

@@ -1,7 +1,7 @@
 // Labels of the page, in Chinese and English.
 
-import { number, plural, translated } from "../common/language.js";
-import { chatStrings } from "../common/strings.js";
+import { number, plural, translated } from "../../common/language.js";
+import { chatStrings } from "../../common/strings.js";
 
 export const t = translated({
   ...chatStrings,

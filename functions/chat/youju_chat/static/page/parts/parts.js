@@ -1,8 +1,8 @@
 // Pieces that several views use.
 
-import { button, failure, loading } from "../common/controls.js";
-import { el, fill, replace } from "../common/dom.js";
-import { icon } from "../common/icons.js";
+import { button, failure, loading } from "../../common/controls.js";
+import { el, fill, replace } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
 import { t } from "./strings.js";
 
 const latestLoads = new WeakMap();

@@ -1,7 +1,7 @@
 // Language and theme follow the browser until the reader switches them.
 
-import { chooseLanguage, language } from "../common/language.js";
-import { inBrowser } from "../common/storage.js";
+import { chooseLanguage, language } from "../../common/language.js";
+import { inBrowser } from "../../common/storage.js";
 
 const savedLanguage = inBrowser("language");
 const savedTheme = inBrowser("theme");
@@ -9,13 +9,13 @@ const root = document.documentElement;
 
 export function applyPreferences() {
   chooseLanguage(savedLanguage.value);
-  root.lang = language === "zh" ? "zh-CN" : "en";
+  root.lang = language() === "zh" ? "zh-CN" : "en";
   if (savedTheme.value) root.dataset.theme = savedTheme.value;
 }
 
 /** A reload loses nothing: the address holds the view, the session and the selection, and the draft is kept. */
 export function switchLanguage() {
-  savedLanguage.value = language === "zh" ? "en" : "zh";
+  savedLanguage.value = language() === "zh" ? "en" : "zh";
   location.reload();
 }
 

@@ -1,9 +1,9 @@
 // The searchable list of knowledge bases: a combobox that stays open for several choices.
 
-import { button } from "../common/controls.js";
-import { el, fill, isComposing } from "../common/dom.js";
-import { icon } from "../common/icons.js";
-import { t } from "./strings.js";
+import { button } from "../../common/controls.js";
+import { el, fill, isComposing } from "../../common/dom.js";
+import { icon } from "../../common/icons.js";
+import { t } from "../parts/strings.js";
 
 const fold = (text) => text.normalize("NFKC").toLowerCase().trim();
 

@@ -1,11 +1,11 @@
 // A whole source, shown from around the cited passage outwards.
 
-import { button } from "../common/controls.js";
-import { el, replace } from "../common/dom.js";
-import { blocksOf, isMarkdown, passage } from "../common/passages.js";
+import { button } from "../../common/controls.js";
+import { el, replace } from "../../common/dom.js";
+import { blocksOf, isMarkdown, passage } from "../../common/passages.js";
 import { findPassage, locatePassage } from "./matching.js";
-import { said } from "./parts.js";
-import { t } from "./strings.js";
+import { said } from "../parts/parts.js";
+import { t } from "../parts/strings.js";
 
 const BLOCKS_AT_ONCE = 150;
 

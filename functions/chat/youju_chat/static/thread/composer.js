@@ -1,8 +1,8 @@
 // The box in which a question is typed.
 
-import { el, fill, isComposing } from "./dom.js";
-import { icon } from "./icons.js";
-import { t } from "./strings.js";
+import { el, fill, isComposing } from "../common/dom.js";
+import { icon } from "../common/icons.js";
+import { t } from "../common/strings.js";
 
 export class Composer {
   #busy = false;

@@ -1,10 +1,10 @@
 // A session's messages, and the exchange with the service that adds to them.
 
 import { Answer } from "./answer.js";
-import { ApiError, path } from "./api.js";
-import { failure, loading, note } from "./controls.js";
-import { el, fill, replace } from "./dom.js";
-import { t } from "./strings.js";
+import { ApiError, path } from "../common/api.js";
+import { failure, loading, note } from "../common/controls.js";
+import { el, fill, replace } from "../common/dom.js";
+import { t } from "../common/strings.js";
 
 const NEAR_THE_END_PX = 80;
 
