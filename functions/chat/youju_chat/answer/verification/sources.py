@@ -1,0 +1,53 @@
+"""A source as the checks see it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from youju.text.sentences import sentence_ends
+from youju.text.terms import index_terms
+from youju_chat.answer.verification.literals import Literals
+
+_LONGEST_QUOTE_CHARS = 500
+_PIECE = re.compile(
+    rf"\S.{{0,{_LONGEST_QUOTE_CHARS}}}(?:\Z|(?<=[\s，；、]))|\S.{{0,{_LONGEST_QUOTE_CHARS}}}", re.DOTALL
+)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One sentence, table row or line of a source, in its own words."""
+
+    text: str
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(index_terms(self.text))
+
+    @cached_property
+    def literals(self) -> Literals:
+        return Literals(self.text)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The title and the section can vouch for a literal, such as the product's name, but are never quoted."""
+
+    text: str
+    title: str = ""
+    section: str = ""
+
+    @cached_property
+    def heading(self) -> Excerpt:
+        return Excerpt(f"{self.title} ; {self.section}")
+
+    @cached_property
+    def literals(self) -> Literals:
+        return Literals(f"{self.heading.text} ;\n{self.text}")
+
+    @cached_property
+    def excerpts(self) -> list[Excerpt]:
+        sentences = (self.text[start:end] for start, end in pairwise([0, *sentence_ends(self.text)]))
+        pieces = (piece.strip() for sentence in sentences for piece in _PIECE.findall(sentence))
+        return [Excerpt(piece) for piece in pieces if any(map(str.isalnum, piece))]

@@ -1,0 +1,58 @@
+"""An answer as its statements, each with the numbers of the sources that it cites."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from youju.text.sentences import sentence_ends
+from youju_chat.answer.citations import MarkerScanner
+
+# While a text is split, each marker is one private-use character, which no rule for sentences can take for text.
+_FIRST_MARK = 0xF0000
+_MARK = "[\U000f0000-\U000f03e7]"
+_MARKS = re.compile(rf"(?<![ \t])[ \t]*+{_MARK}+")
+_AFTER_THE_STOP = re.compile(rf"(?<![.!?。！？])([.!?。！？]++[\"'”’」)）*]*+)((?:[ \t]*+{_MARK})+)")
+_CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[^\n`]*\n.*?(?:^[ \t]*\1[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
+_BULLET = re.compile(r"(?:[-*+•>]\s+|#{1,6}\s+|\d{1,3}(?:[.)]\s+|、))+")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """A sentence, a list item, a table row or a block of code."""
+
+    text: str
+    citations: tuple[int, ...]
+    is_code: bool = False
+
+
+def statements(answer: str, sources: int) -> list[Statement]:
+    """A marker that stands after a full stop, or on a line of its own, belongs to the statement before it."""
+    scanner = MarkerScanner(
+        lambda numbers: "".join(chr(_FIRST_MARK + number) for number in numbers),
+        lambda code, numbers, following: not all(1 <= number <= sources for number in numbers),
+    )
+    marked = _AFTER_THE_STOP.sub(r"\2\1", scanner.feed(re.sub(_MARK, "", answer), final=True))
+    found: list[Statement] = []
+    for start, end, is_code in spans(marked):
+        cited = tuple(dict.fromkeys(ord(mark) - _FIRST_MARK for mark in re.findall(_MARK, marked[start:end])))
+        text = _MARKS.sub("", marked[start:end]).strip()
+        if bullet := _BULLET.match(text):
+            text = text[bullet.end() :]
+        if any(map(str.isalnum, text)):
+            found.append(Statement(text, cited, is_code))
+        elif found:
+            found[-1] = replace(found[-1], citations=tuple(dict.fromkeys(found[-1].citations + cited)))
+    return found
+
+
+def spans(text: str) -> Iterator[tuple[int, int, bool]]:
+    """Where each sentence or block of code starts and ends, and whether it is code."""
+    position = 0
+    for block in [*_CODE_BLOCK.finditer(text), None]:
+        prose = text[position : block.start() if block else None]
+        for start, end in pairwise([0, *sentence_ends(prose)]):
+            yield position + start, position + end, False
+        if block:
+            yield block.start(), block.end(), True
+            position = block.end()

@@ -1,0 +1,72 @@
+"""Checking anyone's answer against the passages that it cites."""
+
+from typing import TYPE_CHECKING, Annotated, Self
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field, model_validator
+
+from youju.db.usage import UsageLedger
+from youju.limits import MAX_MESSAGE_CHARS, MAX_TOP_K
+from youju.runtime import Runtime
+from youju.usage import Usage
+from youju.web.fields import CLEANED, Text
+from youju.web.guard import AnyKey
+from youju_chat.answer.verification import Source, check_claims
+from youju_chat.schemas import Claim, TokenUsage
+
+if TYPE_CHECKING:
+    from llama_index.core.base.llms.types import ChatMessage
+
+_MAX_PASSAGES_CHARS = 100_000
+
+_Message = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED]
+
+
+class VerifyRequest(BaseModel):
+    answer: _Message = Field(description="[n] cites passage n. A sentence without a marker is held against all")
+    passages: list[Text] = Field(min_length=1, max_length=MAX_TOP_K)
+    question: _Message | None = None
+
+    @model_validator(mode="after")
+    def _passages_fit(self) -> Self:
+        if sum(map(len, self.passages)) > _MAX_PASSAGES_CHARS:
+            raise ValueError(
+                f"the passages hold more than {_MAX_PASSAGES_CHARS:,} characters. Send only the cited ones"
+            )
+        return self
+
+
+class VerifyResponse(BaseModel):
+    claims: list[Claim]
+    token_usage: TokenUsage
+
+
+def router(runtime: Runtime) -> APIRouter:
+    routes = APIRouter(prefix="/api", tags=["chat"])
+    ledger = UsageLedger(runtime.database)
+
+    @routes.post("/verify")
+    def verify(caller: AnyKey, request: VerifyRequest) -> VerifyResponse:
+        """Each sentence of an answer with its verdict and quote. With YOUJU_VERIFY=llm, the default LLM judges too."""
+        model = next(iter(runtime.settings.models), None) if runtime.settings.verify == "llm" else None
+        usage = Usage()
+
+        def judge(messages: list["ChatMessage"]) -> str:
+            nonlocal usage
+            assert model
+            reply = runtime.llm(model).chat(messages)
+            ledger.add(caller, model, usage := reply.additional_kwargs["usage"])
+            return reply.message.content or ""
+
+        if model:
+            ledger.require_budget(caller)
+        claims = check_claims(
+            request.answer,
+            [Source(text) for text in request.passages],
+            question=request.question or "",
+            embedder=runtime.embedder,
+            judge=judge if model else None,
+        )
+        return VerifyResponse(claims=claims, token_usage=TokenUsage.model_validate(usage))
+
+    return routes

@@ -1,0 +1,144 @@
+"""An answer's claims, the judge, lent citations, and the route."""
+
+import json
+
+import pytest
+
+from tests.support.model_server import Reply
+from tests.support.service import bearer, client_for
+from youju.db.keys import Keys
+from youju.errors import ProviderUnavailableError
+from youju_chat.answer.verification import Source, check_claims, lend_citations
+
+LAMP = Source("The lamp is not waterproof. The **warranty** is two years.\nIt charges in 3 hours.", "L2 manual")
+RETURNS = Source("退货请在七天内申请。运费由买家承担。退款会原路退回。")
+
+
+def outline(answer, sources=(LAMP, RETURNS), **options):
+    return [(claim.text, claim.citations, claim.verdict) for claim in check_claims(answer, sources, **options)]
+
+
+def judging(*entries):
+    return lambda messages: f"<think>{{}}</think>```json\n{json.dumps({'claims': entries})}\n```"
+
+
+def test_each_sentence_is_held_against_what_it_cites():
+    answer = (
+        "The L2 has 2 years of warranty [1]. Return it in 7 days. [1] 七天内可退。[2][1]\n\n- It takes 3 hours\n- Or 4"
+    )
+    assert outline(answer) == [
+        ("The L2 has 2 years of warranty.", [1], "unchecked"),
+        ("Return it in 7 days.", [1], "unsupported"),
+        ("七天内可退。", [2, 1], "unchecked"),
+        ("It takes 3 hours", [], "unchecked"),
+        ("Or 4", [], "unsupported"),
+    ]
+
+
+def test_a_wrong_figure_is_named_beside_the_sources_own_words():
+    [claim] = check_claims("The warranty is five years [1].", [LAMP], question="Is the warranty five years?")
+    assert (claim.verdict, claim.missing) == ("unsupported", ["five years"])
+    assert claim.quote == "The **warranty** is two years."
+
+
+def test_a_marker_without_a_source_supports_nothing():
+    assert outline("It is white [3].") == [("It is white.", [3], "unsupported")]
+
+
+def test_code_is_one_claim_and_may_repeat_the_question():
+    answer, sources = (
+        "Write:\n```toml\nlocal_port = 8080\nids = rows[1]\n```\n[1]",
+        [Source("local_port = 22, rows[1]")],
+    )
+    assert outline(answer, sources, question="And for port 8080?")[1][1:] == ([1], "unchecked")
+    assert check_claims(answer, sources)[1].missing == ["8080"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "missing"),
+    [
+        ("The fax number is 400-111-2222.", ["400-111-2222"]),
+        ("The fax number is 400-333-4444.", []),
+        ("Unused gift cards expire after 30 days.", ["30 days"]),
+        ("Shoes may be sent back for 30 days.", []),
+        ("Unused gift cards expire after 90 days, which is more than 30 days.", []),
+    ],
+)
+def test_a_figure_that_the_source_gives_for_something_else(answer, missing):
+    text = "Phone: 400-111-2222\nFax: 400-333-4444\nReturn shoes in 30 days. Unused gift cards expire in 90 days."
+    assert check_claims(answer, [Source(text)])[0].missing == missing
+
+
+def test_the_quote_is_found_across_languages(local_embedder):
+    claims = check_claims(
+        "The buyer pays for shipping [2]. 这盏灯不防水 [1]。", [LAMP, RETURNS], embedder=local_embedder
+    )
+    assert [claim.quote for claim in claims] == ["运费由买家承担。", "The lamp is not waterproof."]
+
+
+def test_supported_needs_a_real_quote_from_a_cited_source_and_the_right_figures():
+    answer = "It has a warranty [1]. It floats [1]. Buyers pay [1]. It lasts five years [1]. It is waterproof [1]. Hi."
+    judge = judging(
+        {"id": 1, "verdict": "supported", "quote": "The warranty is  two years."},
+        {"id": 2, "verdict": "supported", "quote": "The lamp floats."},
+        {"id": 3, "verdict": "supported", "quote": "运费由买家承担。"},
+        {"id": 4, "verdict": "supported", "quote": "The warranty is two years."},
+        {"id": "5", "verdict": "Unsupported", "quote": None},
+        {"id": None},
+    )
+    claims = check_claims(answer, [LAMP, RETURNS], judge=judge)
+    verdicts = ["supported", "unchecked", "unchecked", "unsupported", "unsupported", "unchecked"]
+    assert [claim.verdict for claim in claims] == verdicts
+    assert claims[0].quote == "The **warranty** is two years."
+
+
+def test_a_failed_or_garbled_judgement_changes_nothing():
+    def failing(messages):
+        raise ProviderUnavailableError("Down.")
+
+    answer = "It has a warranty [1]. It lasts five years [1]."
+    assert outline(answer, judge=failing) == outline(answer, judge=lambda _: '{"claims": [{"id') == outline(answer)
+
+
+@pytest.mark.parametrize(
+    ("answer", "lender"),
+    [
+        ("The warranty is 2 years.", 0),
+        ("The lamp is not waterproof.", 0),
+        ("运费由买家承担。", 1),
+        ("The lamp is waterproof.", None),
+        ("The warranty is not two years.", None),
+        ("The warranty is five years.", None),
+        ("The warranty is 3 hours.", None),
+        ("运费不由买家承担。", None),
+        ("退货请在十天内申请。", None),
+        ("The manual does not say.", None),
+    ],
+)
+def test_a_citation_is_lent_only_where_negation_and_figures_agree(answer, lender):
+    expected = [] if lender is None else [(len(answer) - 1, lender)]
+    assert lend_citations(answer, "Can I leave the lamp in the rain?", [LAMP, RETURNS]) == expected
+
+
+BODY = {"answer": "It has a warranty [1]. It charges in 5 hours.", "passages": [LAMP.text]}
+
+
+def test_the_route_checks_anyones_answer_within_limits(client):
+    claims = client.post("/api/verify", json=BODY).json()["claims"]
+    assert [(claim["verdict"], claim["missing"]) for claim in claims] == [
+        ("unchecked", []),
+        ("unsupported", ["5 hours"]),
+    ]
+    assert "100,000 characters" in client.post("/api/verify", json=BODY | {"passages": ["a" * 60_000] * 2}).text
+    assert client.post("/api/verify", json=BODY | {"passages": []}).status_code == 422
+
+
+def test_the_judges_tokens_count_against_the_budget(make_runtime, model_server, database):
+    client = client_for(make_runtime(verify="llm", **model_server.settings))
+    secret, _ = Keys(database).create("site", "chat", daily_tokens=100)
+    verdict = judging({"id": 1, "verdict": "supported", "quote": "The warranty is two years."})(None)
+    model_server.chat.script(Reply(status=400), Reply(verdict, usage=(90, 20)))
+    failed, judged, refused = (client.post("/api/verify", json=BODY, headers=bearer(secret)) for _ in range(3))
+    assert failed.json()["claims"][0]["verdict"] == "unchecked"
+    assert (judged.json()["claims"][0]["verdict"], judged.json()["token_usage"]["total_tokens"]) == ("supported", 110)
+    assert refused.json()["error"]["code"] == "budget_exceeded"
