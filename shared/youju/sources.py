@@ -22,8 +22,10 @@ class Document:
 
     When `paged`, the text is the pages joined by PAGE_BREAK, and references carry page numbers.
     `metadata` may hold `product_id` and `sku_id`, which page context matches.
-    `created_at` is the date that the document bears, or else when its file was last changed.
+    `created_at` is the date that the document bears. One that bears none is as old as its text: from `modified_at`,
+    when its file was last changed, or else from when it is stored.
     `warning` is a sentence on what its reader could not take in, and `unreadable_pages` numbers such pages from 1.
+    `file_id` names the file that it came from with others, whose earlier failure it clears.
     """
 
     id: str
@@ -36,6 +38,8 @@ class Document:
     created_at: datetime | None = None
     unreadable_pages: tuple[int, ...] = ()
     warning: str | None = None
+    modified_at: datetime | None = field(default=None, compare=False)
+    file_id: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +54,11 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Conversation:
-    """`unreadable_records` counts what its reader had to pass over, such as a half-written line."""
+    """`unreadable_records` counts what its reader had to pass over, such as a half-written line.
+
+    `modified_at` is when its tool last changed it. With `keep_newer`, which readers set, it replaces no later copy.
+    `file_id` is as for a document.
+    """
 
     id: str
     messages: tuple[Message, ...]
@@ -58,6 +66,9 @@ class Conversation:
     project: str | None = None
     created_at: datetime | None = None
     unreadable_records: int = 0
+    modified_at: datetime | None = field(default=None, compare=False)
+    keep_newer: bool = field(default=False, compare=False)
+    file_id: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

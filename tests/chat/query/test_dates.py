@@ -17,7 +17,8 @@ DAYS = {
     "2026-01-06 2026-01-06": "the day before yesterday|two days ago|2 days back|前天|两天前|2天前|本周二|禮拜二",
     "2026-01-05 2026-01-05": "大前天|三天之前|on Mon|this Monday|1月5号|一月五日|on Jan. 5|on 1/5"
     "|１月５日|1.5号|5号那天",
-    "2026-01-01 2026-01-01": "last Thursday|上周四|上週四|上个星期四|Thursday last week|on Thursday of last week",
+    "2026-01-01 2026-01-01": "last Thursday at 3pm|上周四|上週四|上个星期四|Thursday last week"
+    "|on Thursday of last week",
     "2026-01-05 2026-01-11": "this week|earlier this week|这周|本周|这个星期|這週",
     "2025-12-29 2026-01-04": "last week|the previous week|a week ago|上周|上个礼拜|上一周|一周前|the week of Dec 31",
     "2025-12-22 2025-12-28": "the week before last|two weeks ago|a fortnight ago|上上周|两个星期前|12月24日那周",
@@ -38,6 +39,9 @@ DAYS = {
     "2025-12-15 2025-12-15": "on December 15|on 15 December|on the 15th of December|on Dec 15th, 2025|on 2025-12-15"
     "|on Monday, December 15|on 15/12/2025|on 12/15/2025|on 15.12.2025|2025/12/15|2025.12.15|on 15-Dec-2025"
     "|on the 15th of last month|上个月15号|2025年12月15日|十二月十五号|12/15那天",
+    "2025-12-01 2025-12-05": "between 1 and 5 December|on 1-5 Dec 2025|from the 1st to the 5th of December"
+    "|12月1日至5日",
+    "2026-01-05 2026-01-08": "past couple of days|三天内|since Monday",
     "2025-01-20 2025-01-20": "on January 20|1月20日",
     "2024-02-29 2024-02-29": "on February 29|2月29日",
     "2025-01-01 2025-12-31": "last year|in 2025|去年|2025年|上一年",

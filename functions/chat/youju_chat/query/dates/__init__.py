@@ -37,7 +37,10 @@ _LEAD = (
     r"(?:(?:in|on|at|during|over|from|for|within|throughout|around|of) )?(?:the |this |these )?"
     r"|(?:大[概约])?(?<![现正存])在|大[概约]"
 )
-_TAIL = r"'s\b| so far\b| ?(?:那天|当天|那会儿?|期间|之间|左右|前后|的?时候|里(?!程)|之?内(?![存容部网核]))?的?"
+_TAIL = (
+    r"'s\b| so far\b| (?:at|around) \d[\d:]* ?[ap]m\b|[\d一二两三四五六七八九十]{1,2}点[半多钟]?"
+    r"| ?(?:那天|当天|那会儿?|期间|之间|左右|前后|的?时候|里(?!程)|之?内(?![存容部网核]))?的?"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -106,7 +106,7 @@ RULES = [
     ),
     Rule(f"(?:最近|过去|(?<![将接附])近)的?这? ?{_COUNT}{_UNIT}(?:以?[内来]|之内)?", _past),
     Rule(f"这(两三?|几|半|[三四五六七八九十]|\\d{{1,2}}){_UNIT}(?:以?来)?", _past),
-    Rule(f"{_FIRST}{_COUNT}{_UNIT}以来", _past),
+    Rule(f"{_FIRST}{_COUNT}{_UNIT}(?:以来|之?内(?=[我咱]?们?都?(?:聊|讨论)))", _past),
     Rule(
         f"(?<![的提目])前(两三?|几|些){_UNIT}",
         lambda m: [ago(_UNITS[m[2]], 1, FEW[1] + 1 if m[1] in "几些" else 2 + 2 * (m[2] == "天"))],

@@ -34,7 +34,7 @@ _MONTH = (
     rf"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May)(?! i\b)|may{_NO_NOUN}|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?:\.(?= \d))?"
 )
-_DAYS = rf"({DAY})(?:st|nd|rd|th)?(?:(?: ?[-–] ?| (?:to|through|and) (?:the )?)({DAY})(?:st|nd|rd|th)?(?! {_MONTH}))?"
+_DAYS = rf"({DAY})(?:st|nd|rd|th)?(?:(?: ?[-–] ?| (?:to|through|and) (?:the )?)({DAY})(?:st|nd|rd|th)?)?"
 _WEEKDAY = "(monday|tuesday|wednesday|thursday|friday|saturday|sunday|weekend)"
 _SHORT_WEEKDAY = "(mon|tues?|wed|thu(?:rs?)?|fri|sat)"
 _SEASON = f"(?-i:({'|'.join(_SEASONS)}))(?! boot)"
@@ -111,6 +111,7 @@ _RULES = [
     Rule(rf"({_COUNT}) {_UNIT}s? back", lambda m: [ago(*_stretch(m[1], m[2]))]),
     Rule(rf"(?:a|one) {_UNIT} or two (?:ago|back)", lambda m: [ago(*_stretch("1 or 2", m[1]))]),
     Rule("half a year ago", lambda _: [ago(Unit.MONTH, 5, 7)]),
+    Rule(rf"(?:last|past) (few|several|couple(?: of)?) {_UNIT}s(?! of | before )", _past),
     # Without "the" or a preposition, "last" is what a battery does.
     Rule(
         rf"(?:last|past|previous) (?:({_COUNT}) )?{_UNIT}s?(?! of | before )",
@@ -124,10 +125,11 @@ _RULES = [
     Rule("weekend", lambda _: [periods.WEEKEND], r"\b(?:over|during|at|on) the "),
     Rule(f"(?<!black )(?<!cyber )(?!weekend){_WEEKDAY}", lambda m: [_weekday(m[1])]),
     Rule(_SHORT_WEEKDAY, lambda m: [_weekday(m[1])], r"\b(?:on|since) "),
-    Rule(rf"{_MONTH} (?:the )?{_DAYS}", lambda m: [_month(m[1]), _days(m[2], m[3])]),
-    Rule(rf"{_DAYS} (?:of )?{_MONTH}", lambda m: [_month(m[4]), _days(m[1], m[2])]),
+    Rule(rf"{_MONTH} (?:the )?{_DAYS}(?! {_MONTH})", lambda m: [_month(m[1]), _days(m[2], m[3])]),
+    Rule(rf"{_DAYS} (?:of )?{_MONTH}", lambda m: [_month(m[3]), _days(m[1], m[2])]),
     Rule(rf"({DAY})-{_MONTH}-({YEAR})", lambda m: [year(int(m[3])), _month(m[2]), days(int(m[1]))]),
     Rule(_MONTH, lambda m: [_month(m[1])], _IN),
+    Rule("(january|february|july|september|october|november|december)", lambda m: [_month(m[1])]),
     Rule(rf"(?=(?-i:[A-Z][a-z]{{3}})|May){_MONTH}", lambda m: [_month(m[1])], r"\b(?:the|our|my|that) "),
     Rule(rf"({DAY})(?:st|nd|rd|th){_NO_NOUN}", lambda m: [days(int(m[1]))], r"\b(?:on|since|from|between) the "),
     Rule(rf"(20[1-9]\d){_NO_NOUN}(?! (?:to|and) (?!20)\d)", lambda m: [year(int(m[1]))], _IN),
