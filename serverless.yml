@@ -6,9 +6,6 @@ configValidationMode: error
 params:
   # Add a block named after a stage to keep that stage's choices; `--param name=value` overrides both.
   default:
-    llmModel: amazon.nova-pro-v1:0
-    embeddingModel: cohere.embed-multilingual-v3
-    rerankModel: cohere.rerank-v3-5:0
     auroraVersion: '17.10'
     auroraMinCapacity: 0
     auroraMaxCapacity: 8
@@ -43,6 +40,16 @@ provider:
     YOUJU_EMBEDDING_MODEL: ${self:custom.choices.embedding.model}
     YOUJU_EMBEDDING_BASE_URL: ${self:custom.choices.embedding.baseUrl}
     YOUJU_EMBEDDING_API_KEY: ${self:custom.choices.embedding.apiKey}
+    YOUJU_PUBLIC_URL: ${self:custom.choices.signIn.publicUrl}
+    YOUJU_OIDC_ISSUER: ${self:custom.choices.signIn.issuer}
+    YOUJU_OIDC_CLIENT_ID: ${param:oidcClientId, ''}
+    YOUJU_OIDC_MEMBERS: ${param:oidcMembers, ''}
+    YOUJU_OIDC_ADMINS: ${param:oidcAdmins, ''}
+    YOUJU_OIDC_SCOPES: ${param:oidcScopes, ''}
+    YOUJU_OIDC_GROUPS_CLAIM: ${param:oidcGroupsClaim, ''}
+    YOUJU_SIGN_IN_HOURS: ${param:signInHours, ''}
+    YOUJU_MEMBER_DAILY_TOKENS: ${param:memberDailyTokens, ''}
+    YOUJU_TRUSTED_PROXIES: ${param:trustedProxies, ''}
 
 package:
   individually: true
@@ -53,15 +60,19 @@ functions:
     handler: youju_chat.handler.handler
     package: {artifact: dist/chat.zip}
     role: !Sub '${ChatRole.Arn}'
-    environment: &answering
-      YOUJU_LLM_PROVIDER: ${self:custom.choices.llm.provider}
-      YOUJU_LLM_MODELS: ${self:custom.choices.llm.model}
-      YOUJU_LLM_BASE_URL: ${self:custom.choices.llm.baseUrl}
-      YOUJU_LLM_API_KEY: ${self:custom.choices.llm.apiKey}
-      YOUJU_RERANK_PROVIDER: ${self:custom.choices.rerank.provider}
-      YOUJU_RERANK_MODEL: ${self:custom.choices.rerank.model}
-      YOUJU_RERANK_BASE_URL: ${self:custom.choices.rerank.baseUrl}
-      YOUJU_RERANK_API_KEY: ${self:custom.choices.rerank.apiKey}
+    environment:
+      <<:
+        - &llm
+          YOUJU_LLM_PROVIDER: ${self:custom.choices.llm.provider}
+          YOUJU_LLM_MODELS: ${self:custom.choices.llm.model}
+          YOUJU_LLM_BASE_URL: ${self:custom.choices.llm.baseUrl}
+          YOUJU_LLM_API_KEY: ${self:custom.choices.llm.apiKey}
+        - &reranker
+          YOUJU_RERANK_PROVIDER: ${self:custom.choices.rerank.provider}
+          YOUJU_RERANK_MODEL: ${self:custom.choices.rerank.model}
+          YOUJU_RERANK_BASE_URL: ${self:custom.choices.rerank.baseUrl}
+          YOUJU_RERANK_API_KEY: ${self:custom.choices.rerank.apiKey}
+      YOUJU_OIDC_CLIENT_SECRET: ${self:custom.choices.signIn.clientSecret}
     events:
       - http: ANY /
       - http: ANY /{proxy+}
@@ -81,7 +92,7 @@ functions:
     layers:
       - !Sub 'arn:aws:lambda:${AWS::Region}:753240598075:layer:LambdaAdapterLayerX86:27'
     environment:
-      <<: *answering
+      <<: [*llm, *reranker]
       AWS_LAMBDA_EXEC_WRAPPER: /opt/bootstrap
       AWS_LWA_INVOKE_MODE: response_stream
       AWS_LWA_READINESS_CHECK_PATH: /api/health
@@ -99,10 +110,20 @@ functions:
     handler: youju_ingest.handler.handler
     package: {artifact: dist/ingest.zip}
     role: !Sub '${IngestRole.Arn}'
+    environment: &ingesting
+      # The LLM reads scanned pages.
+      <<: *llm
+      YOUJU_QUEUE_URL: !Ref Queue
+      YOUJU_SYNC_ALLOWED_HOSTS: ${param:syncAllowedHosts, ''}
     events:
       - http: ANY /api/knowledge
       - http: ANY /api/knowledge/{proxy+}
       - http: ANY /api/v1/rag/file/upload
+      - http: ANY /api/v1/rag/tag_count
+      - http: ANY /api/v1/rag/delete_rag_tag
+      - http: ANY /api/v1/rag/analyze_git_repository
+      - http: ANY /api/v1/rag/query_task_progress
+      - http: ANY /api/v1/rag/cancel_task
 
   worker:
     handler: youju_ingest.handler.worker
@@ -111,12 +132,18 @@ functions:
     memorySize: 3008
     timeout: 900
     ephemeralStorageSize: 4096
+    environment: *ingesting
     events:
       - sqs:
           arn: !GetAtt Queue.Arn
-          batchSize: 5
+          # An invocation that is killed then costs no other message a try.
+          batchSize: 1
           maximumConcurrency: 2
           functionResponseType: ReportBatchItemFailures
+      # Queues the connectors that are due. It reads only the bucket, so the database can stay paused.
+      - schedule:
+          rate: rate(5 minutes)
+          input: {action: sync_due}
 
   manage:
     handler: youju_ingest.handler.manage

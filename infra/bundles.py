@@ -62,13 +62,26 @@ _SHARED = (
     "pystemmer",
     "python-multipart",
     "sqlalchemy",
+    "tzdata",
+    "tzlocal",
     "urllib3",
 )
 
 CHAT = Bundle(
     "chat",
     sources=("shared/youju", "functions/chat/youju_chat", "infra/run.sh"),
-    requirements=(*_SHARED, "markdown-it-py", "mcp", "nh3", "sse-starlette", "uvicorn"),
+    requirements=(
+        *_SHARED,
+        "authlib",
+        "cn2an",
+        "joserfc",
+        "markdown-it-py",
+        "mcp",
+        "nh3",
+        "sse-starlette",
+        "text2num",
+        "uvicorn",
+    ),
     left_out=("youju/providers/local", "youju/db/migrations"),
 )
 INGEST = Bundle(
@@ -77,8 +90,14 @@ INGEST = Bundle(
     requirements=(
         *_SHARED,
         "alembic",
-        "charset-normalizer",
+        "chardet",
+        "docutils",
+        "dulwich",
+        "firecrawl-anydoc",
+        "olefile",
         "pathspec",
+        "pillow",
+        "protego",
         "pypdfium2",
         "python-calamine",
         "pyyaml",

@@ -1,14 +1,14 @@
 // What follows from the deployment parameters. It is JavaScript because serverless.yml has no conditions.
 
-// An inference profile's id is its model's id behind a prefix such as "us." or "global.".
-const PROFILE_PREFIX = /^(us|us-gov|eu|apac|jp|au|ca|global)\./;
-const NO_STATEMENT = { Ref: 'AWS::NoValue' };
-// This action takes no resource. The reranker's own statement limits it to one model.
-const RERANK_API = { Effect: 'Allow', Action: ['bedrock:Rerank'], Resource: '*' };
+const models = require('./models');
+
+const NO_POLICY = { Ref: 'AWS::NoValue' };
 const PARAMETERS = [
   ...['llm', 'embedding', 'rerank'].flatMap((kind) => [`${kind}Model`, `${kind}BaseUrl`, `${kind}KeySecret`]),
-  ...['auroraVersion', 'auroraMinCapacity', 'auroraMaxCapacity'],
+  ...['auroraVersion', 'auroraMinCapacity', 'auroraMaxCapacity', 'deletionProtection'],
   ...['databaseUrl', 'databaseSecretArn', 'subnetIds', 'securityGroupIds', 'sessionRetentionDays', 'alarmEmail'],
+  ...['oidcIssuer', 'oidcClientId', 'oidcClientSecretArn', 'oidcMembers', 'oidcAdmins', 'oidcScopes', 'oidcGroupsClaim'],
+  ...['publicUrl', 'signInHours', 'memberDailyTokens', 'trustedProxies', 'syncAllowedHosts'],
 ];
 
 // osls shows an Error with its whole stack, and a string as it is.
@@ -16,28 +16,38 @@ function refuse(message) {
   throw message;
 }
 
-function bedrockArns(model) {
-  if (model.startsWith('arn:')) return [model];
-  const foundation = model.replace(PROFILE_PREFIX, '');
-  const arns =
-    foundation === model
-      ? ['${AWS::Region}::foundation-model/' + model]
-      : ['${AWS::Region}:${AWS::AccountId}:inference-profile/' + model, '*::foundation-model/' + foundation];
-  return arns.map((arn) => ({ 'Fn::Sub': 'arn:${AWS::Partition}:bedrock:' + arn }));
-}
+const split = (text) => text.split(',').map((item) => item.trim()).filter(Boolean);
 
-// One kind of model: its settings, and the IAM statement that allows calling it.
-async function hosted(param, kind, actions) {
-  const [model, baseUrl, secret] = await Promise.all(['Model', 'BaseUrl', 'KeySecret'].map((end) => param(kind + end)));
-  const unset = { provider: '', model: '', baseUrl: '', apiKey: '', statement: NO_STATEMENT };
+// CloudFormation reads the secret, so its text never stands in the template.
+const fromSecret = (name) => name && `{{resolve:secretsmanager:${name}}}`;
+
+// One kind of model: its settings, and the IAM policy that allows calling it.
+async function hosted(param, kind, region) {
+  const [named, baseUrl, secret] = await Promise.all(['Model', 'BaseUrl', 'KeySecret'].map((end) => param(kind + end)));
+  if (baseUrl && !named) refuse(`Give ${kind}Model with ${kind}BaseUrl.`);
+  const model = named || models.defaults(region)[kind];
+  const unset = { provider: '', model: '', baseUrl: '', apiKey: '', policy: NO_POLICY };
   if (model === 'none') {
     if (kind === 'embedding') refuse('The zips hold no local model, so embeddingModel cannot be none.');
     return { ...unset, provider: kind === 'rerank' ? 'none' : '' };
   }
-  // CloudFormation reads the secret, so the key never stands in the template.
-  if (baseUrl) return { ...unset, model, baseUrl, apiKey: secret && `{{resolve:secretsmanager:${secret}}}` };
-  const Resource = model.split(',').flatMap((id) => bedrockArns(id.trim()));
-  return { ...unset, provider: 'bedrock', model, statement: { Effect: 'Allow', Action: actions, Resource } };
+  if (baseUrl) return { ...unset, model, baseUrl, apiKey: fromSecret(secret) };
+  return { ...unset, provider: 'bedrock', model, policy: models.policy(kind, split(model)) };
+}
+
+// A function refuses to start on half of these settings, which is better learnt before the deployment.
+async function signIn(param, stage) {
+  const names = ['oidcIssuer', 'oidcClientId', 'oidcClientSecretArn', 'oidcMembers', 'oidcAdmins', 'publicUrl'];
+  const [issuer, clientId, secret, members, admins, publicUrl] = await Promise.all(names.map(param));
+  const needed = [issuer, clientId, members || admins];
+  if ([...needed, secret].some(Boolean) && !needed.every(Boolean)) {
+    refuse('Sign-in needs oidcIssuer, oidcClientId, and oidcMembers or oidcAdmins.');
+  }
+  if (secret && !/^arn:[\w-]+:secretsmanager:/.test(secret)) {
+    refuse('oidcClientSecretArn takes the ARN of a Secrets Manager secret, not the client secret itself.');
+  }
+  const gateway = { 'Fn::Sub': 'https://${ApiGatewayRestApi}.execute-api.${AWS::Region}.${AWS::URLSuffix}/' + stage };
+  return { issuer, publicUrl: publicUrl || (issuer && gateway), clientSecret: fromSecret(secret) };
 }
 
 module.exports = async ({ options, resolveVariable }) => {
@@ -46,7 +56,7 @@ module.exports = async ({ options, resolveVariable }) => {
   if (unknown.length) refuse(`No parameter is named ${unknown.join(', ')}. There are: ${PARAMETERS.join(', ')}.`);
 
   const param = async (name) => String(await resolveVariable(`param:${name}, ''`));
-  const list = async (name) => (await param(name)).split(',').map((item) => item.trim()).filter(Boolean);
+  const list = async (name) => split(await param(name));
 
   const databaseUrl = await param('databaseUrl');
   if (/^[^/]*\/\/[^/]*:[^/]*@|password=/.test(databaseUrl)) {
@@ -54,15 +64,19 @@ module.exports = async ({ options, resolveVariable }) => {
   }
   const [subnetIds, securityGroupIds] = [await list('subnetIds'), await list('securityGroupIds')];
   if (!subnetIds.length !== !securityGroupIds.length) refuse('Give subnetIds and securityGroupIds together.');
-  const rerank = await hosted(param, 'rerank', ['bedrock:InvokeModel']);
+  const deletionProtection = (await param('deletionProtection')) || 'true';
+  if (!['true', 'false'].includes(deletionProtection)) refuse('deletionProtection is true or false.');
+  const region = await resolveVariable('self:provider.region');
 
   return {
     database: databaseUrl ? 'existing-database' : 'aurora',
+    auroraVersion: await param('auroraVersion'),
+    deletionProtection: deletionProtection === 'true',
     existingNetwork: subnetIds.length ? { subnetIds, securityGroupIds } : null,
-    llm: await hosted(param, 'llm', ['bedrock:InvokeModel', 'bedrock:InvokeModelWithResponseStream']),
-    embedding: await hosted(param, 'embedding', ['bedrock:InvokeModel']),
-    rerank,
-    rerankApi: rerank.provider === 'bedrock' ? RERANK_API : NO_STATEMENT,
+    llm: await hosted(param, 'llm', region),
+    embedding: await hosted(param, 'embedding', region),
+    rerank: await hosted(param, 'rerank', region),
+    signIn: await signIn(param, await resolveVariable('self:provider.stage')),
     prunes: Boolean(await param('sessionRetentionDays')),
     alarmSubscriptions: (await list('alarmEmail')).map((Endpoint) => ({ Protocol: 'email', Endpoint })),
   };

@@ -10,8 +10,13 @@ class StepError(Exception):
     """The message names the cause and the fix."""
 
 
-def run(*command: str | Path) -> None:
+def run(*command: str | Path, capture: bool = False) -> str:
+    """With `capture`, what the program prints is returned and not shown."""
     try:
-        subprocess.run(command, cwd=ROOT, check=True)
-    except subprocess.CalledProcessError:
+        return (
+            subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE if capture else None, text=True).stdout
+            or ""
+        )
+    except subprocess.CalledProcessError as error:
+        print(error.stdout or "", end="", flush=True)
         raise StepError(f"`{' '.join(map(str, command[:4]))} ...` failed. Its own message is above.") from None

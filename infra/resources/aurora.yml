@@ -18,6 +18,7 @@ resources:
         MasterUsername: youju
         ManageMasterUserPassword: true
         StorageEncrypted: true
+        DeletionProtection: ${self:custom.choices.deletionProtection}
         BackupRetentionPeriod: 7
         DBSubnetGroupName: !Ref DatabaseSubnets
         VpcSecurityGroupIds: [!Ref DatabaseSecurityGroup]

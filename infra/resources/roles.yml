@@ -35,59 +35,63 @@ Resources:
           Statement:
             - {Effect: Allow, Principal: {Service: lambda.amazonaws.com}, Action: sts:AssumeRole}
       Policies:
+        - ${self:custom.choices.embedding.policy}
+        - ${self:custom.choices.llm.policy}
+        - ${self:custom.choices.rerank.policy}
         - PolicyName: chat
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
               - <<: &logging {Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents]}
                 Resource: !GetAtt ChatLogGroup.Arn
-              - ${self:custom.choices.embedding.statement}
-              - ${self:custom.choices.llm.statement}
-              - ${self:custom.choices.rerank.statement}
-              - ${self:custom.choices.rerankApi}
 
   StreamRole:
     Type: AWS::IAM::Role
     Properties:
       <<: *function
       Policies:
+        - ${self:custom.choices.embedding.policy}
+        - ${self:custom.choices.llm.policy}
+        - ${self:custom.choices.rerank.policy}
         - PolicyName: stream
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt StreamLogGroup.Arn}
-              - ${self:custom.choices.embedding.statement}
-              - ${self:custom.choices.llm.statement}
-              - ${self:custom.choices.rerank.statement}
-              - ${self:custom.choices.rerankApi}
 
   IngestRole:
     Type: AWS::IAM::Role
     Properties:
       <<: *function
       Policies:
+        - ${self:custom.choices.embedding.policy}
+        - ${self:custom.choices.llm.policy}
         - PolicyName: ingest
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt IngestLogGroup.Arn}
-              - ${self:custom.choices.embedding.statement}
               - {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub '${Bucket.Arn}/knowledge/*'}
               # Without this, S3 reports a missing object as forbidden.
               - {Effect: Allow, Action: [s3:ListBucket], Resource: !GetAtt Bucket.Arn}
+              - {Effect: Allow, Action: [sqs:SendMessage], Resource: !GetAtt Queue.Arn}
 
   WorkerRole:
     Type: AWS::IAM::Role
     Properties:
       <<: *function
       Policies:
+        - ${self:custom.choices.embedding.policy}
+        - ${self:custom.choices.llm.policy}
         - PolicyName: worker
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt WorkerLogGroup.Arn}
-              - ${self:custom.choices.embedding.statement}
               - {Effect: Allow, Action: [s3:GetObject], Resource: !Sub '${Bucket.Arn}/knowledge/*'}
+              - Effect: Allow
+                Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
+                Resource: !Sub '${Bucket.Arn}/schedule/*'
               - {Effect: Allow, Action: [s3:ListBucket], Resource: !GetAtt Bucket.Arn}
               - Effect: Allow
                 Action:
@@ -104,9 +108,9 @@ Resources:
     Properties:
       <<: *function
       Policies:
+        - ${self:custom.choices.embedding.policy}
         - PolicyName: manage
           PolicyDocument:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt ManageLogGroup.Arn}
-              - ${self:custom.choices.embedding.statement}

@@ -30,7 +30,9 @@ OUTPUTS = {"ServiceEndpoint": URL, "BucketName": "files", "ManageFunctionName": 
 class AwsHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        if self.path.endswith("/youju-test-manage/invocations"):
+        if self.path.endswith("/invocations") and self.server.refusals:
+            self.answer(502, "{}", {"X-Amzn-ErrorType": self.server.refusals.pop()})
+        elif self.path.endswith("/youju-test-manage/invocations"):
             self.server.invocations += 1
             try:
                 reply = carry_out(json.loads(body), self.server.runtime, Invocation(self.server.clock()))
@@ -62,7 +64,7 @@ class AwsHandler(BaseHTTPRequestHandler):
 @pytest.fixture
 def cloud(runtime, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), AwsHandler) as server:
-        server.runtime, server.clock, server.invocations = runtime, Clock, 0
+        server.runtime, server.clock, server.invocations, server.refusals = runtime, Clock, 0, []
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
         yield server
@@ -83,7 +85,7 @@ def test_deploy_migrates_and_shows_the_first_key_once(cloud, empty_database_url,
     monkeypatch.setattr(tool, "package", lambda stack: steps.append(stack))
     monkeypatch.setattr(Stack, "osls", lambda stack, *arguments: steps.append(arguments))
     cloud.runtime = Runtime(Settings(), Database(lambda: empty_database_url))
-    command = ["deploy", "--stage", "test", "--region", "eu-central-1", "--param", "rerankModel=none"]
+    command = ["deploy", "--stage", "test", "--region", "eu-central-1", "--param", "rerankModel=none", "--skip-check"]
 
     tool.main(command)
     assert steps == [Stack("test", "eu-central-1", ("rerankModel=none",)), ("deploy",)]
@@ -104,6 +106,18 @@ def test_keys_are_made_listed_and_revoked(manage, client):
     assert (listed["name"], listed["knowledge"], listed["daily_tokens"]) == ("店铺", ["faq"], 1000)
     assert manage("revoke_key", name="店铺") == {"revoked": listed["key_id"]}
     assert client.get("/api/knowledge", headers=bearer(key)).status_code == 401
+
+
+def test_an_inactive_function_is_waited_for_but_a_failed_call_is_not_repeated(manage, cloud, monkeypatch):
+    monkeypatch.setattr("infra.stack._WAKING_PAUSE_SECONDS", 0)
+    cloud.refusals = ["ResourceConflictException", "ResourceNotReadyException"]
+    assert (manage("list_keys"), cloud.invocations) == ({"keys": []}, 1)
+    cloud.refusals = ["ServiceException"]
+    with pytest.raises(SystemExit, match="ServiceException"):
+        manage("list_keys")
+    cloud.refusals = ["ResourceNotReadyException"] * 100
+    with pytest.raises(SystemExit, match="did not become active"):
+        manage("list_keys")
 
 
 def test_prune_takes_its_days_from_the_request_or_the_settings(manage, cloud, client, make_runtime):

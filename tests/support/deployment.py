@@ -39,7 +39,9 @@ class Template:
         """What the function's role allows."""
         role = self.resources[re.search(r"\w+", self.function(name)["Role"]["Fn::Sub"])[0]]["Properties"]
         policies = [*role["Policies"], *(self.resources[ref["Ref"]]["Properties"] for ref in role["ManagedPolicyArns"])]
-        statements = (each for policy in policies for each in policy["PolicyDocument"]["Statement"])
+        statements = (
+            each for policy in policies if "Ref" not in policy for each in policy["PolicyDocument"]["Statement"]
+        )
         return [each for each in statements if each.get("Effect") == "Allow"]
 
     def route(self, method, path):

@@ -64,7 +64,8 @@ def stack(template, tasks, aws, model_server, empty_database_url):
         "YOUJU_DATABASE_URL": make_conninfo(**connection),
         "YOUJU_DATABASE_SECRET_ARN": secret["ARN"],
         "YOUJU_BUCKET": aws.bucket,
-        **model_server.env_for(bedrock=True),
+        "YOUJU_QUEUE_URL": aws.queue_url,
+        **model_server.env_for("rerank", bedrock=True),
     }
     with ExitStack() as running:
         yield Stack(template, tasks, variables, running)
