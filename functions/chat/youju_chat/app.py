@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.api import accounts, mcp, native, openai, page, spring
+from youju_chat.api import accounts, mcp, native, openai, page, spring, verify
 from youju_chat.service import ChatService
 
 
@@ -16,5 +16,6 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         spring.router(runtime, service),
         openai.router(service, catalog),
         mcp.router(service, catalog),
+        verify.router(runtime),
         page.router(runtime),
     ]
