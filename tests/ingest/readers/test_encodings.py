@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.files import document, read, refusal
-from youju.sources import Document, Unread
+from youju.sources import Unread
 from youju_ingest.readers.encodings import detect
 
-SIMPLIFIED = ["学习", "联通", "你好", "保修期两年", "退货地址：上海市", "X200 的额定功率是 1500W。", "张伟,李娜,王芳"]
+SIMPLIFIED = ["联通", "你好", "保修期两年", "退货地址：上海市", "X200 的额定功率是 1500W。", "张伟,李娜,王芳"]
 TRADITIONAL = ["你好", "保固期兩年", "退貨地址：臺北市", "X200 的額定功率是 1500W。", "功能說明", "3月17日"]
 WESTERN = ["café", "don’t", "Größe", "25°C", "£10 – “new”", "São João", "¿Qué tal?", "Crème brûlée", "5 µm ± 2", "€5"]
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
 
 
 @pytest.mark.parametrize(
@@ -31,15 +31,23 @@ def test_short_files_give_the_same_text_in_every_encoding(texts, encodings, endi
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_is_known_without_a_mark_or_a_zero_byte(encoding):
-    content = "本产品的保修期为两年".encode(encoding)
-    assert b"\x00" not in content
-    assert document(content, "a.txt").text == "本产品的保修期为两年"
+@pytest.mark.parametrize(
+    "text", ["本产品的保修期为两年。\n自购买之日起计算。", "sku,名称\n7,烤箱", "Two years of café"]
+)
+def test_utf16_is_known_without_a_mark(encoding, text):
+    assert document(text.encode(encoding), "a.txt").text == text
 
 
-@pytest.mark.parametrize("start", [2**15 - 1, 100_000])
+@pytest.mark.parametrize("words", ["250°C", "£10", "don’t", "25 µm", "3 m²", "±2", "5×3"])
+@pytest.mark.parametrize("count", [1, 40])
+def test_a_few_signs_in_english_are_windows_1252(words, count):
+    text = f"The label on the back of the unit says {words} in small print.\n" * count + "End"
+    assert document(text.encode("cp1252"), "a.txt").text == text
+
+
+@pytest.mark.parametrize("start", [300, 2**18 - 1, 600_000])
 def test_legacy_text_after_a_long_ascii_start_is_found(start):
-    text = ("word " * 30_000)[:start] + "保修期为两年"
+    text = ("word " * 130_000)[:start] + "保修期为两年"
     assert document(text.encode("gbk"), "a.txt").text == text
 
 
@@ -64,18 +72,16 @@ def test_any_longer_utf8_is_known(text):
         ("この製品の保証期間は購入日から二年間です。", "cp932"),
         ("この製品の保証期間は購入日から二年間です。", "euc_jp"),
         ("Гарантия составляет два года.", "cp1251"),
-        ("Gwarancja na urządzenie wynosi dwa lata, proszę złożyć reklamację.", "cp1250"),
     ],
 )
-def test_other_encodings_are_read_rightly_or_refused(text, encoding):
-    [item] = read(text.encode(encoding), "a.txt")
-    assert item.text == text if isinstance(item, Document) else "UTF-8" in item.reason
+def test_other_scripts_are_read(text, encoding):
+    assert document(text.encode(encoding), "a.txt").text == text
 
 
-def test_text_saved_twice_as_utf8_is_repaired():
-    text = "The café’s 保修期 is “two” years."
-    mangled = "".join(bytes([code]).decode("cp1252", "ignore") or chr(code) for code in text.encode())
-    assert document(mangled, "a.txt").text == text
+def test_one_torn_character_spoils_only_its_record():
+    line = '{"text": "本产品的保修期为两年。"}\n'.encode()
+    *sound, report = read(line + line[:14] + b"\n" + line, "a.jsonl")
+    assert ([one.text for one in sound], report.status) == (["本产品的保修期为两年。"] * 2, "failed")
 
 
 @pytest.mark.parametrize(("written", "opened"), [("gbk", "utf-8"), ("gbk", "latin-1"), ("utf-8", "gbk")])

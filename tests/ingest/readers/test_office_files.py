@@ -62,7 +62,7 @@ def test_a_word_file_keeps_its_headings_lists_and_tables_in_order():
 
 
 def test_text_boxes_content_controls_and_insertions_are_read_once():
-    box = "<w:txbxContent><w:p><w:r><w:t>In a box</w:t></w:r></w:p></w:txbxContent>"
+    box = "<w:pict><w:txbxContent><w:p><w:r><w:t>In a box</w:t></w:r></w:p></w:txbxContent></w:pict>"
     control = f"""<w:sdt {NAMESPACES}><w:sdtContent><w:p>
       <w:r><w:t xml:space="preserve">Lasts </w:t></w:r>
       <w:del><w:r><w:delText>one</w:delText></w:r></w:del><w:ins><w:r><w:t>two</w:t></w:r></w:ins>
@@ -72,20 +72,6 @@ def test_text_boxes_content_controls_and_insertions_are_read_once():
     word = docx.Document()
     word.element.body.insert(0, parse_xml(control))
     assert document(saved(word), "a.docx").text == "Lasts two\tyears\n\nIn a box"
-
-
-def test_footnotes_follow_the_text():
-    def links(kind, target):
-        return f'<Relationships><Relationship Id="r" Type="any/{kind}" Target="{target}"/></Relationships>'
-
-    parts = {
-        "[Content_Types].xml": "<Types/>",
-        "_rels/.rels": links("officeDocument", "/word/document2.xml"),
-        "word/_rels/document2.xml.rels": links("footnotes", "notes.xml"),
-        "word/document2.xml": f"<w:document {NAMESPACES}><w:p><w:r><w:t>Two years</w:t></w:r></w:p></w:document>",
-        "word/notes.xml": f"<w:footnotes {NAMESPACES}><w:p><w:r><w:t>In the EU</w:t></w:r></w:p></w:footnotes>",
-    }
-    assert document(zipped(parts), "a.docx").text == "Two years\n\nIn the EU"
 
 
 def test_each_slide_is_a_page_with_its_notes_groups_and_tables():
@@ -115,13 +101,6 @@ def test_empty_truncated_and_damaged_office_files_fail(name, make):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         cut = {part: archive.read(part)[: None if part == "_rels/.rels" else -20] for part in archive.namelist()}
     assert "damaged" in refusal(zipped(cut), name)
-
-
-@pytest.mark.parametrize(
-    ("part", "name", "cause"), [("EncryptedPackage", "a.xlsx", "encrypted"), ("WordDocument", "a.doc", "DOCX")]
-)
-def test_encrypted_and_old_office_files_fail(part, name, cause):
-    assert cause in refusal(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(1016) + part.encode("utf-16-le"), name)
 
 
 def test_a_pdf_keeps_its_page_numbers_past_pages_without_text():

@@ -1,59 +1,36 @@
 """From bytes in an unknown encoding to text, and the recognition of text that is already garbled."""
 
-import codecs
+import io
 import re
 from typing import IO
 
 from youju_ingest.readers.errors import UnreadableError
-from youju_ingest.readers.likelihood import bits
 
-_SAMPLE_BYTES = 2**15
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    ("\ufeff".encode("gb18030"), "gb18030"),
-)
-_BINARY_MARKS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"\x7fELF", b"7z\xbc\xaf", b"Rar!\x1a")
-# Each encoding's handicap in bits, and the most bits a character outside ASCII may take on average.
-# Korean and Japanese are here because they also decode as everyday Chinese characters.
-_CANDIDATES = {
-    "utf-8": (-6, 99),
-    "gb18030": (0, 15),
-    "cp950": (1, 15),
-    "big5hkscs": (2, 15),
-    "cp1252": (0, 9),
-    "utf-16-le": (6, 15),
-    "utf-16-be": (8, 15),
-    "euc_kr": (16, 12),
-    "euc_jp": (16, 14),
-    "cp932": (24, 14),
-}
-_OTHER_ENCODINGS = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "koi8_r"]
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_TELLING = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f\x80-\xff]")
-_RARE_LETTER = re.compile("[^\\x00-žΆ-ώЁ-ѕא-תء-ي]")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs", "cp1252")
+# Offered only for whole texts in another script: a stray ° or £ would pass for one of their letters.
+_OTHER_SCRIPTS = ("cp932", "euc_jp", "cp949", "cp1251")
+_BLOCK_BYTES = 2**18
+_ASCII_STRETCH = re.compile(rb"([\x01-\x7f]{6})[\x01-\x7f]+([\x01-\x7f]{6})")
 _GARBLED = re.compile(
     "[\ufffd\x00-\x08\x0e-\x1a\x80-\x9f\ue000-\uf8ff]|锟斤拷|[\xa1-\xff]{5,}|(?:[ä-é][\x80-\xbfŒ-™]{2})+"
 )
 
 
 def detect(stream: IO[bytes]) -> str | None:
-    """Name the encoding of a stream, or None if it is not text."""
-    block = stream.read(_SAMPLE_BYTES)
-    if block.startswith(_BINARY_MARKS):
-        return None
-    for mark, encoding in _MARKS:
-        if block.startswith(mark):
-            return encoding
-    while block and block.isascii() and b"\x00" not in block and (following := stream.read(_SAMPLE_BYTES)):
-        block = following
-    if not (telling := _TELLING.search(block)):
-        return "utf-8"
-    start = max(0, telling.start() - 64) // 2 * 2
-    return _likeliest(block[start:] + stream.read(start))
+    """Name the encoding of a stream, or None if it is not text.
+
+    Long stretches of ASCII are cut out, from the whole stream: they fit every encoding, and would outvote the few
+    Chinese comments of a source file.
+    """
+    sample = b""
+    while len(sample) < _BLOCK_BYTES and (block := stream.read(_BLOCK_BYTES)):
+        if b"\x00" in block:
+            sample += block
+        elif block.isascii():
+            sample += block[:16]
+        else:
+            sample += _ASCII_STRETCH.sub(rb"\1 \2", block)
+    return _encoding(sample.removesuffix(b"\x1a"))
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -69,14 +46,7 @@ def decode(data: bytes, encoding: str) -> str:
         raise UnreadableError(
             f"Line {line} is not in the encoding of the rest ({encoding}) and would be garbled. Save the file as UTF-8."
         ) from None
-    return (
-        _repaired(text)
-        .replace("\ufeff", "")
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace("\r", "\n")
-        .rstrip("\x00\x1a")
-    )
+    return re.sub(r"\r\r?\n|\r", "\n", text.replace("\ufeff", "")).rstrip("\x00\x1a")
 
 
 def decode_names(names: list[bytes]) -> list[str]:
@@ -84,8 +54,7 @@ def decode_names(names: list[bytes]) -> list[str]:
     try:
         return [name.decode() for name in names]
     except UnicodeDecodeError:
-        together = b"\n".join(name for name in names if not name.isascii())[:_SAMPLE_BYTES]
-        encoding = min(("gb18030", "cp950", "cp1252", "cp437"), key=lambda one: bits(together.decode(one, "replace")))
+        encoding = detect(io.BytesIO(b"\n".join(names) + b"\n")) or "cp437"
         return [name.decode(encoding, "backslashreplace") for name in names]
 
 
@@ -98,58 +67,14 @@ def is_garbled(text: str) -> bool:
     return han >= 8 and _han(sample.encode("gb18030", "ignore").decode("utf-8", "ignore")) > han / 2
 
 
-def _likeliest(sample: bytes) -> str | None:
-    controls = len(_CONTROL.findall(sample))
-    if controls <= len(sample) // 50 and _is_surely_utf8(sample):
-        return "utf-8"
-    # Control bytes mean UTF-16 or a binary, either of which shows at once.
-    sample = sample[:1024] if controls > len(sample) / 50 else sample
-    texts = {encoding: sample.decode(encoding, "replace") for encoding in _CANDIDATES}
-    best = min(texts, key=lambda encoding: bits(texts[encoding]) + _CANDIDATES[encoding][0])
-    text = texts[best]
-    wide = sum(not character.isascii() for character in text)
-    if len(_CONTROL.findall(text.encode())) > max(2, len(text) / 10):
-        return None
-    if best == "utf-8":
-        if text[:-1].count("\ufffd") <= wide / 3:  # The last character may only be cut short.
-            return best
-    elif bits(text) - bits(text.encode("ascii", "ignore").decode()) <= _CANDIDATES[best][1] * wide + 16:
-        return best
-    return None if controls else _other_encoding(sample)
+def _encoding(sample: bytes) -> str | None:
+    import chardet
 
-
-def _is_surely_utf8(sample: bytes) -> bool:
-    """A few GBK characters can be valid UTF-8 by chance, as 学习 is. They then read as letters that nobody uses."""
-    try:
-        text = codecs.getincrementaldecoder("utf-8")().decode(sample)
-    except UnicodeDecodeError:
-        return False
-    wide = {character for character in text if not character.isascii()}
-    is_whole = text.encode() == sample or len(sample) >= _SAMPLE_BYTES
-    return len(wide) > 4 or (is_whole and (max(wide, default="") >= "\u0800" or not _RARE_LETTER.search(text)))
-
-
-def _other_encoding(sample: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    whole_lines = sample[: sample.rfind(b"\n") + 1] or sample
-    match = from_bytes(whole_lines, cp_isolation=_OTHER_ENCODINGS, threshold=0.1).best()
-    if match is None or match.coherence < 0.3 or len(_TELLING.findall(sample)) < 60:
-        raise UnreadableError("The file's encoding is not recognised, so its text would be garbled. Save it as UTF-8.")
-    return match.encoding
-
-
-def _repaired(text: str) -> str:
-    """Undo one round of UTF-8 opened as Windows-1252 and saved again, where nothing was lost by it."""
-    if not re.search("[Ââ-éÃï][\x80-\xbfŒ-™]", text):
-        return text
-    as_bytes = {
-        ord(character): code for code in range(128, 160) for character in bytes([code]).decode("cp1252", "ignore")
-    }
-    try:
-        return text.translate(as_bytes).encode("latin-1").decode()
-    except UnicodeError:
-        return text
+    wide = len(sample) - len(sample.decode("ascii", "ignore"))
+    if 0 < sample.decode("utf-8", "replace").count("\ufffd") < wide / 24:
+        return "utf-8"  # One torn character in a chat log must not garble all the others.
+    offered = _ENCODINGS + _OTHER_SCRIPTS * (wide > max(20, len(sample) / 2))
+    return chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=offered, compat_names=False)["encoding"]
 
 
 def _han(text: str) -> int:

@@ -4,26 +4,28 @@ A name only decides between formats that look alike, and says what a damaged fil
 need a large library are imported when their format is met.
 """
 
+import io
 import logging
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from youju.errors import YoujuError
 from youju.sources import Conversation, Document, Unread
 from youju_ingest.readers import archives, json_formats, limits
 from youju_ingest.readers.chats import cursor_export, cursor_transcript, specstory
-from youju_ingest.readers.documents import delimited, html, markdown, plain
+from youju_ingest.readers.documents import containers, html, mail, plain
+from youju_ingest.readers.documents.markup import asciidoc, markdown, notebook, rst
+from youju_ingest.readers.documents.sheets import delimited
 from youju_ingest.readers.encodings import is_garbled
 from youju_ingest.readers.errors import NothingToIndexError, UnreadableError
 from youju_ingest.readers.files import File, Item
 
 _log = logging.getLogger(__name__)
 
-_COMPOUND_FILE_MARK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _BINARY = "This is a binary file in an unsupported format, such as a picture or a program."
-_BINARY_SUFFIXES = {".pdf", ".docx", ".pptx", ".xlsx", ".zip", ".vscdb"}
+_BINARY_SUFFIXES = {".pdf", ".docx", ".pptx", ".xlsx", ".doc", ".ppt", ".xls", ".odt", ".epub", ".zip", ".vscdb"}
 _TEXT_SUFFIXES = {".txt", ".md", ".markdown", ".csv", ".tsv", ".html", ".htm", ".json", ".jsonl"}
 
 
@@ -116,10 +118,10 @@ def _read(file: File, packing: _Packing) -> Iterable[Item]:
         from youju_ingest.readers.documents import pdf
 
         return [pdf.read(file)]
-    if head.startswith(_COMPOUND_FILE_MARK):
-        return [_read_compound_file(file)]
-    if head.startswith(b"{\\rtf"):
-        raise UnreadableError("RTF is not supported. Save the document as DOCX.")
+    if document := containers.read_binary(file, head):
+        return [document]
+    if mail.recognises(file):
+        return _read_mail(file, packing)
     if file.encoding:
         return _read_text(file)
     if file.suffix in _BINARY_SUFFIXES | _TEXT_SUFFIXES:
@@ -131,14 +133,12 @@ def _read(file: File, packing: _Packing) -> Iterable[Item]:
 
 def _read_text(file: File) -> Iterable[Item]:
     head = file.first_text()
-    if not head.strip() and file.size < limits.MIB and not file.text().strip():
-        if file.suffix in _BINARY_SUFFIXES | _TEXT_SUFFIXES:
-            raise UnreadableError("The file is empty.")
-        raise NothingToIndexError("The file is empty.")
-    if plain.is_key(head):
-        raise NothingToIndexError("This is a private key, which does not belong in a knowledge base.")
+    _refuse_if_void(file, head)
     if plain.is_code(file, head):
         return [plain.read_code(file)]
+    for markup in (notebook, rst, asciidoc):
+        if markup.recognises(file, head):
+            return [markup.read(file)]
     if json_formats.recognises(file, head):
         return json_formats.read(file)
     for chat in (cursor_export, specstory, cursor_transcript):
@@ -152,9 +152,18 @@ def _read_text(file: File) -> Iterable[Item]:
     return [plain.read(file)]
 
 
+def _refuse_if_void(file: File, head: str) -> None:
+    if not head.strip() and file.size < limits.MIB and not file.text().strip():
+        if file.suffix in _BINARY_SUFFIXES | _TEXT_SUFFIXES:
+            raise UnreadableError("The file is empty.")
+        raise NothingToIndexError("The file is empty.")
+    if plain.is_key(head):
+        raise NothingToIndexError("This is a private key, which does not belong in a knowledge base.")
+
+
 def _read_zip(file: File, packing: _Packing) -> Iterator[Item]:
     with archives.open_zip(file, packing.allowance, nested=packing.depth > 0) as archive:
-        if document := _read_office(file, archive):
+        if document := containers.read_package(file, archive, partial(_embedded_text, packing)):
             yield document
             return
         inside = packing.deeper()
@@ -162,40 +171,17 @@ def _read_zip(file: File, packing: _Packing) -> Iterator[Item]:
         yield from summarised(items, file.id, "The archive is empty, or holds only hidden and ignored files.")
 
 
-def _read_office(file: File, archive: zipfile.ZipFile) -> Document | None:
-    names = set(archive.namelist())
-    if names.isdisjoint({"[Content_Types].xml", "META-INF/manifest.xml"}):
-        return None
-    from youju_ingest.readers.documents import office, sheets, slides, word
-
-    if "mimetype" in names and b"spreadsheet" in office.Package(archive).content("mimetype"):
-        return sheets.read(file)
-    if "_rels/.rels" in names:
-        package = office.Package(archive)
-        match package.main_part.partition("/")[0]:
-            case "word":
-                return word.read(file, package)
-            case "ppt":
-                return slides.read(file, package)
-            case "xl":
-                return sheets.read(file, package)
-    raise UnreadableError("This kind of office document is not supported. Save it as DOCX, PPTX, XLSX or PDF.")
+def _embedded_text(packing: _Packing, content: bytes, name: str) -> str:
+    inner = File.from_stream(io.BytesIO(content), name)
+    if html.recognises(inner, inner.first_text()):
+        return html.to_markdown(inner.text())
+    items = _read(inner, packing.deeper()) if content.strip() else []
+    return "\n\n".join(item.text for item in items if isinstance(item, Document))
 
 
-def _read_compound_file(file: File) -> Document:
-    """The container of Office 97 files, and of newer ones that have a password."""
-    content = file.content()
-    parts = ("EncryptedPackage", "WordDocument", "PowerPoint Document", "Workbook")
-    match next((part for part in parts if part.encode("utf-16-le") in content), None):
-        case "Workbook":
-            from youju_ingest.readers.documents import sheets
-
-            return sheets.read(file)
-        case "WordDocument" | "PowerPoint Document":
-            raise UnreadableError("The old .doc and .ppt formats are not supported. Save the file as DOCX or PPTX.")
-        case None if file.suffix not in _BINARY_SUFFIXES | {".doc", ".ppt", ".xls"}:
-            raise NothingToIndexError(_BINARY)
-    raise UnreadableError("The document is encrypted with a password, or damaged. Save a copy without a password.")
+def _read_mail(file: File, packing: _Packing) -> Iterator[Item]:
+    for part in mail.read(file):
+        yield from _reported(part, packing.deeper()) if isinstance(part, File) else [part]
 
 
 def _read_compressed(file: File, packing: _Packing) -> Iterator[Item]:

@@ -1,5 +1,7 @@
 """Limits on files. docs/formats.md lists them."""
 
+import math
+
 from youju_ingest.readers.errors import UnreadableError
 
 MIB = 2**20
@@ -8,6 +10,7 @@ MAX_FILE_BYTES = 32 * 2**30
 MAX_DOCUMENT_BYTES = 512 * MIB
 MAX_TEXT_BYTES = 64 * MIB
 MAX_SHEET_CELLS = 10_000_000
+MAX_HTML_DEPTH = 400
 MAX_UNPACKED_BYTES = 32 * 2**30
 MAX_ARCHIVE_FILES = 200_000
 MAX_ARCHIVE_DEPTH = 3
@@ -19,5 +22,5 @@ ALWAYS_UNPACKED_BYTES = 128 * MIB
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise UnreadableError(
-            f"{what} is too large: {size / MIB:,.0f} MiB, where the limit is {limit // MIB:,} MiB. Split it."
+            f"{what} is too large: {math.ceil(size / MIB):,} MiB, where the limit is {limit // MIB:,} MiB. Split it."
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from youju.sources import Document
@@ -11,14 +12,23 @@ _KNOWN = {"title": "title", "url": "url", "productid": "product_id", "skuid": "s
 
 
 def described(document: Document, fields: Mapping[str, Any]) -> Document:
-    """Take the title and URL from the fields, and keep their other plain values as metadata."""
+    """Take the title, URL and date from the fields, and keep their other plain values as metadata."""
     metadata = {
         _KNOWN.get(plain_key(key), key): str(value).strip()
         for key, value in fields.items()
         if isinstance(value, str | int | float) and str(value).strip()
     }
     title, url = metadata.pop("title", document.title), metadata.pop("url", None)
-    return replace(document, title=" ".join(title.split()), url=url, metadata=metadata)
+    date = _date(metadata.get("date", "")) or document.created_at
+    return replace(document, title=" ".join(title.split()), url=url, metadata=metadata, created_at=date)
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        date = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
 
 
 def plain_key(key: str) -> str:

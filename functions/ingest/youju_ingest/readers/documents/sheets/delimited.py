@@ -7,7 +7,7 @@ from collections import Counter
 from itertools import islice
 
 from youju.sources import Document
-from youju_ingest.readers.documents import tables
+from youju_ingest.readers.documents.sheets import regions
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.files import File
 from youju_ingest.readers.limits import MAX_TEXT_BYTES
@@ -41,7 +41,7 @@ def read(file: File) -> Document:
     rows = _rows(text, declared[1] if declared else _separator(text[:100_000]))
     # Spreadsheets write ="007" to keep the zeros.
     grid = ([_TEXT_FORMULA.sub(r"\1", cell) if cell.startswith('="') else cell for cell in row] for row in rows)
-    return Document(file.id, tables.render(grid), file.name.stem)
+    return Document(file.id, regions.render(grid), file.name.stem)
 
 
 def _rows(text: str, separator: str) -> list[list[str]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from youju.sources import Document
 from youju_ingest.readers.documents.fields import described
+from youju_ingest.readers.documents.markup import dialects
 from youju_ingest.readers.documents.plain import trimmed
 from youju_ingest.readers.files import File
 
@@ -22,10 +23,14 @@ def recognises(file: File, head: str) -> bool:
 
 def read(file: File) -> Document:
     fields, body = split_front_matter(file.text())
-    body = trimmed(body)
-    heading = _TITLE.search(body[:4000].partition("```")[0])
-    title = (heading[1] or heading[2]).strip() if heading else file.name.stem
-    return described(Document(file.id, body, title), fields)
+    if file.suffix in _SUFFIXES:
+        body = dialects.plain(body, is_mdx=file.suffix == ".mdx")
+    return described(titled(file, trimmed(body)), fields)
+
+
+def titled(file: File, text: str) -> Document:
+    heading = _TITLE.search(text[:4000].partition("```")[0])
+    return Document(file.id, text, (heading[1] or heading[2]).strip() if heading else file.name.stem)
 
 
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:

@@ -1,7 +1,7 @@
 """The parts of a DOCX, PPTX or XLSX file.
 
-The XML is read directly: python-docx and python-pptx leave out text boxes, content controls, tracked insertions,
-footnotes and SmartArt. Tags are matched in any namespace, which also covers Strict Open XML.
+The XML is read directly, since the libraries for these formats drop raised text and symbols, which makes false
+figures, and show what is hidden. Tags are matched in any namespace, which also covers Strict Open XML.
 """
 
 import posixpath
@@ -19,6 +19,10 @@ class Package:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         self._entries = {entry.filename.lower(): entry for entry in archive.infolist()}
+        self._listings: dict[str, list[Element]] = {}
+
+    def __contains__(self, part: str) -> bool:
+        return part.lower() in self._entries
 
     @cached_property
     def main_part(self) -> str:
@@ -38,15 +42,23 @@ class Package:
 
     def related(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that a part refers to, by the id that it uses for them."""
-        folder, name = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{name}.rels")
-        if listing.lower() not in self._entries:
-            return {}
+        folder = posixpath.dirname(part)
         return {
             link.get("Id", ""): posixpath.normpath(posixpath.join(folder, unquote(link.get("Target", "")))).lstrip("/")
-            for link in self.xml(listing)
-            if link.get("Type", "").endswith(f"/{kind}") and link.get("TargetMode") != "External"
+            for link in self._links(part, kind)
+            if link.get("TargetMode") != "External"
         }
+
+    def addresses(self, part: str) -> dict[str | None, str]:
+        """Where a part's hyperlinks lead, by id."""
+        return {link.get("Id"): link.get("Target", "") for link in self._links(part, "hyperlink")}
+
+    def _links(self, part: str, kind: str) -> list[Element]:
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels").lower()
+        if listing not in self._listings:
+            self._listings[listing] = list(self.xml(listing)) if listing in self._entries else []
+        return [link for link in self._listings[listing] if link.get("Type", "").endswith(f"/{kind}")]
 
     def related_xml(self, part: str, kind: str) -> list[Element]:
         return [self.xml(other) for other in self.related(part, kind).values()]
@@ -62,10 +74,27 @@ def attribute(element: Element | None, name: str) -> str | None:
     return next((value for key, value in attributes.items() if key.endswith(f"}}{name}")), None)
 
 
+def child(element: Element | None, path: str) -> Element | None:
+    """The first element at a path such as `pPr/numPr`."""
+    for step in path.split("/"):
+        element = None if element is None else next((one for one in element if tag(one) == step), None)
+    return element
+
+
+def setting(element: Element | None, path: str) -> str | None:
+    """The `val` of the element at a path. One that is there without it is switched on."""
+    found = child(element, path)
+    return None if found is None else attribute(found, "val") or found.get("val", "1")
+
+
+def is_on(value: str | None) -> bool:
+    return value not in (None, "0", "false", "off")
+
+
 def outermost(parent: Element, *tags: str) -> Iterator[Element]:
     """Descendants with these tags, not looking inside them, nor at deleted text or the copies kept for old programs."""
-    for child in parent:
-        if tag(child) in tags:
-            yield child
-        elif tag(child) not in ("Fallback", "del", "moveFrom", "pPr", "rt"):
-            yield from outermost(child, *tags)
+    for element in parent:
+        if tag(element) in tags:
+            yield element
+        elif tag(element) not in ("Fallback", "del", "moveFrom", "pPr", "rt"):
+            yield from outermost(element, *tags)

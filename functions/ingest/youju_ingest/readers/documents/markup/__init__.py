@@ -1,0 +1,1 @@
+"""Lightweight markup, notebooks and books."""

@@ -1,0 +1,116 @@
+"""Word 97 files with raised text set in italics, hidden text blanked, and symbols turned into their characters.
+
+Every change is made in place, since the format's tables point at one another by byte offsets. The names and
+offsets are those of Microsoft's specification, [MS-DOC].
+"""
+
+import io
+from collections.abc import Callable, Iterator
+from struct import unpack_from
+
+from youju_ingest.readers.documents.office import symbols
+
+_ITALIC, _HIDDEN, _SHIFT, _FONT, _SYMBOL = 0x0836, 0x083C, 0x2A48, 0x4A4F, 0x6A09
+_OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
+_STYLES, _CHARACTER_PAGES, _FONTS, _PIECES = 1, 12, 15, 33
+_PAGE_BYTES = 512
+_WORD_97 = 0xC1
+_IS_ENCRYPTED, _HAS_SECOND_TABLE = 0x100, 0x200
+_OPTIONAL_HYPHEN = "\x1f"
+
+
+def prepared(content: bytes) -> tuple[bytes, bool]:
+    import olefile
+
+    container = io.BytesIO(content)
+    with olefile.OleFileIO(container, write_mode=True) as streams:
+        main = bytearray(streams.openstream("WordDocument").read())
+        version, flags = unpack_from("<H6xH", main, 2)
+        if version < _WORD_97 or flags & _IS_ENCRYPTED:
+            return content, False
+        table_name = "1Table" if flags & _HAS_SECOND_TABLE else "0Table"
+        table = bytearray(streams.openstream(table_name).read())
+        has_raised = _File(main, table).rewrite()
+        streams.write_stream("WordDocument", bytes(main))
+        streams.write_stream(table_name, bytes(table))
+        return container.getvalue(), has_raised
+
+
+class _File:
+    def __init__(self, main: bytearray, table: bytearray) -> None:
+        self._main, self._table = main, table
+        self._narrow = list(self._narrow_pieces())
+        self._fonts = dict(enumerate(self._font_names()))
+
+    def rewrite(self) -> bool:
+        runs = [(start, end, dict(self._properties(at))) for start, end, at in self._runs()]
+        raised, italic = [], []
+        for start, end, places in runs:
+            values = {name: self._main[at] for name, at in places.items()}
+            if values.get(_HIDDEN, 0) & 1:
+                self._replace(start, end, lambda _: _OPTIONAL_HYPHEN)
+            elif _SYMBOL in places:
+                font, code = unpack_from("<HH", self._main, places[_SYMBOL])
+                self._replace(start, end, lambda _: symbols.shown(chr(code), self._fonts.get(font)))  # noqa: B023
+            elif _FONT in places and symbols.is_symbolic(name := self._fonts.get(values[_FONT])):
+                self._replace(start, end, lambda character: symbols.shown(character, name))  # noqa: B023
+            raised += [places[_SHIFT]] if values.get(_SHIFT) == 1 else []
+            italic += [places[_ITALIC]] if _ITALIC in places else []
+        for at in italic if raised else []:
+            self._main[at - 2 : at + 1] = b"\x48\x2a\x00"
+        for at in raised:
+            self._main[at - 2 : at + 1] = b"\x36\x08\x01"
+        if raised:
+            styles = self._place(_STYLES)
+            for value in (b"\x01", b"\x81"):
+                self._table[styles] = self._table[styles].replace(b"\x36\x08" + value, b"\x36\x08\x00")
+        return bool(raised)
+
+    def _place(self, index: int) -> slice:
+        start, length = unpack_from("<II", self._main, 0x9A + 8 * index)
+        return slice(start, start + length)
+
+    def _runs(self) -> Iterator[tuple[int, int, int]]:
+        """Where each formatted run's text starts and ends, and where its properties are."""
+        listing = self._table[self._place(_CHARACTER_PAGES)]
+        count = len(listing) // 8
+        for number in unpack_from(f"<{count}I", listing, 4 * count + 4) if count else []:
+            page = number * _PAGE_BYTES
+            runs = self._main[page + _PAGE_BYTES - 1]
+            bounds = unpack_from(f"<{runs + 1}I", self._main, page)
+            for index, offset in enumerate(unpack_from(f"{runs}B", self._main, page + 4 * runs + 4)):
+                if offset:
+                    yield bounds[index], bounds[index + 1], page + 2 * offset
+
+    def _properties(self, at: int) -> Iterator[tuple[int, int]]:
+        at, end = at + 1, at + 1 + self._main[at]
+        while at + 2 < end:
+            (name,) = unpack_from("<H", self._main, at)
+            yield name, at + 2
+            at += 2 + (_OPERAND_BYTES[name >> 13] or 1 + self._main[at + 2])
+
+    def _narrow_pieces(self) -> Iterator[range]:
+        """The stretches of text that are stored with one byte to a character."""
+        listing, at = self._table[self._place(_PIECES)], 0
+        while listing[at] == 1:
+            at += 3 + unpack_from("<H", listing, at + 1)[0]
+        count = unpack_from("<I", listing, at + 1)[0] // 12
+        bounds = unpack_from(f"<{count + 1}I", listing, at + 5)
+        for index in range(count):
+            (start,) = unpack_from("<I", listing, at + 11 + 4 * count + 8 * index)
+            if start >> 30:
+                yield range(first := (start - 2**30) // 2, first + bounds[index + 1] - bounds[index])
+
+    def _font_names(self) -> Iterator[str]:
+        listing, at = self._table[self._place(_FONTS)], 4
+        while at < len(listing):
+            yield listing[at + 40 : at + 1 + listing[at]].decode("utf-16-le", "replace").partition("\x00")[0]
+            at += 1 + listing[at]
+
+    def _replace(self, start: int, end: int, change: Callable[[str], str]) -> None:
+        """Control characters end paragraphs, cells and fields, so they stay."""
+        encoding = "cp1252" if any(start in piece for piece in self._narrow) else "utf-16-le"
+        old = self._main[start:end].decode(encoding, "replace")
+        new = "".join(change(character) if character >= " " else character for character in old)
+        if len(encoded := new.replace("μ", "µ").replace("−", "-").encode(encoding, "replace")) == end - start:
+            self._main[start:end] = encoded
