@@ -16,8 +16,9 @@ from tests.support.index import assert_consistent, texts, write
 from tests.support.models import StandInEmbedder
 from tests.support.service import eventually
 from youju.db.catalog import Catalog
+from youju.db.locked_base import LockedBase
 from youju.errors import DatabaseUnavailableError, KnowledgeNotFoundError, ProviderUnavailableError, SourceNotFoundError
-from youju.sources import PAGE_BREAK, Document
+from youju.sources import PAGE_BREAK, Document, Unread
 from youju_ingest.service import IngestService
 
 
@@ -148,6 +149,41 @@ def test_a_long_write_does_not_hold_up_another_source_of_its_base(runtime, obsta
             obstacle.rollback()
         assert slow.result()[0].status == "updated"
     assert_whole(runtime)
+
+
+def test_a_bases_first_write_holds_up_no_other_change(runtime, monkeypatch):
+    halfway, go_on, save = threading.Event(), threading.Event(), LockedBase.save
+
+    def pause_once(base):
+        if not halfway.is_set():
+            halfway.set()
+            go_on.wait(120)
+        save(base)
+
+    def other_changes():
+        write(runtime, edition("gone", "new"), edition("quick", "new"), Unread("bad", "failed", "Cut."))
+        write(runtime, edition("quick", "new"), origin="elsewhere")
+        for source_id in ("gone", "bad"):
+            Catalog(runtime.database).delete_source("docs", source_id)
+
+    monkeypatch.setattr(LockedBase, "save", pause_once)
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(write, runtime, edition("slow", "new"))
+        try:
+            assert halfway.wait(60)
+            pool.submit(other_changes).result(60)
+        finally:
+            go_on.set()
+        assert slow.result()[0].status == "added"
+    assert_whole(runtime)
+
+
+def test_a_base_deleted_during_a_write_that_may_not_create_it_stays_deleted(runtime, make_runtime):
+    catalog = Catalog(runtime.database)
+    catalog.create("docs")
+    with pytest.raises(KnowledgeNotFoundError):
+        write(make_runtime(intercepted(lambda _: catalog.delete("docs"))), edition("a", "new"), create=False)
+    assert not catalog.knowledge()
 
 
 def test_two_first_writers_of_one_source(make_runtime):

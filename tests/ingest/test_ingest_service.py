@@ -125,7 +125,9 @@ def test_an_endless_write_reads_lazily_and_resumes_where_it_was_stopped(runtime,
     batch, commit = 20, SourceStore.commit
     for limit in ("_SMALLEST_BATCH_CHARS", "_LARGEST_BATCH_CHARS"):
         monkeypatch.setattr(service, limit, batch * service._CHARS_PER_SOURCE)
-    monkeypatch.setattr(SourceStore, "commit", lambda *given: time.sleep(commit_seconds) or commit(*given))
+    monkeypatch.setattr(
+        SourceStore, "commit", lambda *given, **options: time.sleep(commit_seconds) or commit(*given, **options)
+    )
     numbers = itertools.count()
     writing = IngestService(runtime).write("docs", (Document(f"d{n}", f"note {n}") for n in numbers))
     assert [outcome.id for outcome in itertools.islice(writing, 50)] == [f"d{n}" for n in range(50)]

@@ -32,6 +32,7 @@ def _in_utc(moment: datetime) -> datetime:
 
 Id = Annotated[str, AS_TEXT, AfterValidator(identifier)]
 Label = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED]
+Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 class DocumentBody(BaseModel):
@@ -44,15 +45,30 @@ class DocumentBody(BaseModel):
     )
     syntax: Syntax = "markdown"
     paged: bool = Field(False, description="Form feeds in the text separate pages, which references then name")
+    created_at: Time | None = Field(None, description="The document's date, which references show and filters test")
+    modified_at: Time | None = Field(None, description="Its file's time, which dates a new text without created_at")
+    warning: Label | None = Field(None, description="What could not be read of its file")
 
     def source(self) -> Document:
-        return Document(self.id, self.text, self.title or "", self.url, self.metadata or {}, self.syntax, self.paged)
+        return Document(
+            self.id,
+            self.text,
+            self.title or "",
+            self.url,
+            self.metadata or {},
+            self.syntax,
+            self.paged,
+            self.created_at,
+            warning=self.warning,
+            modified_at=self.modified_at,
+        )
 
 
 class MessageBody(BaseModel):
     id: Id | None = Field(None, description="Omitted: m0, m1 and so on, by position")
     role: Role | Literal["system", "developer", "tool"] = Field(description="Only user and assistant are kept")
     content: Text
+    created_at: Time | None = None
 
 
 class ConversationBody(BaseModel):
@@ -60,7 +76,9 @@ class ConversationBody(BaseModel):
     messages: list[MessageBody]
     title: Label | None = None
     project: Label | None = None
-    created_at: Annotated[datetime, AfterValidator(_in_utc)] | None = None
+    created_at: Time | None = None
+    modified_at: Time | None = Field(None, description="When it was last changed. Omitted: its last message's time")
+    keep_newer: bool = Field(False, description="Leave a later copy that is stored in place")
 
     @model_validator(mode="after")
     def _message_ids_are_distinct(self) -> Self:
@@ -80,8 +98,16 @@ class ConversationBody(BaseModel):
             while made in given:
                 made += "_"
             if message.role == "user" or message.role == "assistant":
-                messages.append(Message(message.id or made, message.role, message.content))
-        return Conversation(self.id, tuple(messages), self.title or "", self.project, self.created_at)
+                messages.append(Message(message.id or made, message.role, message.content, message.created_at))
+        return Conversation(
+            self.id,
+            tuple(messages),
+            self.title or "",
+            self.project,
+            self.created_at,
+            modified_at=self.modified_at,
+            keep_newer=self.keep_newer,
+        )
 
 
 class DocumentBatch(BaseModel):
@@ -123,3 +149,4 @@ class WholeSource(BaseModel):
     metadata: dict[str, Any]
     text: str | None
     messages: list[StoredMessage] | None
+    warning: str | None = None

@@ -6,17 +6,20 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from youju import logs
+from youju.db.catalog import Catalog
 from youju.db.index.search_index import SearchIndex
-from youju.db.source_store import Changes, SourceStore, Version
+from youju.db.source_store import Changes, Known, SourceStore, Version
 from youju.runtime import Runtime
 from youju.sources import Conversation, Outcome, Pairing, Source, Strategy, Unread
 from youju.text.names import knowledge_name
-from youju_ingest.indexing.admission import admit, fingerprint, kind_of, size_of
+from youju_ingest.indexing.admission import admit, fingerprint, is_start_of, kind_of, size_of
 from youju_ingest.indexing.embedding import embed_sources
+from youju_ingest.indexing.mending import Mending
 from youju_ingest.indexing.nodes import CHUNKER_VERSION, build_nodes
-from youju_ingest.indexing.redaction import redact
+from youju_ingest.indexing.redaction import redact, redact_document
 from youju_ingest.indexing.reindex import reindex
 from youju_ingest.indexing.turns import pair
 
@@ -30,6 +33,7 @@ _CONNECTIONS_PER_COMMIT = 4
 """A small pool gets one commit at a time, which leaves connections for other work."""
 
 _NOTHING_TO_INDEX = "It holds no text, so nothing was stored or replaced. To remove an earlier version, delete it."
+_LATER_COPY = "A later copy of this conversation is stored, and stays. To go back to this one, delete that first."
 
 _Item = Source | Unread | Outcome
 
@@ -46,17 +50,31 @@ class IngestService:
         strategy: Strategy = "hybrid",
         pairing: Pairing = "merge",
         origin: str | None = None,
+        redact_documents: bool = False,
+        create: bool = True,
     ) -> Iterator[Outcome]:
         """Yield one outcome for each item, in order, once it is committed. Items are read as they are needed.
 
         An outage raises. What was committed stays, so that the same call made again goes on from there.
-        `origin` names the file that all the items came from.
+        `origin` names the file that all the items came from. Without `create`, a base that is missing, or is
+        deleted meanwhile, is an error.
         """
-        return _Write(self._runtime, knowledge_name(knowledge), strategy, pairing, origin).run(items)
+        options = _Options(knowledge_name(knowledge), strategy, pairing, origin, redact_documents, create)
+        return _Write(self._runtime, options).run(items)
 
     def reindex(self, on_progress: Callable[[int, int], None] | None = None) -> int:
         """Move every source to the configured embedding model and this version's chunker. Return how many moved."""
         return reindex(self._runtime.database, self._runtime.embedder, on_progress or (lambda *_: None))
+
+
+@dataclass(frozen=True, slots=True)
+class _Options:
+    knowledge: str
+    strategy: Strategy
+    pairing: Pairing
+    origin: str | None
+    redact_documents: bool
+    create: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,23 +86,26 @@ class _Batch:
 class _Write:
     """While the database takes batches on other threads, the caller's thread reads and embeds the next."""
 
-    def __init__(
-        self, runtime: Runtime, knowledge: str, strategy: Strategy, pairing: Pairing, origin: str | None
-    ) -> None:
+    def __init__(self, runtime: Runtime, options: _Options) -> None:
+        self._options = options
+        self._catalog = Catalog(runtime.database)
         self._embedder = runtime.embedder
         self._redacts = runtime.settings.redact_credentials
         self._index = SearchIndex(runtime.database)
         self._store = SourceStore(runtime.database, self._embedder.model_name)
-        self._knowledge, self._strategy, self._pairing, self._origin = knowledge, strategy, pairing, origin
         self._batch_chars = _SMALLEST_BATCH_CHARS
         self._lanes = min(_COMMITS_AT_ONCE, max(1, runtime.settings.database_pool_size // _CONNECTIONS_PER_COMMIT))
         self._commits: deque[tuple[set[str], Future[list[Outcome]]]] = deque()
 
     def run(self, items: Iterable[Source | Unread]) -> Iterator[Outcome]:
         self._index.check(self._embedder.model_name)
+        knowledge = self._options.knowledge
+        if not self._options.create:
+            self._catalog.require([knowledge])
+        mending = Mending(self._store.unread(knowledge))
         with ThreadPoolExecutor(self._lanes, "youju-commit") as committers:
             try:
-                for group in self._groups(items):
+                for group in self._groups(mending.watch(items)):
                     ids = {item.id for item in group}
                     if any(ids & committing for committing, _ in self._commits):
                         yield from self._committed()
@@ -95,6 +116,8 @@ class _Write:
                 yield from self._committed()
                 raise
             yield from self._committed()
+        if mending.mended:
+            self._store.forget_unread(knowledge, mending.mended)
 
     def _committed(self, leaving: int = 0) -> Iterator[Outcome]:
         """The outcomes that are ready, waiting until no more than `leaving` commits are under way.
@@ -131,7 +154,8 @@ class _Write:
             yield list(group.values())
 
     def _prepare(self, group: list[_Item]) -> _Batch:
-        known = self._store.known(self._knowledge, [item.id for item in group])
+        options = self._options
+        known = self._store.known(options.knowledge, [item.id for item in group])
         outcomes: dict[str, Outcome] = {}
         changes = Changes()
         changed: list[tuple[Source, bytes]] = []
@@ -144,16 +168,17 @@ class _Write:
                     changes.failures.append(item)
             else:
                 source, outcome = self._redacted(item)
-                mark = fingerprint(source, self._strategy, self._pairing)
+                mark = fingerprint(source, options.strategy, options.pairing)
                 if (stored := known.get(source.id)) and stored.fingerprint == mark:
                     outcome = replace(outcome, status="unchanged", nodes=stored.nodes)
-                    if stored.failed or stored.origin != self._origin:
-                        changes.confirmed.append(source.id)
+                    if stored.failed or stored.origin != options.origin or _has_news(source, stored):
+                        changes.confirmed.append(source)
+                elif stored and self._is_earlier(source, stored):
+                    outcome = replace(outcome, status="unchanged", nodes=stored.nodes, warning=_LATER_COPY)
                 else:
                     changed.append((source, mark))
                 outcomes[source.id] = outcome
-        reusable = self._store.vectors([known[source.id].key for source, _ in changed if source.id in known])
-        for version, embedded in self._versions(changed, reusable):
+        for version, embedded in self._versions(changed):
             outcome = outcomes[version.source.id]
             if version.rows:
                 changes.versions.append(version)
@@ -162,34 +187,52 @@ class _Write:
                 outcomes[outcome.id] = replace(outcome, status="skipped", error=_NOTHING_TO_INDEX)
         return _Batch(list(outcomes.values()), changes)
 
+    def _is_earlier(self, source: Source, stored: Known) -> bool:
+        """By the times of both copies, and where those do not tell, by what was said."""
+        if not (isinstance(source, Conversation) and source.keep_newer):
+            return False
+        if source.modified_at and stored.modified_at and source.modified_at != stored.modified_at:
+            return source.modified_at < stored.modified_at
+        return bool(source.messages) and is_start_of(source.messages, self._store.messages(stored.key))
+
     def _redacted(self, source: Source) -> tuple[Source, Outcome]:
-        if not isinstance(source, Conversation):
-            return source, Outcome(
-                source.id, kind_of(source), "added", unreadable_pages=source.unreadable_pages, warning=source.warning
-            )
-        redacted, count = redact(source) if self._redacts else (source, 0)
-        return redacted, Outcome(
-            source.id, kind_of(source), "added", redactions=count, unreadable_records=source.unreadable_records
+        outcome = Outcome(source.id, kind_of(source), "added")
+        if isinstance(source, Conversation):
+            conversation, count = redact(source) if self._redacts else (source, 0)
+            return conversation, replace(outcome, redactions=count, unreadable_records=source.unreadable_records)
+        document, count = redact_document(source) if self._redacts and self._options.redact_documents else (source, 0)
+        return document, replace(
+            outcome, redactions=count, unreadable_pages=source.unreadable_pages, warning=source.warning
         )
 
-    def _versions(
-        self, changed: list[tuple[Source, bytes]], reusable: dict[bytes, bytes]
-    ) -> Iterator[tuple[Version, int]]:
-        strategy, pairing = self._strategy, self._pairing
+    def _versions(self, changed: list[tuple[Source, bytes]]) -> Iterator[tuple[Version, int]]:
+        knowledge, strategy, pairing = self._options.knowledge, self._options.strategy, self._options.pairing
         with logs.stage("chunk"):
-            nodes = [build_nodes(self._knowledge, source, self._embedder, strategy, pairing) for source, _ in changed]
-        embedded = embed_sources(self._embedder, nodes, reusable)
+            nodes = [build_nodes(knowledge, source, self._embedder, strategy, pairing) for source, _ in changed]
+        embedded = embed_sources(self._embedder, nodes, partial(self._store.vectors, knowledge))
         for (source, mark), (rows, count) in zip(changed, embedded, strict=True):
             turns = pair(source.messages, pairing) if isinstance(source, Conversation) else []
             indexes = [turn.index for turn in turns for _ in turn.messages]
             yield Version(source, strategy, pairing, CHUNKER_VERSION, mark, indexes, rows), count
 
     def _commit(self, batch: _Batch) -> list[Outcome]:
+        options = self._options
         with logs.stage("store"):
-            replaced = self._store.commit(self._knowledge, batch.changes, self._origin)
+            committed = self._store.commit(options.knowledge, batch.changes, options.origin, create=options.create)
             if batch.changes.versions:
                 self._index.tidy()
         return [
-            replace(outcome, status="updated") if outcome.status == "added" and outcome.id in replaced else outcome
+            replace(outcome, status="unchanged", warning=_LATER_COPY)
+            if outcome.id in committed.kept
+            else replace(outcome, status="updated" if outcome.id in committed.replaced else outcome.status)
             for outcome in batch.outcomes
         ]
+
+
+def _has_news(source: Source, stored: Known) -> bool:
+    """Whether an unchanged source tells anything new about itself."""
+    time = source.modified_at
+    if isinstance(source, Conversation):
+        return bool(time and (stored.modified_at is None or time > stored.modified_at))
+    is_older = time and not source.created_at and stored.dated_from and time < stored.dated_from
+    return bool(is_older) or source.warning != stored.warning

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from psycopg.rows import namedtuple_row
 
-from youju.db.connection import Database
+from youju.db.connection import Database, long_statements
 from youju.db.index import node_rows, wire
 from youju.db.index.node_rows import NodeRow
 from youju.db.index.search_index import join_writers
@@ -17,7 +17,8 @@ from youju.sources import Conversation, Document, Message, Pairing, Source, Stra
 _OUTDATED = "nodes > 0 AND (generation <> (SELECT generation FROM search_index) OR recipe <> %(recipe)s)"
 _NEXT_BATCH = f"""
     SELECT *, (
-        SELECT json_agg(json_build_array(id, role, content) ORDER BY position) FROM source_messages WHERE source = key
+        SELECT json_agg(json_build_array(id, role, content, m.created_at) ORDER BY position)
+        FROM source_messages m WHERE source = key
     ) AS messages
     FROM (
         SELECT *, sum(nodes) OVER (ORDER BY id) - nodes AS nodes_before FROM sources
@@ -71,7 +72,7 @@ class Backlog:
 
     def commit(self, knowledge: str, renewals: Sequence[Renewal]) -> None:
         """Give the sources their new nodes, but for any that was written or deleted meanwhile."""
-        with self._database.transaction() as connection:
+        with long_statements(), self._database.transaction() as connection:
             state = join_writers(connection)
             for dimension in {wire.dimension(row.embedding) for renewal in renewals for row in renewal.rows}:
                 state.require(self._model, dimension)
@@ -93,7 +94,11 @@ class Backlog:
 def _source(row: Any) -> Source | None:
     if row.recipe is None:
         return None
+    created_at = row.created_at and row.created_at.astimezone(UTC)
     if row.kind == "document":
-        return Document(row.id, row.text, row.title, row.url, row.metadata, row.syntax, row.paged)
-    messages = tuple(Message(*fields) for fields in row.messages)
-    return Conversation(row.id, messages, row.title, row.project, row.created_at)
+        return Document(row.id, row.text, row.title, row.url, row.metadata, row.syntax, row.paged, created_at)
+    messages = tuple(
+        Message(message_id, role, content, time and datetime.fromisoformat(time).astimezone(UTC))
+        for message_id, role, content, time in row.messages
+    )
+    return Conversation(row.id, messages, row.title, row.project, created_at)

@@ -5,18 +5,29 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from youju.db.connection import Connection, Database
+from youju.db.connection import Connection, Database, long_statements
+from youju.db.cursors import cursor_at, latest_first, position_of
 from youju.db.locked_base import LockedBase
-from youju.errors import InvalidRequestError, KnowledgeNotFoundError, SourceNotFoundError
+from youju.errors import KnowledgeNotFoundError, SourceNotFoundError
 from youju.sources import Role, SourceKind
-from youju.text.names import identifier
+from youju.text.names import identifier, storable
 
 TurnKey = tuple[str, str, int]
 """A base's name, a source's id and a turn's index."""
 
-_INFO = (
-    "id, kind, title, CASE WHEN error IS NULL THEN 'indexed' ELSE 'failed' END, error, url, project, nodes, updated_at"
-)
+SourceOrder = Literal["id", "title", "updated", "status"]
+
+_INFO = """
+    id, kind, title, CASE WHEN error IS NULL THEN 'indexed' ELSE 'failed' END, error, url, project, nodes, updated_at,
+    coalesce(created_at, dated_from), warning
+"""
+_ORDERS: dict[SourceOrder, tuple[str, str]] = {
+    "id": ("0", "''"),
+    "title": ("0", "left(lower(coalesce(nullif(title, ''), id) COLLATE \"default\"), 100)"),
+    "updated": (latest_first("updated_at"), "''"),
+    "status": ("(error IS NULL)::int + (error IS NULL AND warning IS NULL)::int", "''"),
+}
+"""A number and a text to sort by, before the id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +50,8 @@ class SourceInfo:
     project: str | None
     nodes: int
     updated_at: datetime
+    created_at: datetime | None = None
+    warning: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +60,7 @@ class StoredMessage:
     role: Role
     content: str
     turn_index: int
+    created_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +68,6 @@ class StoredSource:
     info: SourceInfo
     text: str | None
     metadata: dict[str, Any]
-    created_at: datetime | None
     messages: list[StoredMessage]
 
 
@@ -84,27 +97,41 @@ class Catalog:
             LockedBase.find_or_create(connection, name)
 
     def delete(self, name: str) -> None:
-        with self._database.transaction() as connection:
+        with long_statements(), self._database.transaction() as connection:
             _lock(connection, name).delete()
 
-    def sources(self, name: str, cursor: str | None = None, limit: int = 100) -> tuple[list[SourceInfo], str | None]:
-        """One page, in the order of the ids, and the cursor of the next."""
-        after = _after(cursor) if cursor else ""
+    def sources(
+        self, name: str, cursor: str | None = None, limit: int = 100, *, containing: str = "", order: SourceOrder = "id"
+    ) -> tuple[list[SourceInfo], str | None]:
+        """One page of those `containing` a text in their id or title, and the cursor of the next."""
+        number, text, source_id = position_of(cursor) if cursor else (-(2**63) + 1, "", "")
+        keys = "{}, {}::text".format(*_ORDERS[order])
+        # By id alone, the index gives the order.
+        after = (
+            "id > %(id)s ORDER BY id"
+            if order == "id"
+            else f"({keys}, id) > (%(number)s, %(text)s, %(id)s) ORDER BY 1, 2, id"
+        )
         with self._database.connection() as connection:
             rows = connection.execute(
-                f"SELECT {_INFO} FROM sources WHERE knowledge = %s AND id > %s ORDER BY id LIMIT %s",
-                (_key(connection, name), after, limit + 1),
+                f"""
+                SELECT {keys}, {_INFO} FROM sources
+                WHERE strpos(lower(id || chr(10) || title COLLATE "default"), lower(%(part)s)) > 0
+                    AND knowledge = %(base)s AND {after} LIMIT %(limit)s
+                """,
+                {"base": _key(connection, name), "part": storable(containing), "limit": limit + 1}
+                | {"number": number, "text": text, "id": source_id},
             ).fetchall()
-        page = [SourceInfo(*row) for row in rows[:limit]]
-        return page, page[-1].id.encode().hex() if len(rows) > limit else None
+        page = [SourceInfo(*row[2:]) for row in rows[:limit]]
+        return page, cursor_at(*rows[limit - 1][:3]) if len(rows) > limit else None
 
     def source(self, name: str, source_id: str) -> StoredSource:
         with self._database.connection() as connection:
             row = connection.execute(
                 f"""
-                SELECT text, metadata, created_at, (
-                    SELECT json_agg(json_build_array(id, role, content, turn_index) ORDER BY position)
-                    FROM source_messages WHERE source = key
+                SELECT text, metadata, (
+                    SELECT json_agg(json_build_array(id, role, content, turn_index, m.created_at) ORDER BY position)
+                    FROM source_messages m WHERE source = key
                 ), {_INFO}
                 FROM sources WHERE knowledge = %s AND id = %s
                 """,
@@ -112,8 +139,12 @@ class Catalog:
             ).fetchone()
         if row is None:
             raise SourceNotFoundError(name, source_id)
-        text, metadata, created_at, messages, *info = row
-        return StoredSource(SourceInfo(*info), text, metadata, created_at, [StoredMessage(*m) for m in messages or ()])
+        text, metadata, said, *info = row
+        messages = [
+            StoredMessage(message_id, role, content, turn, time and datetime.fromisoformat(time))
+            for message_id, role, content, turn, time in said or ()
+        ]
+        return StoredSource(SourceInfo(*info), text, metadata, messages)
 
     def turn_messages(self, keys: Iterable[TurnKey]) -> dict[TurnKey, list[StoredMessage]]:
         """A turn that has been deleted meanwhile has no messages."""
@@ -123,7 +154,7 @@ class Catalog:
         with self._database.connection() as connection:
             rows = connection.execute(
                 """
-                SELECT turn.name, turn.source_id, m.id, m.role, m.content, m.turn_index
+                SELECT turn.name, turn.source_id, m.id, m.role, m.content, m.turn_index, m.created_at
                 FROM unnest(%b::text[], %b::text[], %b::int[]) AS turn (name, source_id, index)
                 JOIN source_messages m ON m.turn_index = turn.index AND m.source = (
                     SELECT key FROM sources
@@ -139,21 +170,25 @@ class Catalog:
         return turns
 
     def delete_source(self, name: str, source_id: str) -> None:
-        with self._database.transaction() as connection:
-            base = _lock(connection, name)
-            if not base.delete_sources("id = %(id)s", {"id": identifier(source_id)}):
-                raise SourceNotFoundError(name, source_id)
-            base.save()
+        if not self._delete_sources(name, "id = %(id)s", {"id": identifier(source_id)}):
+            raise SourceNotFoundError(name, source_id)
+
+    def delete_path(self, name: str, prefix: str) -> int:
+        """Delete the sources whose ids start so. Return how many."""
+        return self._delete_sources(name, "starts_with(id, %(prefix)s)", {"prefix": identifier(prefix)})
 
     def delete_origin(self, name: str, origin: str, keep: Iterable[str] = ()) -> int:
         """Delete the sources that came from one file, except those with the ids to keep. Return how many."""
-        with self._database.transaction() as connection:
-            if (base := LockedBase.find(connection, name)) is None:
-                return 0
-            deleted = base.delete_sources(
-                "origin = %(origin)s AND id NOT IN (SELECT unnest(%(keep)b::text[]))",
-                {"origin": origin, "keep": list(keep)},
-            )
+        condition = "origin = %(origin)s AND id NOT IN (SELECT unnest(%(keep)b::text[]))"
+        try:
+            return self._delete_sources(name, condition, {"origin": origin, "keep": list(keep)})
+        except KnowledgeNotFoundError:
+            return 0
+
+    def _delete_sources(self, name: str, condition: str, parameters: dict[str, object]) -> int:
+        with long_statements(), self._database.transaction() as connection:
+            base = _lock(connection, name, shared=True)
+            deleted = base.delete_sources(condition, parameters)
             base.save()
             return deleted
 
@@ -181,14 +216,7 @@ def _key(connection: Connection, name: str) -> int:
     return int(row[0])
 
 
-def _lock(connection: Connection, name: str) -> LockedBase:
-    if (base := LockedBase.find(connection, name)) is None:
+def _lock(connection: Connection, name: str, *, shared: bool = False) -> LockedBase:
+    if (base := LockedBase.find(connection, name, shared=shared)) is None:
         raise KnowledgeNotFoundError(name)
     return base
-
-
-def _after(cursor: str) -> str:
-    try:
-        return identifier(bytes.fromhex(cursor).decode())
-    except (ValueError, InvalidRequestError):
-        raise InvalidRequestError("That cursor is not one of ours. Pass `next_cursor` as it came.") from None

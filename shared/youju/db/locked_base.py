@@ -2,7 +2,7 @@
 
 A transaction touches one base and takes its locks in one order, so none can deadlock: the base, then the rows of its
 sources by id, then the base's counts and with them its term frequencies, which are therefore always exact.
-Writers that only replace sources share the base, and so insert side by side. Every other change has it alone.
+Changes to whole sources share the base, and so go on side by side. Every other change has it alone.
 Models do their work before any lock is taken, and searches never wait for one.
 """
 
@@ -78,12 +78,16 @@ class LockedBase:
                 self._frequency_changes[lexeme.encode()] -= nodes
         return touched
 
-    def delete_sources(self, condition: str, parameters: Mapping[str, object]) -> int:
+    def lock_sources(self, condition: str, parameters: Mapping[str, object]) -> list[int]:
+        """Return their keys."""
         rows = self.connection.execute(
-            f"SELECT key FROM sources WHERE knowledge = %(base)s AND {condition}", {**parameters, "base": self.key}
+            f"SELECT key FROM sources WHERE knowledge = %(base)s AND {condition} ORDER BY id FOR UPDATE",
+            {**parameters, "base": self.key},
         )
-        keys = [key for (key,) in rows]
-        if keys:
+        return [key for (key,) in rows]
+
+    def delete_sources(self, condition: str, parameters: Mapping[str, object]) -> int:
+        if keys := self.lock_sources(condition, parameters):
             self.delete_nodes("source = ANY(%(keys)s::bigint[])", {"keys": keys})
             self.connection.execute("DELETE FROM sources WHERE key = ANY(%s::bigint[])", (keys,))
             self.count_sources(-len(keys))

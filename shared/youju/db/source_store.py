@@ -1,20 +1,24 @@
 """Writing sources with their nodes, several to a transaction, and reading back what a write can reuse."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
-from youju.db.connection import Database
+from youju.db.connection import Database, long_statements
 from youju.db.index import node_rows, wire
 from youju.db.index.node_rows import NodeRow
 from youju.db.index.search_index import SearchIndex, join_writers
 from youju.db.locked_base import LockedBase
-from youju.sources import Conversation, Pairing, Source, Strategy, Unread
+from youju.errors import KnowledgeNotFoundError
+from youju.sources import Conversation, Document, Pairing, Source, Strategy, Unread
 
 _CONTENT = (
     *("kind", "title", "url", "project", "metadata", "created_at", "text", "syntax", "paged"),
-    *("strategy", "pairing", "fingerprint", "recipe", "nodes"),
+    *("strategy", "pairing", "fingerprint", "recipe", "nodes", "dated_from", "dated_until", "modified_at", "warning"),
 )
+_UNREAD = "error IS NOT NULL AND nodes = 0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,15 +43,26 @@ class Known:
     nodes: int
     origin: str | None
     failed: bool
+    dated_from: datetime | None
+    modified_at: datetime | None
+    warning: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """At most one for each id. `confirmed` are unchanged sources whose origin or error is out of date."""
+    """At most one for each id. `confirmed` are unchanged sources whose origin, error or time is out of date."""
 
     versions: list[Version] = field(default_factory=list)
     failures: list[Unread] = field(default_factory=list)
-    confirmed: list[str] = field(default_factory=list)
+    confirmed: list[Source] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Committed:
+    """Of the versions: the ids under which an indexed one was `replaced`, and those where a later copy was `kept`."""
+
+    replaced: set[str] = field(default_factory=set)
+    kept: set[str] = field(default_factory=set)
 
 
 class SourceStore:
@@ -60,7 +75,7 @@ class SourceStore:
             rows = connection.execute(
                 """
                 SELECT id, key, CASE WHEN generation = (SELECT generation FROM search_index) THEN fingerprint END,
-                       nodes, origin, error IS NOT NULL
+                       nodes, origin, error IS NOT NULL, dated_from, modified_at, warning
                 FROM sources WHERE knowledge = (SELECT key FROM knowledge WHERE name = %s) AND id = ANY(%b)
                 """,
                 (knowledge, list(ids)),
@@ -68,46 +83,87 @@ class SourceStore:
             )
             return {source_id: Known(*fields) for source_id, *fields in rows}
 
-    def vectors(self, keys: Sequence[int]) -> dict[bytes, bytes]:
-        """The vectors that this model has made for these sources, by the digest of their passage."""
-        if not keys:
+    def messages(self, key: int) -> list[tuple[str, str]]:
+        """The roles and contents of a stored conversation."""
+        with self._database.connection() as connection:
+            query = "SELECT role, content FROM source_messages WHERE source = %s ORDER BY position"
+            return connection.execute(query, (key,)).fetchall()
+
+    def unread(self, knowledge: str) -> set[str]:
+        """The ids under which there is a failure and nothing else."""
+        with self._database.connection() as connection:
+            rows = connection.execute(
+                f"SELECT id FROM sources WHERE knowledge = (SELECT key FROM knowledge WHERE name = %s) AND {_UNREAD}",
+                (knowledge,),
+            )
+            return {source_id for (source_id,) in rows}
+
+    def forget_unread(self, knowledge: str, ids: Sequence[str]) -> None:
+        with self._database.transaction() as connection:
+            if base := LockedBase.find(connection, knowledge, shared=True):
+                base.delete_sources(f"id = ANY(%(ids)b) AND {_UNREAD}", {"ids": list(ids)})
+                base.save()
+
+    def vectors(self, knowledge: str, digests: Sequence[bytes]) -> dict[bytes, bytes]:
+        """The vectors that this model has made for these passages, in any source of the base."""
+        if not digests:
             return {}
         with self._database.connection() as connection:
             rows = connection.execute(
                 """
-                SELECT passage_digest, halfvec_send(embedding) FROM nodes WHERE source = ANY(ARRAY(
-                    SELECT key FROM sources JOIN search_index USING (generation)
-                    WHERE key = ANY(%s::bigint[]) AND model = %s
-                ))
+                SELECT wanted, halfvec_send(embedding) FROM unnest(%b::bytea[]) wanted, LATERAL (
+                    SELECT embedding FROM nodes
+                    WHERE passage_digest = wanted AND knowledge + 0 = (SELECT key FROM knowledge WHERE name = %s)
+                        AND (SELECT generation FROM sources WHERE key = source)
+                            = (SELECT generation FROM search_index WHERE model = %s)
+                    OFFSET 0 LIMIT 1
+                ) found
                 """,
-                (list(keys), self._model),
+                (list(digests), knowledge, self._model),
                 prepare=False,
                 binary=True,
             )
             return dict(rows.fetchall())
 
-    def commit(self, knowledge: str, changes: Changes, origin: str | None) -> set[str]:
-        """Apply all of the changes or none. Return the ids under which an indexed version was replaced."""
-        if not (changes.versions or changes.failures or changes.confirmed):
-            return set()
+    def commit(self, knowledge: str, changes: Changes, origin: str | None, *, create: bool = True) -> Committed:
+        """Each kind of change has a transaction of its own, which lets it take its rows in the order of their ids."""
+        committed = Committed()
         dimensions = {wire.dimension(row.embedding) for version in changes.versions for row in version.rows}
         for dimension in dimensions:
             SearchIndex(self._database).adopt(self._model, dimension)
-        with self._database.transaction() as connection:
-            state = join_writers(connection)
-            for dimension in dimensions:
-                state.require(self._model, dimension)
-            base = LockedBase.find_or_create(connection, knowledge, shared=not (changes.failures or changes.confirmed))
-            replaced = _store(base, changes.versions, state.generation, origin)
-            _mark(base, changes, origin)
-            base.save()
-        return replaced
+        if changes.versions:
+            with long_statements(), self._changing(knowledge, create) as base:
+                state = join_writers(base.connection)
+                for dimension in dimensions:
+                    state.require(self._model, dimension)
+                committed = _store(base, changes.versions, state.generation, origin)
+        if changes.failures:
+            with self._changing(knowledge, create) as base:
+                _mark_failed(base, changes.failures, origin)
+        if changes.confirmed:
+            with self._changing(knowledge, create) as base:
+                _confirm(base, changes.confirmed, origin)
+        return committed
+
+    @contextmanager
+    def _changing(self, knowledge: str, create: bool) -> Iterator[LockedBase]:
+        """A new base is committed by itself, since other writers would wait for its row as long as this write takes."""
+        while True:
+            with self._database.transaction() as connection:
+                join_writers(connection)
+                if base := LockedBase.find(connection, knowledge, shared=True):
+                    yield base
+                    base.save()
+                    return
+                if not create:
+                    raise KnowledgeNotFoundError(knowledge)
+                LockedBase.find_or_create(connection, knowledge, shared=True)
 
 
-def _store(base: LockedBase, versions: Sequence[Version], generation: int, origin: str | None) -> set[str]:
-    if not versions:
-        return set()
+def _store(base: LockedBase, versions: Sequence[Version], generation: int, origin: str | None) -> Committed:
+    sources = [version.source for version in versions]
     records = [_record(version) for version in sorted(versions, key=lambda version: version.source.id)]
+    yielding = [source.id for source in sources if isinstance(source, Conversation) and source.keep_newer]
     stored = base.connection.execute(
         f"""
         INSERT INTO sources (knowledge, generation, origin, id, {", ".join(_CONTENT)})
@@ -115,27 +171,32 @@ def _store(base: LockedBase, versions: Sequence[Version], generation: int, origi
         ON CONFLICT (knowledge, id) DO UPDATE
         SET generation = excluded.generation, origin = excluded.origin, error = NULL,
             updated_at = clock_timestamp(), {", ".join(f"{column} = excluded.{column}" for column in _CONTENT)}
+        WHERE (excluded.modified_at < sources.modified_at AND excluded.id = ANY(%b::text[])) IS NOT TRUE
         RETURNING id, key, xmax = 0 AS is_new
         """,
-        (base.key, generation, origin, json.dumps(records, ensure_ascii=False, default=str)),
+        (base.key, generation, origin, _json(records), yielding),
     ).fetchall()
     base.count_sources(sum(is_new for _, _, is_new in stored))
     keys = {source_id: key for source_id, key, _ in stored}
+    versions = [version for version in versions if version.source.id in keys]
     _replace_messages(base, versions, keys)
     replaced = node_rows.replace(base, {keys[version.source.id]: version.rows for version in versions})
-    return {source_id for source_id, key in keys.items() if key in replaced}
+    return Committed(
+        {source_id for source_id, key in keys.items() if key in replaced},
+        {source.id for source in sources if source.id not in keys},
+    )
 
 
 def _replace_messages(base: LockedBase, versions: Sequence[Version], keys: dict[str, int]) -> None:
     base.connection.execute("DELETE FROM source_messages WHERE source = ANY(%b::bigint[])", (list(keys.values()),))
     messages = [
-        (keys[version.source.id], position, turn, message.id, message.role, message.content)
+        (keys[version.source.id], position, turn, message.id, message.role, message.content, message.created_at)
         for version in versions
         if isinstance(version.source, Conversation)
         for position, (message, turn) in enumerate(zip(version.source.messages, version.turns, strict=True))
     ]
     if messages:
-        statement = "COPY source_messages (source, position, turn_index, id, role, content) FROM STDIN"
+        statement = "COPY source_messages (source, position, turn_index, id, role, content, created_at) FROM STDIN"
         with base.connection.cursor().copy(statement) as copy:
             for message in messages:
                 copy.write_row(message)
@@ -146,6 +207,7 @@ def _record(version: Version) -> dict[str, object]:
     record: dict[str, object] = {
         "id": source.id,
         "title": source.title,
+        "created_at": source.created_at,
         "strategy": version.strategy,
         "pairing": version.pairing,
         "fingerprint": f"\\x{version.fingerprint.hex()}",
@@ -153,14 +215,21 @@ def _record(version: Version) -> dict[str, object]:
         "nodes": len(version.rows),
     }
     if isinstance(source, Conversation):
+        times = [time for message in source.messages if (time := message.created_at or source.created_at)]
         return record | {
             "kind": "conversation",
             "project": source.project,
-            "created_at": source.created_at,
+            "dated_from": min(times, default=None),
+            "dated_until": max(times, default=None),
+            "modified_at": source.modified_at,
             "metadata": {},
         }
+    date = source.created_at or source.modified_at or datetime.now(UTC).replace(microsecond=0)
     return record | {
         "kind": "document",
+        "dated_from": date,
+        "dated_until": date,
+        "warning": source.warning,
         "url": source.url,
         "metadata": source.metadata,
         "text": source.text,
@@ -169,9 +238,9 @@ def _record(version: Version) -> dict[str, object]:
     }
 
 
-def _mark(base: LockedBase, changes: Changes, origin: str | None) -> None:
+def _mark_failed(base: LockedBase, failures: Sequence[Unread], origin: str | None) -> None:
     """Note how the latest write of a source went, and leave its content alone."""
-    for unread in changes.failures:
+    for unread in sorted(failures, key=lambda unread: unread.id):
         [(is_new,)] = base.connection.execute(
             """
             INSERT INTO sources (knowledge, id, kind, error, origin) VALUES (%s, %s, %s, %s, %s)
@@ -182,8 +251,27 @@ def _mark(base: LockedBase, changes: Changes, origin: str | None) -> None:
             (base.key, unread.id, unread.kind, unread.reason, origin),
         )
         base.count_sources(is_new)
-    if changes.confirmed:
-        base.connection.execute(
-            "UPDATE sources SET error = NULL, origin = %s WHERE knowledge = %s AND id = ANY(%b)",
-            (origin, base.key, changes.confirmed),
-        )
+
+
+def _confirm(base: LockedBase, sources: Sequence[Source], origin: str | None) -> None:
+    """The same text is as old as the oldest file that held it, and as current as the latest copy of its chat."""
+    records = [
+        {"id": source.id, "warning": source.warning, "dated_from": None if source.created_at else source.modified_at}
+        if isinstance(source, Document)
+        else {"id": source.id, "modified_at": source.modified_at}
+        for source in sources
+    ]
+    base.lock_sources("id = ANY(%(ids)b)", {"ids": [source.id for source in sources]})
+    base.connection.execute(
+        """
+        UPDATE sources s
+        SET error = NULL, origin = %s, warning = seen.warning, modified_at = greatest(s.modified_at, seen.modified_at),
+            dated_from = least(s.dated_from, seen.dated_from), dated_until = least(s.dated_until, seen.dated_from)
+        FROM json_populate_recordset(NULL::sources, %s::json) seen WHERE s.knowledge = %s AND s.id = seen.id
+        """,
+        (origin, _json(records), base.key),
+    )
+
+
+def _json(records: object) -> str:
+    return json.dumps(records, ensure_ascii=False, default=str)

@@ -162,7 +162,7 @@ def _page(source: StoredSource, turn_index: int | None, neighbours: int, offset:
         title=source.info.title,
         url=source.info.url,
         project=source.info.project,
-        created_at=source.created_at,
+        created_at=source.info.created_at,
         turns=turns,
         text=text[offset:end],
         next_offset=end if end < len(text) else None,

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from youju.db.catalog import Catalog
+from youju.errors import InvalidRequestError
 from youju.text.names import identifier, knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
@@ -33,10 +34,13 @@ def list_knowledge(
 def delete(
     name: Annotated[str, typer.Argument(metavar="NAME", help="The knowledge base.")],
     source: Annotated[str | None, typer.Option(metavar="ID", help="Delete only this source.")] = None,
+    path: Annotated[str | None, typer.Option(metavar="PREFIX", help="Delete only sources whose ids start so.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first. Only a terminal is ever asked.")] = False,
 ) -> None:
-    """Delete a knowledge base, or one of its sources."""
+    """Delete a knowledge base, or some of its sources."""
     name = knowledge_name(name)
+    if source is not None and path is not None:
+        raise InvalidRequestError("Give --source or --path, not both.")
     with workspace.open_runtime() as runtime:
         catalog = Catalog(runtime.database)
         if source is not None:
@@ -44,6 +48,11 @@ def delete(
             terminal.say(f'Deleted "{source}" from "{name}".')
             return
         catalog.require([name])
+        if path is not None:
+            if not yes and os.isatty(0):
+                typer.confirm(f'Delete the sources of "{name}" whose ids start with "{path}"?', abort=True)
+            terminal.say(f'Deleted {terminal.count(catalog.delete_path(name, path), "source")} from "{name}".')
+            return
         what = f'"{name}" and its {terminal.count(catalog.knowledge([name])[0].sources, "source")}'
         if not yes and os.isatty(0):
             typer.confirm(f"Delete {what}?", abort=True)

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, Query, UploadFile
+from anyio import from_thread
+from fastapi import APIRouter, File, Form, Query, Request, UploadFile
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from youju.db.catalog import Catalog, KnowledgeInfo
+from youju.db.catalog import Catalog, KnowledgeInfo, SourceOrder
+from youju.errors import CancelledError, InvalidRequestError
 from youju.runtime import Runtime
 from youju.sources import Outcome, Pairing, Source, Strategy, Unread
 from youju.text.names import knowledge_name
@@ -31,11 +33,15 @@ def write_router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["knowledge"])
 
     def write(
-        name: str, items: Iterable[Source | Unread], strategy: Strategy = "hybrid", pairing: Pairing = "merge"
+        name: str,
+        items: Iterable[Source | Unread],
+        strategy: Strategy = "hybrid",
+        pairing: Pairing = "merge",
+        create: bool = True,
     ) -> list[Outcome]:
         from youju_ingest.service import IngestService
 
-        return list(IngestService(runtime).write(knowledge_name(name), items, strategy=strategy, pairing=pairing))
+        return list(IngestService(runtime).write(name, items, strategy=strategy, pairing=pairing, create=create))
 
     @routes.post("/knowledge/{name:text}/documents")
     def write_documents(caller: AdminKey, name: str, batch: DocumentBatch) -> Written:
@@ -51,13 +57,23 @@ def write_router(runtime: Runtime) -> APIRouter:
     @routes.post("/knowledge/{name:text}/files")
     def write_files(
         caller: AdminKey,
+        request: Request,
         name: str,
         file: Files,
         strategy: Annotated[Strategy, Form()] = "hybrid",
         pairing: Annotated[Pairing, Form()] = "merge",
+        file_names: Annotated[
+            list[str] | None, Form(alias="name", description="An id for each file, in place of its file name")
+        ] = None,
+        create: Annotated[
+            bool, Form(description="false: a base that is missing, or is deleted meanwhile, is a 404")
+        ] = True,
     ) -> Written:
         """A file that cannot be read is reported as `failed`, and the others go on."""
-        return Written(sources=write(name, _read(file), strategy, pairing))
+        if file_names and len(file_names) != len(file):
+            raise InvalidRequestError(f"There are {len(file_names)} names for {len(file)} files. Send one for each.")
+        items = _while_connected(request, _read(file, file_names))
+        return Written(sources=write(name, items, strategy, pairing, create))
 
     @routes.post("/v1/rag/file/upload", tags=["Spring AI"])
     def spring_upload(
@@ -82,9 +98,14 @@ def catalog_router(catalog: Catalog) -> APIRouter:
 
     @routes.get("/{name}/sources")
     def list_sources(
-        caller: AnyKey, name: str, cursor: str | None = None, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+        caller: AnyKey,
+        name: str,
+        cursor: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        q: Annotated[str, Query(description="Only sources with this in their id or title, in either case")] = "",
+        sort: Annotated[SourceOrder, Query(description="updated: the latest first. status: failures first")] = "id",
     ) -> SourceList:
-        sources, next_cursor = catalog.sources(caller.readable(name), cursor, limit)
+        sources, next_cursor = catalog.sources(caller.readable(name), cursor, limit, containing=q, order=sort)
         return SourceList(sources=sources, next_cursor=next_cursor)
 
     @routes.get("/{name}/sources/{source_id:text}")
@@ -94,7 +115,6 @@ def catalog_router(catalog: Catalog) -> APIRouter:
         source = catalog.source(caller.readable(name), source_id)
         return WholeSource(
             **asdict(source.info),
-            created_at=source.created_at,
             metadata=source.metadata,
             text=source.text,
             messages=source.messages if source.info.kind == "conversation" else None,
@@ -119,7 +139,17 @@ def catalog_router(catalog: Catalog) -> APIRouter:
     return routes
 
 
-def _read(files: list[UploadFile]) -> Iterator[Source | Unread]:
+def _read(files: list[UploadFile], names: list[str] | None = None) -> Iterator[Source | Unread]:
     from youju_ingest.readers import read_streams
 
-    yield from read_streams((upload.file, upload.filename or "upload") for upload in files)
+    # A multipart header cannot hold a quotation mark, so browsers and curl send %22 for it.
+    names = names or [(upload.filename or "").replace("%22", '"') for upload in files]
+    yield from read_streams((upload.file, name or "upload") for upload, name in zip(files, names, strict=True))
+
+
+def _while_connected(request: Request, items: Iterable[Source | Unread]) -> Iterator[Source | Unread]:
+    """An upload that is cancelled stops at its next source."""
+    for item in items:
+        if from_thread.run(request.is_disconnected):
+            raise CancelledError
+        yield item

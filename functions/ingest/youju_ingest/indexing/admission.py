@@ -1,6 +1,7 @@
 """What happens to a source before it is indexed: its id is checked, its text cleaned, and its content fingerprinted."""
 
 import json
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from hashlib import sha256
@@ -28,14 +29,32 @@ def admit(item: Source | Unread) -> Source | Unread | Outcome:
             title=storable(item.title),
             url=item.url and storable(item.url),
             metadata=storable_json(item.metadata),
+            created_at=_in_utc(item.created_at),
+            modified_at=_in_utc(item.modified_at),
+            warning=item.warning and storable(item.warning),
         )
+    messages = tuple(_timed(item.messages))
+    times = [_in_utc(item.modified_at), *(message.created_at for message in messages)]
     return replace(
         item,
-        messages=tuple(Message(storable(each.id), each.role, storable(each.content)) for each in item.messages),
+        messages=messages,
+        modified_at=max(filter(None, times), default=None),
         title=storable(item.title),
         project=item.project and storable(item.project),
         created_at=_in_utc(item.created_at),
     )
+
+
+def _timed(messages: Sequence[Message]) -> Iterator[Message]:
+    """Some tools time only the prompts, or only the replies. A message without a time takes its neighbour's."""
+    times = [_in_utc(message.created_at) for message in messages]
+    for index in range(len(messages) - 2, -1, -1):
+        if messages[index].role == "user":
+            times[index] = times[index] or times[index + 1]
+    time = next(filter(None, times), None)
+    for message, own in zip(messages, times, strict=True):
+        time = own or time
+        yield Message(storable(message.id), message.role, storable(message.content), time)
 
 
 def _in_utc(moment: datetime | None) -> datetime | None:
@@ -63,7 +82,21 @@ def fingerprint(source: Source, strategy: Strategy, pairing: Pairing) -> bytes:
     content: tuple[object, ...]
     if isinstance(source, Document):
         content = (source.text, source.url, source.metadata, source.syntax, source.paged)
+        times = [source.created_at]
     else:
         messages = [(message.id, message.role, message.content) for message in source.messages]
         content = (messages, source.project, source.created_at and source.created_at.timestamp(), strategy, pairing)
+        times = [message.created_at for message in source.messages]
+    # Left out where there are none, so that what was stored before it had dates still counts as unchanged.
+    content += tuple(time.timestamp() for time in times if time)
     return sha256(json.dumps((CHUNKER_VERSION, source.title, content), sort_keys=True).encode()).digest()
+
+
+def is_start_of(messages: Sequence[Message], stored: Sequence[tuple[str, str]]) -> bool:
+    """Whether a chat went on after these messages: `stored`, its roles and contents, holds them and more."""
+    said = [(message.role, message.content) for message in messages]
+    prompts, stored_prompts = ([text for role, text in chat if role == "user"] for chat in (said, stored))
+    if len(prompts) < len(stored_prompts):
+        return prompts == stored_prompts[: len(prompts)]
+    text, stored_text = ("\0".join(map("\0".join, chat)) for chat in (said, stored))
+    return len(text) < len(stored_text) and stored_text.startswith(text)

@@ -1,6 +1,6 @@
 """Giving nodes their vectors, without embedding any text twice."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from llama_index.core.schema import BaseNode
@@ -16,18 +16,17 @@ _TEXTS_PER_CALL = 256
 
 
 def embed_sources(
-    embedder: Embedder, sources: Sequence[Sequence[BaseNode]], stored: Mapping[bytes, bytes]
+    embedder: Embedder, sources: Sequence[Sequence[BaseNode]], find: Callable[[list[bytes]], Mapping[bytes, bytes]]
 ) -> list[tuple[list[NodeRow], int]]:
-    """Each source's rows, and how many texts were embedded for it. `stored` holds vectors by their passage's digest."""
+    """Each source's rows, and how many texts were embedded for it. `find` gives stored vectors by passage digest."""
+    passages = [[(digest(text.encode()), text) for text in map(passage, nodes)] for nodes in sources]
+    stored = find(list({key for texts in passages for key, _ in texts}))
     missing: dict[bytes, str] = {}
     listed = []
-    for nodes in sources:
-        before, keys = len(missing), []
-        for text in map(passage, nodes):
-            keys.append(key := digest(text.encode()))
-            if key not in stored:
-                missing[key] = text
-        listed.append((zip(nodes, keys, strict=True), len(missing) - before))
+    for nodes, texts in zip(sources, passages, strict=True):
+        before = len(missing)
+        missing.update((key, text) for key, text in texts if key not in stored)
+        listed.append((zip(nodes, (key for key, _ in texts), strict=True), len(missing) - before))
     # Texts of like length go together, so that a model pads them least.
     order = sorted(missing, key=lambda key: len(missing[key]))
     vectors = {**stored, **dict(zip(order, embed(embedder, [missing[key] for key in order]), strict=True))}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Any
 
@@ -39,8 +40,7 @@ def build_nodes(
     common: dict[str, Any] = {"knowledge": knowledge, "source_id": source.id, "title": source.title[:_TITLE_CHARS]}
     if isinstance(source, Document):
         return _nodes(_document_drafts(source, chunker), common | _document_metadata(source))
-    began = source.created_at.isoformat() if source.created_at else None
-    common |= {"project": source.project, "created_at": began, "strategy": strategy}
+    common |= {"project": source.project, "created_at": _iso(source.created_at), "strategy": strategy}
     return [
         node
         for turn in pair(source.messages, pairing)
@@ -112,7 +112,14 @@ def _turn_drafts(conversation: Conversation, turn: Turn, chunker: Chunker, strat
 
 
 def _spoken(kind: NodeKind, messages: Sequence[Message]) -> dict[str, Any]:
-    return {"kind": kind, "message_ids": [message.id for message in messages]}
+    """A turn has the time of its first message."""
+    time = {"created_at": _iso(messages[0].created_at)} if messages[0].created_at else {}
+    return {"kind": kind, "message_ids": [message.id for message in messages], **time}
+
+
+def _iso(moment: datetime | None) -> str | None:
+    """Always in UTC, so that filters can compare the texts."""
+    return moment.astimezone(UTC).isoformat() if moment else None
 
 
 def _blocks(messages: Sequence[Message]) -> list[Block]:

@@ -1,4 +1,4 @@
-"""Removal of credentials that people paste into chats.
+"""Removal of credentials that people paste into chats or commit to repositories.
 
 A secret is known by its issuer's prefix, or by what stands before it: a URL's user, a header, a name such as
 `api_key`. Randomness alone is never enough, since commit hashes and ids look the same.
@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from youju.sources import Conversation
+from youju.sources import Conversation, Document
 
 MARK = "[credential removed]"
 
@@ -143,6 +143,12 @@ def redact(conversation: Conversation) -> tuple[Conversation, int]:
     # A title is usually the first prompt's opening, so its credential is not one more.
     count = max(0, in_messages, _marks(title) - _marks(conversation.title))
     return replace(conversation, title=title, messages=messages), count
+
+
+def redact_document(document: Document) -> tuple[Document, int]:
+    text = _without_credentials(document.text)
+    count = max(0, _marks(text) - _marks(document.text))
+    return replace(document, text=text, title=_without_credentials(document.title)), count
 
 
 def _without_credentials(text: str) -> str:

@@ -4,6 +4,7 @@ Each source records what indexed it, so an interrupted run loses one batch, and 
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from youju.db.backlog import Backlog, Outdated, Renewal
 from youju.db.catalog import Catalog
@@ -42,7 +43,7 @@ def _renewals(database: Database, embedder: Embedder, knowledge: str, batch: lis
     """Sources are chunked anew, since the new model's window may be smaller. Ready-made nodes stay as they came."""
     whole = [(outdated, outdated.source) for outdated in batch if outdated.source]
     nodes = [build_nodes(knowledge, source, embedder, each.strategy, each.pairing) for each, source in whole]
-    reusable = SourceStore(database, embedder.model_name).vectors([outdated.key for outdated, _ in whole])
+    reusable = partial(SourceStore(database, embedder.model_name).vectors, knowledge)
     for (outdated, source), (rows, _) in zip(whole, embed_sources(embedder, nodes, reusable), strict=True):
         yield Renewal(outdated, fingerprint(source, outdated.strategy, outdated.pairing), rows)
     for outdated in batch:

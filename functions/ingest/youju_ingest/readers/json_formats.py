@@ -41,7 +41,9 @@ def read(file: File) -> Iterable[Item]:
     # One record settles a chat format, since logs are mostly bookkeeping. A `text` field is too common for that.
     for _, reader in _FORMATS:
         if found[reader] and (reader is not _documents or found[reader] >= found.total() / 2):
-            return reader(records(), file)
+            return (
+                item if isinstance(item, Unread) else replace(item, file_id=file.id) for item in reader(records(), file)
+            )
     if file.suffix == ".txt" and any(isinstance(record, Broken) for record in records()):
         return [plain.read(file)]
     if EXPORTED_CHATS.fullmatch(file.name.name) and found:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import psycopg
 
-from youju.db.connection import Connection, Database
+from youju.db.connection import Connection, Database, long_statements
 from youju.db.index import graph
 from youju.errors import EmbeddingMismatchError, SetupError
 
@@ -65,7 +65,7 @@ class SearchIndex:
                 return state
         if not 0 < dimension <= _MOST_DIMENSIONS:
             raise SetupError(f'"{model}" gives {dimension} dimensions. pgvector stores 1 to {_MOST_DIMENSIONS}.')
-        with self._database.transaction() as connection:
+        with long_statements(), self._database.transaction() as connection:
             if (state := _exclude_writers(connection)).holds(model, dimension):
                 return state
             if (occupied := _has_nodes(connection)) and not replace:
@@ -81,7 +81,7 @@ class SearchIndex:
 
     def complete(self) -> bool:
         """End a change of model, unless a source has yet to follow. One build of the graph beats many insertions."""
-        with self._database.transaction() as connection:
+        with long_statements(), self._database.transaction() as connection:
             state = _exclude_writers(connection)
             if state.complete or state.dimension is None:
                 return True
@@ -98,7 +98,11 @@ class SearchIndex:
         Every search reads the whole of the inverted index's pending list. Statistics are renewed when the table has
         doubled. Both are the owner's privilege, and a user without it leaves them to autovacuum.
         """
-        with self._database.connection() as connection, contextlib.suppress(psycopg.errors.InsufficientPrivilege):
+        with (
+            long_statements(),
+            self._database.connection() as connection,
+            contextlib.suppress(psycopg.errors.InsufficientPrivilege),
+        ):
             _keep_graph_apace(connection)
             [(_, outgrown)] = connection.execute("""
                 SELECT gin_clean_pending_list('nodes_lexemes'),
