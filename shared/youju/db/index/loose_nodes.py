@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 
 from llama_index.core.schema import BaseNode
 
-from youju.db.connection import Database
+from youju.db.connection import Database, long_statements
 from youju.db.index import node_rows, wire
 from youju.db.index.candidates import Match
 from youju.db.index.node_rows import NodeRow
 from youju.db.index.search_index import SearchIndex, join_writers
+from youju.db.index.selection import METADATA
 from youju.db.locked_base import LockedBase
 
 
@@ -25,7 +26,7 @@ class LooseNodes:
         dimensions = {wire.dimension(row.embedding) for _, row in rows}
         index = SearchIndex(self._database)
         index.adopt(self._model, min(dimensions))
-        with self._database.transaction() as connection:
+        with long_statements(), self._database.transaction() as connection:
             state = join_writers(connection)
             for dimension in dimensions:
                 state.require_searchable(self._model, dimension)
@@ -52,7 +53,7 @@ class LooseNodes:
         """With their vectors."""
         with self._database.connection() as connection:
             rows = connection.execute(
-                "SELECT halfvec_send(embedding), id, text, metadata::text, attributes::text FROM nodes "
+                f"SELECT halfvec_send(embedding), id, text, {METADATA}, attributes::text FROM nodes "
                 f"WHERE {condition} ORDER BY source, ctid",
                 parameters,
                 binary=True,
@@ -67,7 +68,7 @@ class LooseNodes:
             query = f"SELECT name FROM knowledge WHERE key IN (SELECT knowledge FROM nodes WHERE {condition})"
             names = [name for (name,) in connection.execute(query, parameters)]
         for name in names:
-            with self._database.transaction() as connection:
+            with long_statements(), self._database.transaction() as connection:
                 if base := LockedBase.find(connection, name):
                     inside = f"knowledge = %(base)s AND {condition}"
                     _recount(base, base.delete_nodes(inside, {**parameters, "base": base.key}))
