@@ -1,0 +1,202 @@
+"""Tables that only the alignment of their text makes."""
+
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from statistics import median
+
+from youju_ingest.readers.pdf.layout import cells
+from youju_ingest.readers.pdf.layout.cells import Cells
+from youju_ingest.readers.pdf.layout.phrases import Phrase, Row, is_figure
+from youju_ingest.readers.pdf.layout.shapes import Box, Rule, Table, Word
+
+_MAX_HEADER_LINES = 7
+
+
+def with_tables(rows: list[Row], rules: list[Rule]) -> Iterator[Row | Table]:
+    """A region's rows, with a table in place of those that make one."""
+    done = at = 0
+    while at < len(rows):
+        end = _run_end(rows, at)
+        if end - at > 1 and (borders := _borders(rows[at:end])) and _is_table(rows[at:end], borders):
+            start, end = _widened(rows, done, at, end, borders, rules)
+            yield from rows[done:start]
+            yield _table(rows[start:end], borders, rules)
+            done = end
+        at = max(end, at + 1)
+    yield from rows[done:]
+
+
+def _run_end(rows: list[Row], start: int) -> int:
+    """Where the rows of several phrases end. Between them may stand wrapped cells and the headings of groups."""
+    if len(rows[start]) < 2:
+        return start
+    last, widest = start, 0.0
+    for at in range(start + 1, len(rows)):
+        row, model = rows[at], rows[last]
+        pitch = (row[0].baseline - rows[at - 1][0].baseline) / row[0].size
+        is_alike = len(row) == len(model) and _agree(row, model)
+        if pitch > (5 if is_alike else max(3, 1.2 * widest)) or at - last > 8:
+            break
+        if len(row) > 1:
+            if not _agree(row, model) and (pitch > 2 or not _agree(row, rows[start])) and last - start > 2:
+                break
+            last, widest = at, max(widest, pitch)
+        elif _is_across(row[0], model) or row[0].size > 1.2 * model[0].size:
+            break
+    return last + 1
+
+
+def _agree(row: Row, other: Row) -> bool:
+    """Whether the gaps of the row with fewer phrases are mostly gaps of the other as well."""
+    few, many = sorted((row, other), key=len)
+    shared = sum(
+        not any(phrase.left < before.right + 1 and after.left - 1 < phrase.right for phrase in many)
+        for before, after in pairwise(few)
+    )
+    return 2 * shared >= len(few) - 1
+
+
+def _is_across(phrase: Phrase, row: Row) -> bool:
+    starts_left = phrase.left < row[0].right and row[0].left < phrase.left + 3 * phrase.size
+    return sum(one.left < phrase.right and phrase.left < one.right for one in row) > 1 and (
+        starts_left or phrase.ems > 20
+    )
+
+
+def _borders(rows: list[Row]) -> list[float]:
+    """Where columns part: at the places that the fewest phrases cross, if far more rows have a gap there."""
+    crossing, gaps = Counter[float](), Counter[float]()
+    for row in rows:
+        for phrase in row:
+            crossing.update({phrase.left: 1, phrase.right: -1} if len(row) > 1 else {})
+        for before, after in pairwise(row):
+            gaps[before.right] += 1
+            gaps[after.left] -= 1
+    stretches, crossed, parted = [], 0, 0
+    for start, end in pairwise(sorted(crossing)):
+        crossed, parted = crossed + crossing[start], parted + gaps[start]
+        if end - start > 0.2:
+            stretches.append((crossed, parted, start, end))
+    levels = [list(level) for _, level in groupby(stretches, lambda stretch: stretch[0])]
+    borders = []
+    for before, level, after in zip(levels, levels[1:], levels[2:], strict=False):
+        crossed, parted = level[0][0], max(stretch[1] for stretch in level)
+        if before[0][0] > crossed < after[0][0] and parted > max(1, 1.5 * crossed) and level[-1][3] - level[0][2] > 1:
+            borders.append(level[-1][3] - min(2, (level[-1][3] - level[0][2]) / 2))
+    return _without_strays(borders, rows)
+
+
+def _without_strays(borders: list[float], rows: list[Row]) -> list[float]:
+    """A heading that is not right above its figures, or a currency sign before them, is no column of its own."""
+    at = 0
+    while at < len(borders):
+        start, middle, end = ([-1e9, *borders, 1e9])[at : at + 3]
+        left, right = (
+            {index: one for index, row in enumerate(rows) for one in row if low <= one.left and one.right <= high}
+            for low, high in ((start, middle), (middle, end))
+        )
+        is_heading = not left.keys() & right.keys() and min(max(left, default=0), max(right, default=0)) < 3
+        is_sign = all(one.text in "$€£¥" for one in left.values())
+        if (is_heading and len(rows) > 4) or is_sign or not right:
+            del borders[at]
+        else:
+            at += 1
+    return borders
+
+
+def _is_table(rows: list[Row], borders: list[float]) -> bool:
+    """Not the wide spaces of justified text, nor labels with their values, which read better as lines."""
+    divided = [row for row in rows if len(row) > 1]
+    if len(divided) < (3 if len(borders) == 1 else 2):
+        return False
+    if sum(row[0].text.endswith((":", "：")) for row in divided) > len(divided) / 2 and len(borders) in (1, 3):
+        return False
+    phrases = [phrase for row in divided for phrase in row]
+    if sum(any(one.left < border < one.right for border in borders) for one in phrases) > len(phrases) / 3:
+        return False
+    gap = median(max((after.left - before.right) / after.size for before, after in pairwise(row)) for row in divided)
+    return gap > 1.5 or len(divided) > 4 or sum(bool(is_figure(one.text)) for one in phrases) > len(phrases) / 3
+
+
+def _widened(
+    rows: list[Row], floor: int, start: int, end: int, borders: list[float], rules: list[Rule]
+) -> tuple[int, int]:
+    """Take in the upper lines of the header, and the lower lines of the last row."""
+    left = min(row[0].left for row in rows[start:end])
+
+    def is_part(at: int, neighbour: int) -> bool:
+        phrase, other = rows[at][0], rows[neighbour][0]
+        column = bisect(borders, phrase.left)
+        top, bottom = sorted((phrase.baseline, other.baseline))
+        is_ruled_off = any(top < rule.at < bottom and rule.start < left + phrase.size < rule.end for rule in rules)
+        if is_ruled_off or bottom - top > 1.65 * phrase.size or column != bisect(borders, rows[at][-1].right):
+            return False
+        return column > 0 or bottom - top < phrase.size or (at > neighbour and phrase.text[0].islower())
+
+    while start > floor and is_part(start - 1, start):
+        start -= 1
+    while end < len(rows) and is_part(end, end - 1):
+        end += 1
+    return start, end
+
+
+def _table(rows: list[Row], borders: list[float], rules: list[Rule]) -> Table:
+    box = Box(
+        min(row[0].left for row in rows),
+        rows[0][0].baseline - rows[0][0].size,
+        max(row[-1].right for row in rows),
+        rows[-1][0].baseline,
+    )
+    rules = [
+        rule for rule in rules if box.top < rule.at < box.bottom and rule.start < box.right and box.left < rule.end
+    ]
+    across = [rule.at for rule in rules if rule.end - rule.start > 0.85 * (box.right - box.left)]
+    lines = [_cells(row, borders) for row in rows]
+    count = _header_lines(lines, across)
+    header = [_header(lines[:count], borders, rules, lines[count:])] if count else []
+    return Table(header + [cells.texts(row, len(borders) + 1) for row in cells.group(lines[count:], across)], box)
+
+
+def _cells(row: Row, borders: list[float]) -> Cells:
+    """A phrase is cut at a border only where its words stand further apart than a space."""
+    words: dict[int, list[Word]] = {}
+    for phrase in row:
+        column = bisect(borders, phrase.left + min(phrase.size, (phrase.right - phrase.left) / 2))
+        for before, word in zip([None, *phrase.words], phrase.words, strict=False):
+            if before and (word.left - before.right > 0.36 * word.size or is_figure(before.text + word.text)):
+                column = max(column, bisect(borders, word.centre[0])) if before.right < word.left - 1 else column
+            words.setdefault(column, []).append(word)
+    return {column: Phrase.of(found) for column, found in words.items()}
+
+
+def _header_lines(lines: list[Cells], across: list[float]) -> int:
+    """Those above the first line drawn across, or else above the first labelled figures. Zero if neither tells."""
+    is_data = [0 in line and len(cells.figures(line)) >= max(1, (len(line) - 1) / 2) for line in lines]
+    for at in range(1, min(len(lines), _MAX_HEADER_LINES + 1)):
+        if sum(is_data[:at]) > 1:
+            return 0
+        if any(cells.baseline(lines[at - 1]) < rule < cells.baseline(lines[at]) for rule in across):
+            return at
+    first = is_data.index(True) if True in is_data else 0
+    while first > 1 and set(lines[first - 1]) == {0}:
+        first -= 1
+    return first if first <= _MAX_HEADER_LINES and sum(0 in line for line in lines[:first]) < 3 else 0
+
+
+def _header(lines: list[Cells], borders: list[float], rules: list[Rule], body: list[Cells]) -> list[str]:
+    """A heading over several columns, as wide as they are or as the line under it, is given to each."""
+    middles = {column: (phrase.left + phrase.right) / 2 for line in body[::-1] for column, phrase in line.items()}
+    names: list[list[str]] = [[] for _ in range(len(borders) + 1)]
+    for line in lines:
+        for column, phrase in line.items():
+            left, right = phrase.left - phrase.size, phrase.right + phrase.size
+            for rule in rules if line is not lines[-1] else []:
+                over = [one for one in line.values() if rule.start < (one.left + one.right) / 2 < rule.end]
+                if 0 < rule.at - phrase.baseline < phrase.size and over == [phrase]:
+                    left, right = min(left, rule.start), max(right, rule.end)
+            covered = [at for at, middle in middles.items() if at and left < middle < right and at not in line]
+            for at in {column, *covered} if line is not lines[-1] else {column}:
+                names[at].append(phrase.text)
+    return ["\n".join(name) for name in names]
