@@ -5,6 +5,7 @@ headers. So calls go through urllib3, which LlamaIndex has already imported, and
 """
 
 import socket
+import ssl
 import threading
 import urllib.request
 from collections.abc import Iterator, Mapping
@@ -88,7 +89,7 @@ class Transport:
 
     def __init__(self, base_url: str, silence_seconds: float) -> None:
         self._silence_seconds = silence_seconds
-        self._pools = _pool_manager(base_url)
+        self._pools = pool_manager(base_url)
         self._pools.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
 
     @contextmanager
@@ -123,14 +124,18 @@ class Transport:
             _calling.reset(token)
 
 
-def _pool_manager(base_url: str) -> urllib3.PoolManager:
+def tls_context() -> ssl.SSLContext:
+    """Python has no root certificates of its own on macOS; the system's may include a company's."""
+    context = urllib3.util.create_urllib3_context()
+    context.load_default_certs()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
+def pool_manager(base_url: str) -> urllib3.PoolManager:
+    """Connections to one server, through the proxy that the environment names for it."""
     server = urlsplit(base_url)
-    context = None
-    if server.scheme == "https":
-        # Python has no root certificates of its own on macOS; the system's may include a company's.
-        context = urllib3.util.create_urllib3_context()
-        context.load_default_certs()
-        context.load_verify_locations(certifi.where())
+    context = tls_context() if server.scheme == "https" else None
     options: dict[str, Any] = {"maxsize": _IDLE_CONNECTIONS, "retries": False, "ssl_context": context}
     proxies = urllib.request.getproxies()
     proxy = proxies.get(server.scheme) or proxies.get("all") or ""
