@@ -190,4 +190,4 @@ def test_turns_are_fetched_together(runtime, catalog):
 )
 def test_any_time_of_creation_is_accepted(runtime, catalog, given, stored):
     write(runtime, conversation(1, created_at=datetime.fromisoformat(given)))
-    assert catalog.source("docs", "chat").created_at == (stored and datetime.fromisoformat(stored))
+    assert catalog.source("docs", "chat").info.created_at == (stored and datetime.fromisoformat(stored))

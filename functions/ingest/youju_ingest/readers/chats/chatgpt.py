@@ -34,12 +34,15 @@ def read(record: dict[str, Any], ids: RecordIds) -> Conversation:
         message = at(nodes[node_id], "message")
         role = at(message, "author", "role")
         if role in ("user", "assistant") and _is_visible(message):
-            dialogue.add(role, _without_markers(joined(map(_part, items(at(message, "content", "parts"))))), node_id)
+            text = _without_markers(joined(map(_part, items(at(message, "content", "parts")))))
+            dialogue.add(role, text, node_id, message.get("create_time"))
     own_id = string(record.get("conversation_id") or record.get("id"))
     gizmos = (string(record.get(key)) for key in ("gizmo_id", "conversation_template_id"))
     project = next((gizmo for gizmo in gizmos if gizmo.startswith("g-p-")), None)
     chat_id = own_id or ids.take(digest(str(record.get("create_time")), *thread[:1]))
-    return dialogue.conversation(chat_id, record.get("title"), project, record.get("create_time"))
+    return dialogue.conversation(
+        chat_id, record.get("title"), project, record.get("create_time"), record.get("update_time")
+    )
 
 
 def _is_visible(message: dict[str, Any]) -> bool:

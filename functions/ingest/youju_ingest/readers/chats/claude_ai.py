@@ -25,10 +25,12 @@ def read(record: dict[str, Any], ids: RecordIds) -> Conversation:
     )
     for message in messages:
         if role := _ROLES.get(string(message.get("sender"))):
-            dialogue.add(role, _text(message, role), message.get("uuid"))
+            dialogue.add(role, _text(message, role), message.get("uuid"), message.get("created_at"))
     chat_id = string(record.get("uuid")) or ids.take(digest(str(record.get("created_at")), string(record.get("name"))))
     project = string(at(record, "project", "name") or record.get("project_uuid"))
-    return dialogue.conversation(chat_id, record.get("name"), project, record.get("created_at"))
+    return dialogue.conversation(
+        chat_id, record.get("name"), project, record.get("created_at"), record.get("updated_at")
+    )
 
 
 def _in_order(messages: list[dict[str, Any]], current: str) -> list[dict[str, Any]]:

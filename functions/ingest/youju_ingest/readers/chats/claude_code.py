@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from youju.sources import Conversation
-from youju_ingest.readers.chats.dialogue import SUBAGENT, Dialogue, at, folder_name, joined, string, texts
+from youju_ingest.readers.chats.dialogue import SUBAGENT, UUID, Dialogue, at, folder_name, joined, string, texts
 from youju_ingest.readers.chats.injected import typed
 from youju_ingest.readers.errors import NothingToIndexError
 from youju_ingest.readers.files import File
@@ -54,16 +54,21 @@ def _add(dialogue: Dialogue, record: dict[str, Any]) -> None:
     if any(map(record.get, _NOT_SPOKEN)) or at(record, "message", "model") == "<synthetic>":
         return
     parts = texts(at(record, "message", "content"))
+    uuid, time = record.get("uuid"), record.get("timestamp")
     match record.get("type"):
         case "assistant":
-            dialogue.add("assistant", joined(part for part in parts if part != "(no content)"), record.get("uuid"))
+            dialogue.add("assistant", joined(part for part in parts if part != "(no content)"), uuid, time)
         case "user":
-            dialogue.add("user", joined(map(typed, parts)), record.get("uuid"))
+            dialogue.add("user", joined(map(typed, parts)), uuid, time)
         case "attachment" if at(record, "attachment", "type") == "queued_command":
-            dialogue.add("user", joined(map(typed, texts(at(record, "attachment", "prompt")))), record.get("uuid"))
+            dialogue.add("user", joined(map(typed, texts(at(record, "attachment", "prompt")))), uuid, time)
 
 
 def _own_summary(summaries: dict[str, str], uuids: set[str]) -> str:
     """A log can also hold the summaries of other sessions, which name a message that is not in it."""
-    own = [summary for leaf, summary in summaries.items() if leaf in uuids or len(summaries) == 1]
+    own = [
+        summary
+        for leaf, summary in summaries.items()
+        if leaf in uuids or (len(summaries) == 1 and not UUID.fullmatch(leaf))
+    ]
     return own[-1] if own else ""

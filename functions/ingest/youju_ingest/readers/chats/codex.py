@@ -37,6 +37,7 @@ class _Said:
     role: Role
     text: str
     form: str
+    time: object
 
     def is_copied_by(self, other: "_Said") -> bool:
         return (self.role, self.text) == (other.role, other.text) and self.form != other.form
@@ -58,12 +59,12 @@ def read(records: Iterable[Any], file: File) -> Conversation:
             session = session or payload  # A fork repeats its parent's after its own.
         elif payload.get("type") == "thread_rolled_back" and isinstance(payload.get("num_turns"), int):
             log.append(payload["num_turns"])
-        elif (said := _said(payload)) and said.text.strip():
+        elif (said := _said(payload, record.get("timestamp"))) and said.text.strip():
             log.append(said)
     if at(session, "source", "subagent"):
         raise NothingToIndexError(SUBAGENT)
     for said in _replayed(log):
-        dialogue.add(said.role, said.text)
+        dialogue.add(said.role, said.text, time=said.time)
     dialogue.require_messages()
     chat_id = string(session.get("id")) or file.id
     return dialogue.conversation(
@@ -71,7 +72,7 @@ def read(records: Iterable[Any], file: File) -> Conversation:
     )
 
 
-def _said(payload: dict[str, Any]) -> _Said | None:
+def _said(payload: dict[str, Any], time: object) -> _Said | None:
     match form := string(payload.get("type")):
         case "message":
             speaker, content = payload.get("role"), payload.get("content")
@@ -84,7 +85,7 @@ def _said(payload: dict[str, Any]) -> _Said | None:
             speaker, content = form, payload.get("message")
     if not (role := _ROLES.get(string(speaker))):
         return None
-    return _Said(role, joined(map(typed, texts(content)) if role == "user" else texts(content)), form)
+    return _Said(role, joined(map(typed, texts(content)) if role == "user" else texts(content)), form, time)
 
 
 def _replayed(log: list[_Said | int]) -> list[_Said]:

@@ -1,6 +1,6 @@
 """One copy of each chat, however many files hold it.
 
-Which copy is the fullest is known only after the last file, so chats wait in a temporary file. Handing out each
+Which copy is the best is known only after the last file, so chats wait in a temporary file. Handing out each
 copy as it came would overwrite the same source back and forth, and embed it again on every run.
 """
 
@@ -10,6 +10,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Self
 
 from youju.sources import Conversation, Message
@@ -30,7 +31,7 @@ class _Copy:
     offset: int
     size: int
     outline: tuple[str, ...]
-    fullness: tuple[int, int]
+    fullness: tuple[int, bool, int]
     details: Conversation
 
 
@@ -51,10 +52,14 @@ class Copies:
         while parting := self._parting(conversation.id, outline):
             conversation = replace(conversation, id=source_id(f"{conversation.id}~{parting}"))
         prompts = sum(message.role == "user" for message in conversation.messages)
-        fullness = (prompts, len(conversation.messages))
+        fullness = (prompts, any(message.created_at for message in conversation.messages), len(conversation.messages))
         known = self._copies.get(conversation.id)
-        details = _details(known.details if known else conversation, conversation)
-        if known and known.fullness >= fullness:
+        first = known.details if known else conversation
+        # Where both tell when they were changed, the later wins even if it is shorter, as after an edited prompt.
+        lead = first.modified_at and conversation.modified_at and conversation.modified_at - first.modified_at
+        is_later = bool(lead and lead > timedelta(0))
+        details = _details(conversation, first) if is_later else _details(first, conversation)
+        if known and not (is_later if lead else fullness > known.fullness):
             self._copies[conversation.id] = replace(known, details=details)
             return
         offset = self._spool.tell()
@@ -91,8 +96,13 @@ class Copies:
 
 def _details(first: Conversation, later: Conversation) -> Conversation:
     """Each file knows different things about a chat: a transcript has no title, for one."""
-    return Conversation(
-        first.id, (), first.title or later.title, first.project or later.project, first.created_at or later.created_at
+    return replace(
+        first,
+        messages=(),
+        title=first.title or later.title,
+        project=first.project or later.project,
+        created_at=first.created_at or later.created_at,
+        modified_at=first.modified_at or later.modified_at,
     )
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ def read(file: File) -> Iterator[Item]:
             for conversation in chats:
                 if conversation.messages:
                     found = True
-                    yield conversation
+                    yield replace(conversation, file_id=file.id)
                 elif conversation.unreadable_records:
                     chats.unreadable += 1
     except sqlite3.Error as error:
@@ -75,8 +76,9 @@ class _Chats:
         for tab in map(
             members, items(self._object("ItemTable", "workbench.panel.aichat.view.aichat.chatdata").get("tabs"))
         ):
+            time = tab.get("lastSendTime")
             conversation = _dialogue(items(tab.get("bubbles"))).conversation(
-                self._id(tab, "tabId"), tab.get("chatTitle"), self._projects.of_workspace, tab.get("lastSendTime")
+                self._id(tab, "tabId"), tab.get("chatTitle"), self._projects.of_workspace, time, time
             )
             if _wording(conversation) not in inline:
                 yield conversation
@@ -95,16 +97,15 @@ class _Chats:
                     yield self._composer(chat_id, chat)
 
     def _composer(self, chat_id: str, chat: dict[str, Any]) -> Conversation:
-        times = [chat.get("createdAt")]
-
-        def timed(bubble: Any) -> Any:
-            times.append(at(bubble, "createdAt") or at(bubble, "timingInfo", "clientRpcSendTime"))
-            return bubble
-
-        dialogue = _dialogue(map(timed, self._bubbles(chat_id, chat)))
+        dialogue = _dialogue(self._bubbles(chat_id, chat))
         title = chat.get("name") or at(self._headers.get(chat_id), "name")
         project = self._projects.of(chat_id, chat) if dialogue.messages else None
-        return dialogue.conversation(chat_id, title, project, next(filter(seconds, times), chat.get("lastUpdatedAt")))
+        times = [
+            chat.get("createdAt"),
+            *(message.created_at for message in dialogue.messages),
+            chat.get("lastUpdatedAt"),
+        ]
+        return dialogue.conversation(chat_id, title, project, next(filter(seconds, times), None), times[-1])
 
     def _bubbles(self, chat_id: str, chat: dict[str, Any]) -> Iterable[Any]:
         inline = members(chat.get("conversationMap"))
@@ -140,6 +141,7 @@ def _dialogue(bubbles: Iterable[Any]) -> Dialogue:
     dialogue = Dialogue()
     for bubble in dialogue.objects(bubbles):
         bubble_id = bubble.get("bubbleId") or bubble.get("id")
+        time = bubble.get("createdAt") or at(bubble, "timingInfo", "clientRpcSendTime")
         text = string(bubble.get("text")).strip()
         if bubble.get("type") in (1, "user"):
             text = (
@@ -147,9 +149,9 @@ def _dialogue(bubbles: Iterable[Any]) -> Dialogue:
                 or string(at(bubble, "delegate", "a"))
                 or _rich_text(bubble.get("richText") or bubble.get("initText"))
             )
-            dialogue.add("user", text, bubble_id)
+            dialogue.add("user", text, bubble_id, time)
         elif bubble.get("type") in (2, "ai") and _is_spoken(bubble):
-            dialogue.add("assistant", without_tags(text or string(bubble.get("rawText")), "think"), bubble_id)
+            dialogue.add("assistant", without_tags(text or string(bubble.get("rawText")), "think"), bubble_id, time)
     return dialogue
 
 

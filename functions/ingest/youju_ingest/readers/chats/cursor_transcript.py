@@ -64,11 +64,9 @@ def _after_marker(part: str) -> str:
 def _conversation(file: File, dialogue: Dialogue, blocks: Iterable[tuple[object, str]]) -> Conversation:
     if file.name.parent.name == "subagents":
         raise NothingToIndexError(SUBAGENT)
-    time = None
     for role, text in blocks:
         if role == "user":
-            time = time or _time(text)
-            dialogue.add("user", typed_in_cursor(text))
+            dialogue.add("user", typed_in_cursor(text), time=_time(text))
         elif role == "assistant":
             dialogue.add("assistant", re.sub(r"(?m)^\[REDACTED\]$|\[REDACTED\]\s*\Z", "", without_tags(text, "think")))
     dialogue.require_messages()
@@ -77,7 +75,7 @@ def _conversation(file: File, dialogue: Dialogue, blocks: Iterable[tuple[object,
     slug = folders[folders.index("agent-transcripts") - 1] if "agent-transcripts" in folders[1:] else ""
     project = None if slug == "empty-window" or slug.isdigit() else slug
     chat_id = file.name.stem if in_place or UUID.fullmatch(file.name.stem) else file.id
-    return dialogue.conversation(chat_id, project=project, time=time)
+    return dialogue.conversation(chat_id, project=project)
 
 
 def _time(prompt: str) -> datetime | None:

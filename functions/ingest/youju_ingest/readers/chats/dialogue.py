@@ -25,14 +25,14 @@ class Dialogue:
         self.unreadable = 0
         self._ids: set[str] = set()
 
-    def add(self, role: Role, text: str, own_id: object = None) -> None:
+    def add(self, role: Role, text: str, own_id: object = None, time: object = None) -> None:
         if not text.replace("\x00", "").strip():
             return
         message_id = source_id(string(own_id) or f"m{len(self.messages)}")
         while message_id in self._ids:
             message_id = source_id(f"{message_id}~{len(self.messages)}")
         self._ids.add(message_id)
-        self.messages.append(Message(message_id, role, text.strip()))
+        self.messages.append(Message(message_id, role, text.strip(), moment(time)))
 
     def objects(self, records: Iterable[Any]) -> Iterator[dict[str, Any]]:
         """Yield the records that are objects, counting the others as unreadable."""
@@ -43,11 +43,20 @@ class Dialogue:
                 self.unreadable += 1
 
     def conversation(
-        self, chat_id: str, title: object = "", project: str | None = None, time: object = None
+        self, chat_id: str, title: object = "", project: str | None = None, time: object = None, changed: object = None
     ) -> Conversation:
+        """`time` is when the chat began, and `changed` when its tool last changed it."""
+        began = moment(time) or next((message.created_at for message in self.messages if message.created_at), None)
         name = " ".join(string(title).split())
         return Conversation(
-            source_id(chat_id), tuple(self.messages), name, project or None, moment(time), self.unreadable
+            source_id(chat_id),
+            tuple(self.messages),
+            name,
+            project or None,
+            began,
+            self.unreadable,
+            moment(changed),
+            keep_newer=True,
         )
 
     def require_messages(self) -> None:

@@ -14,6 +14,7 @@ from youju_ingest.readers.files import File
 from youju_ingest.readers.limits import MAX_TEXT_BYTES, MIB
 
 _BLOCK_CHARS = 2**20
+_TOO_LARGE = f"starts a record larger than the limit of {MAX_TEXT_BYTES // MIB} MiB"
 _VALUE = re.compile(r"[^\s\ufeff\x00\x1a]")
 _NEXT_LINE = re.compile(r"\n")
 _WRAPPED_EXPORT = re.compile(
@@ -110,17 +111,24 @@ class _Text:
                 unterminated = error.msg.startswith("Unterminated")
                 if not unterminated and error.pos < len(self._window) - 12:
                     return self._broken(error.pos, f"is not valid JSON ({error.msg.removesuffix(' at')})")
-                if len(self._window) - self._at > MAX_TEXT_BYTES:
-                    return self._broken(
-                        self._at, f"starts a record larger than the limit of {MAX_TEXT_BYTES // MIB} MiB"
-                    )
+                if self._is_too_large(len(self._window)):
+                    return self._broken(self._at, _TOO_LARGE)
                 if not self._extend():
                     return self._broken(error.pos, "is truncated or not valid JSON")
             else:
+                if self._is_too_large(end):
+                    return self._broken(self._at, _TOO_LARGE)
                 # A number at the window's edge may go on.
                 if end < len(self._window) - 2 or not isinstance(value, int | float) or not self._extend():
                     self._at = end
                     return value
+
+    def _is_too_large(self, end: int) -> bool:
+        """The limit is in bytes, of which a character takes up to four."""
+        return (
+            4 * (end - self._at) > MAX_TEXT_BYTES
+            and len(self._window[self._at : end].encode(errors="replace")) > MAX_TEXT_BYTES
+        )
 
     def _broken(self, position: int, cause: str) -> Broken:
         return Broken(self._lines_before + self._window.count("\n", 0, position) + 1, cause)
@@ -134,8 +142,9 @@ class _Text:
         return True
 
     def _extend(self) -> bool:
-        """Read on, doubling the window while one record fills it."""
-        more = self._stream.read(max(_BLOCK_CHARS, len(self._window) - self._at))
+        """Read on, doubling the window while one record fills it, but not far past the limit."""
+        held = len(self._window) - self._at
+        more = self._stream.read(max(_BLOCK_CHARS, min(held, MAX_TEXT_BYTES - held)))
         if more:
             self._lines_before += self._window.count("\n", 0, self._at)
             self._window, self._at = self._window[self._at :] + more, 0

@@ -26,7 +26,7 @@ def test_an_exports_bodies_may_have_rules_headings_and_open_fences(above, ending
     reply = "# Plan\n\n---\n\n**User**s like it.\n\n```markdown\n---\n\n**User**\n\nquoted\n```\n\n```python\nleft open"
     texts = ("Which index?", reply, "```\nerror\n```", "Fixed.")
     chat = conversation((above + exported(*texts)).replace("\n", ending), "cursor_.md")
-    assert (chat.title, chat.created_at, said(chat)) == ("索引", None, alternating(*texts))
+    assert (chat.title, said(chat)) == ("索引", alternating(*texts))
 
 
 def test_an_export_keeps_its_id_as_it_grows_and_shares_it_with_no_namesake():

@@ -1,0 +1,1 @@
+"""JSON and JSON Lines: streamed record by record, and recognised by their shape."""
