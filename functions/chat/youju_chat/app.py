@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.api import accounts, mcp, native, openai, page, spring, verify
+from youju_chat.api import accounts, conversations, mcp, native, openai, page, spring, verify
 from youju_chat.service import ChatService
 
 
@@ -17,5 +17,6 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         openai.router(service, catalog),
         mcp.router(service, catalog),
         verify.router(runtime),
+        conversations.router(runtime),
         page.router(runtime),
     ]

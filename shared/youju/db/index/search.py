@@ -7,7 +7,7 @@ Each statement leaves the planner one sensible plan, so speed does not hang on f
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from youju.db.connection import Connection, Database
 from youju.db.index import bm25, graph, lexemes, wire
 from youju.db.index.candidates import Candidates, Match
 from youju.db.index.search_index import IndexState
-from youju.db.index.selection import Selection
+from youju.db.index.selection import METADATA, Selection
 
 _ALWAYS_SCANNED_ROWS = 2_500
 _ROWS_PER_GRAPH_RESULT = 12
@@ -53,7 +53,7 @@ _STATISTICS = """
 _DISTANCE = "embedding <#> %(vector)s::halfvec"
 _PENALTY = "weights <#> %(terms)s::sparsevec"
 _RESULT = f"""
-    SELECT id, text, metadata::text, attributes::text, -({_DISTANCE}), -({_PENALTY}), found, mean, astray
+    SELECT id, text, {METADATA}, attributes::text, -({_DISTANCE}), -({_PENALTY}), found, mean, astray
     FROM summary, nodes WHERE ctid = ANY(ARRAY(SELECT ctid FROM nearest UNION SELECT ctid FROM strongest))
 """
 _SCAN = f"""
@@ -148,7 +148,7 @@ class _Statistics:
 
 def search(database: Database, model: str, query: Query) -> Candidates:
     with database.connection() as connection:
-        return _Search(connection, query).run(model)
+        return _Search(connection, replace(query, selection=query.selection.narrowed(connection))).run(model)
 
 
 class _Search:
@@ -234,10 +234,12 @@ class _Search:
         return bm25.shortlist(self._terms, share, _MOST_POSTINGS / self._rows)
 
     def _indexed(self) -> str:
-        """The selection, in the form that the narrower of two indexes serves."""
-        if self._rows < self._statistics.nodes / 2:
-            return f"lexemes @@ %(facets)s::tsquery AND {self._selected()}"
-        return self._selected("knowledge")
+        """The selection, in the form that the narrowest index serves."""
+        if self._rows >= self._statistics.nodes / 2:
+            return self._selected("knowledge")
+        if self._rows == self._query.selection.listed:
+            return f"source = ANY(%(sources)s::bigint[]) AND {self._selected()}"
+        return f"lexemes @@ %(facets)s::tsquery AND {self._selected()}"
 
     def _selected(self, base: str = "knowledge + 0") -> str:
         selection = self._query.selection
