@@ -9,6 +9,7 @@ import threading
 
 import boto3
 import pytest
+from botocore.auth import AUTH_TYPE_MAPS, SigV4Auth
 from llama_index.core.llms import ChatMessage
 from werkzeug.serving import make_ssl_devcert
 
@@ -75,6 +76,8 @@ def test_a_connection_is_kept_even_when_an_earlier_request_is_cancelled_late(mod
 def test_bedrock_requests_are_valid_and_signed_as_boto3_signs_them(hosted_settings, model_server, monkeypatch):
     monkeypatch.setenv("AWS_SESSION_TOKEN", "testing-token")
     monkeypatch.setattr("botocore.auth.get_current_datetime", lambda: datetime.datetime(2026, 1, 1))
+    # Where awscrt is installed, boto3 would sign in native code, whose clock and body the test cannot set.
+    monkeypatch.setitem(AUTH_TYPE_MAPS, "v4", SigV4Auth)
     # boto3 spaces its JSON otherwise, so both sides sign the body's meaning instead of its bytes.
     monkeypatch.setattr("botocore.auth.SigV4Auth.payload", lambda _, request: canonical(request.body))
     settings = hosted_settings("llm", "embedding", "rerank", bedrock=True)
