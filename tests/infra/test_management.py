@@ -100,10 +100,13 @@ def test_deploy_migrates_and_shows_the_first_key_once(cloud, empty_database_url,
 
 
 def test_keys_are_made_listed_and_revoked(manage, client):
-    key = manage("create_key", name="店铺", role="chat", knowledge=["faq"], daily_tokens=1000)["key"]
+    key = manage(
+        "create_key", name="店铺", role="chat", knowledge=["faq"], daily_tokens=1000, visitor_requests_per_minute=20
+    )["key"]
     assert client.get("/api/knowledge", headers=bearer(key)).status_code == 200
     (listed,) = manage("list_keys")["keys"]
     assert (listed["name"], listed["knowledge"], listed["daily_tokens"]) == ("店铺", ["faq"], 1000)
+    assert listed["visitor_requests_per_minute"] == 20
     assert manage("revoke_key", name="店铺") == {"revoked": listed["key_id"]}
     assert client.get("/api/knowledge", headers=bearer(key)).status_code == 401
 
