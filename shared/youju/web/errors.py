@@ -15,6 +15,7 @@ from youju.errors import InternalError, InvalidRequestError, StorageError, TooLa
 from youju.text.names import storable
 
 _FAULTS_SHOWN = 3
+_DIFY_CODES = {401: 1002, 403: 1002, 404: 2001}
 _MESSAGE_CHARS = 1000
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 _OPENAI_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
@@ -66,7 +67,12 @@ def error_response(path: str, error: YoujuError, headers: Mapping[str, str] | No
     logs.note(error=error.code)
     openai = path.startswith("/v1/")
     status = 400 if openai and error.status == 422 else error.status
-    response = JSONResponse(error_body(error, openai=openai), status, headers)
+    body = error_body(error, openai=openai)
+    if path == "/retrieval":
+        # Dify takes a 401 for a working endpoint, and would save a wrong key.
+        status = 403 if status == 401 else status
+        body |= {"error_code": _DIFY_CODES.get(error.status, error.status), "error_msg": body["error"]["message"]}
+    response = JSONResponse(body, status, headers)
     if error.retry_after is not None:
         response.headers["Retry-After"] = str(error.retry_after)
     if error.status == 401:
