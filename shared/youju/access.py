@@ -30,8 +30,26 @@ def web_origin(url: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Person:
+    """Someone as their provider last described them. `email` is None unless the provider has verified it."""
+
+    id: str
+    issuer: str
+    email: str | None
+    name: str
+    groups: tuple[str, ...]
+
+    @property
+    def label(self) -> str:
+        return self.email or self.name
+
+
+@dataclass(frozen=True, slots=True)
 class Caller:
-    """The holder of a key. `knowledge` is None where every base may be read."""
+    """The holder of a key, or a person who has signed in. A personal key has both a `key_id` and a `person`.
+
+    `knowledge` is None where every base may be read, and empty where none may.
+    """
 
     key_id: str | None
     name: str
@@ -42,6 +60,16 @@ class Caller:
     requests_per_minute: int | None = None
     daily_tokens: int | None = None
     visitor_requests_per_minute: int | None = None
+    person: Person | None = None
+
+    @property
+    def person_id(self) -> str | None:
+        return self.person.id if self.person else None
+
+    @property
+    def signed_in(self) -> bool:
+        """Whether a cookie, and not a key, identified the caller."""
+        return self.person is not None and self.key_id is None
 
     @property
     def is_admin(self) -> bool:
@@ -54,6 +82,8 @@ class Caller:
         """The base's stored name. The refusal is the same whether or not the base exists."""
         name = knowledge_name(raw_name)
         if not self.may_read(name):
+            if self.person:
+                raise ForbiddenError(f'No knowledge base "{name}" is open to you. Check the name, or ask an admin.')
             raise ForbiddenError(f'This key may not use the knowledge base "{name}". Use one that it was made for.')
         return name
 

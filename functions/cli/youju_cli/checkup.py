@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import urlsplit
 
 from youju import providers
 from youju.db import migrate
@@ -14,8 +15,10 @@ from youju.db.index.search_index import SearchIndex
 from youju.db.keys import Keys
 from youju.deadline import Deadline
 from youju.errors import YoujuError
+from youju.membership import Membership
 from youju.runtime import Runtime
 from youju.settings import Settings
+from youju.web.visitors import trusted_networks
 from youju_cli import terminal, workspace
 
 Status = Literal["ok", "note", "failed"]
@@ -39,10 +42,12 @@ def examine() -> Iterator[Finding]:
     except YoujuError as error:
         yield Finding("Settings", "failed", error.message)
         return
-    yield Finding("Settings", *_variables())
+    yield _attempt("Settings", lambda: _variables(settings))
     yield (embedding := _attempt("Embedder", lambda: _embedder(settings)))
     yield _attempt("Reranker", lambda: _reranker(settings))
     yield _attempt("LLM", lambda: _llm(settings))
+    if settings.oidc_issuer:
+        yield _attempt("Sign-in", lambda: _sign_in(settings))
     try:
         with workspace.open_runtime() as runtime:
             yield Finding("Database", *_database(runtime))
@@ -60,7 +65,8 @@ def _attempt(name: str, check: Callable[[], Result]) -> Finding:
         return Finding(name, "failed", error.message)
 
 
-def _variables() -> Result:
+def _variables(settings: Settings) -> Result:
+    trusted_networks(settings.trusted_proxies)
     known = [f"YOUJU_{field.upper()}" for field in Settings.model_fields]
     strays = [
         f"{name} is not a setting; the nearest is {difflib.get_close_matches(name, known, 1, 0)[0]}."
@@ -93,6 +99,21 @@ def _llm(settings: Settings) -> Result:
     return "ok", f"{', '.join(settings.models)}."
 
 
+def _sign_in(settings: Settings) -> Result:
+    from youju.oidc import Provider
+
+    Membership(settings)
+    provider = Provider(settings)
+    provider.check()
+    working = f"{settings.oidc_issuer} answers. It must list {provider.redirect_uri} as a redirect URI."
+    for url in map(urlsplit, (settings.oidc_issuer or "", settings.public_url or "")):
+        if url.scheme == "http" and url.hostname not in ("localhost", "127.0.0.1", "::1"):
+            return "note", f"{working} Anyone on the way to {url.geturl()} can take over a sign-in: use HTTPS."
+    if not settings.oidc_admins:
+        return "note", f"{working} Nobody can sign in as an admin: set YOUJU_OIDC_ADMINS."
+    return "ok", working
+
+
 def _database(runtime: Runtime) -> Result:
     postgres, pgvector = migrate.server_versions(runtime.database)
     versions = f"PostgreSQL {postgres} with pgvector {pgvector}"
@@ -119,6 +140,8 @@ def _knowledge(runtime: Runtime) -> Result:
 
 def _keys(runtime: Runtime) -> Result:
     records = Keys(runtime.database).list()
+    if runtime.settings.oidc_issuer:
+        return "ok", f"{sum(key.revoked_at is None for key in records)} active. Every request needs one or a sign-in."
     if not records:
         return "ok", "None, so a server on loopback is open to this machine alone."
     if active := sum(record.revoked_at is None for record in records):

@@ -1,6 +1,5 @@
-"""API keys. A key is 256 random bits, so a plain SHA-256 keeps it as safe as a slow hash would."""
+"""API keys, and the rates that they are held to."""
 
-import hashlib
 import math
 import secrets
 from collections.abc import Sequence
@@ -8,14 +7,19 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from youju.access import ANY_ORIGIN, Caller, KeyRole, web_origin
-from youju.db.connection import Database
-from youju.errors import InvalidRequestError, RateLimitedError
+from youju.access import ANY_ORIGIN, Caller, KeyRole, Person, web_origin
+from youju.db.connection import Connection, Database
+from youju.db.people import PERSON, digest, person
+from youju.errors import InvalidRequestError, RateLimitedError, UnauthorizedError
 from youju.text.names import identifier, knowledge_name
 
-_CALLER = (
-    "id, name, role, knowledge, origins, read_sources, requests_per_minute, daily_tokens, visitor_requests_per_minute"
-)
+MAX_PERSONAL_KEYS = 20
+PERSONAL_KEY_DAYS = 30
+"""Only a sign-in tells Youju that someone has left a group or the company, so their keys pause without one."""
+
+_RIGHTS = "role, knowledge, origins, read_sources, requests_per_minute, daily_tokens, visitor_requests_per_minute"
+_CALLER = f"api_keys.id, api_keys.name, {_RIGHTS}, {PERSON}"
+_WITH_OWNERS = "api_keys LEFT JOIN people ON people.id = person_id"
 _COUNT = """
     window_requests = CASE WHEN counted.window_started_at > now() - interval '1 minute'
                            THEN counted.window_requests + 1 ELSE 1 END,
@@ -53,28 +57,28 @@ class Keys:
         limits = (requests_per_minute, daily_tokens, visitor_requests_per_minute)
         if any(limit is not None and not 0 <= limit < 2**63 for limit in limits):
             raise InvalidRequestError("A key's request rates and token budget are whole numbers from 0 up.")
-        secret = f"yj_{secrets.token_urlsafe(32)}"
-        values = (
-            _hash(secret),
-            f"key_{secrets.token_hex(6)}",
-            identifier(name).strip(),
-            role,
-            list(dict.fromkeys(map(knowledge_name, knowledge))) if knowledge else None,
-            list(dict.fromkeys(map(web_origin, origins))),
-            read_sources,
-            *limits,
-        )
+        bases = list(dict.fromkeys(map(knowledge_name, knowledge))) if knowledge else None
+        rights = (role, bases, list(dict.fromkeys(map(web_origin, origins))), read_sources, *limits)
         with self._database.connection() as connection:
-            (row,) = connection.execute(
-                f"INSERT INTO api_keys (secret_hash, {_CALLER}) VALUES ({', '.join(['%s'] * len(values))})"
-                f" RETURNING {_CALLER}",
-                values,
-            )
-        return secret, _caller(row)
+            return _insert(connection, name, rights, None)
 
-    def list(self) -> list[KeyRecord]:
+    def create_personal(self, name: str, owner: Person) -> tuple[str, Caller]:
+        """A chat key whose bases and budget are, at each request, those of its owner."""
+        with self._database.transaction() as connection:
+            connection.execute("SELECT FROM people WHERE id = %s FOR NO KEY UPDATE", (owner.id,))
+            active = connection.execute("SELECT FROM api_keys WHERE person_id = %s AND revoked_at IS NULL", (owner.id,))
+            if active.rowcount >= MAX_PERSONAL_KEYS:
+                raise InvalidRequestError(f"A person has at most {MAX_PERSONAL_KEYS} keys. Revoke one first.")
+            return _insert(connection, name, ("chat", None, [], True, None, None, None), owner.id)
+
+    def list(self, person_id: str | None = None) -> list[KeyRecord]:
+        """Every key, or those of one person."""
         with self._database.connection() as connection:
-            rows = connection.execute(f"SELECT {_CALLER}, created_at, revoked_at FROM api_keys ORDER BY created_at")
+            rows = connection.execute(
+                f"SELECT {_CALLER}, created_at, revoked_at FROM {_WITH_OWNERS}"
+                " WHERE %(owner)s::text IS NULL OR person_id = %(owner)s ORDER BY created_at",
+                {"owner": person_id},
+            )
             return [KeyRecord(_caller(row[:-2]), *row[-2:]) for row in rows]
 
     def revoke(self, id_or_name: str) -> Caller:
@@ -97,11 +101,20 @@ class Keys:
             return connection.execute("SELECT FROM api_keys LIMIT 1").rowcount > 0
 
     def holder(self, secret: str) -> Caller | None:
+        """The key as it was made. `youju.web.callers` works out what it may read now."""
         with self._database.connection() as connection:
             row = connection.execute(
-                f"SELECT {_CALLER} FROM api_keys WHERE secret_hash = %s AND revoked_at IS NULL", (_hash(secret),)
+                f"""
+                SELECT {_CALLER}, signed_in_at < now() - interval '{PERSONAL_KEY_DAYS} days'
+                FROM {_WITH_OWNERS} WHERE secret_hash = %s AND revoked_at IS NULL
+                """,
+                (digest(secret),),
             ).fetchone()
-        return _caller(row) if row else None
+        if row and row[-1]:
+            raise UnauthorizedError(
+                f"This personal key is paused: its owner has not signed in for {PERSONAL_KEY_DAYS} days. Sign in once."
+            )
+        return _caller(row[:-1]) if row else None
 
     def any_allows(self, origin: str) -> bool:
         with self._database.connection() as connection:
@@ -128,7 +141,7 @@ class Keys:
                 INSERT INTO visitor_windows AS counted VALUES (%s, now(), 1)
                 ON CONFLICT (visitor) DO UPDATE SET {_COUNT} RETURNING {_WINDOW}
                 """,
-                (_hash(f"{caller.key_id} {visitor}"),),
+                (digest(f"{caller.key_id} {visitor}"),),
             )
             if window[0] == 1:
                 connection.execute("""
@@ -146,10 +159,34 @@ def _require_rate(who: str, rate: int, requests: int, seconds_left: float) -> No
         raise RateLimitedError(f"{who} may send {rate} requests a minute. Try again in {wait} s.", retry_after=wait)
 
 
-def _hash(secret: str) -> bytes:
-    return hashlib.sha256(secret.encode(errors="replace")).digest()
+def _insert(connection: Connection, name: str, rights: tuple[Any, ...], owner: str | None) -> tuple[str, Caller]:
+    secret = f"yj_{secrets.token_urlsafe(32)}"
+    values = (digest(secret), f"key_{secrets.token_hex(6)}", identifier(name).strip(), owner, *rights)
+    (row,) = connection.execute(
+        f"""
+        WITH made AS (
+            INSERT INTO api_keys (secret_hash, id, name, person_id, {_RIGHTS})
+            VALUES ({", ".join(["%s"] * len(values))}) RETURNING *
+        )
+        SELECT {_CALLER} FROM made {_WITH_OWNERS}
+        """,
+        values,
+    )
+    return secret, _caller(row)
 
 
 def _caller(row: tuple[Any, ...]) -> Caller:
-    key_id, name, role, knowledge, origins, *rights = row
-    return Caller(key_id, name, role, None if knowledge is None else tuple(knowledge), tuple(origins), *rights)
+    key_id, name, role, knowledge, origins, read_sources, rate, daily_tokens, visitor_rate, *owner = row
+    bases = None if knowledge is None else tuple(knowledge)
+    return Caller(
+        key_id,
+        name,
+        role,
+        bases,
+        tuple(origins),
+        read_sources,
+        rate,
+        daily_tokens,
+        visitor_rate,
+        person(owner) if owner[0] else None,
+    )

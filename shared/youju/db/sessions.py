@@ -10,6 +10,7 @@ from psycopg.types.json import Jsonb
 
 from youju.access import LOCAL, Caller
 from youju.db.connection import Database, long_statements
+from youju.db.people import LABEL
 from youju.db.usage import ADD_USAGE, usage_parameters
 from youju.errors import InvalidRequestError, SessionNotFoundError
 from youju.sources import Role
@@ -18,14 +19,15 @@ from youju.usage import Usage
 _TITLE_CHARS = 80
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_OWN = "id = %(id)s AND key_id IS NOT DISTINCT FROM %(key_id)s"
+_MADE_BY = "sessions.key_id IS NOT DISTINCT FROM %(key_id)s AND sessions.person_id IS NOT DISTINCT FROM %(person_id)s"
+_OWN = f"id = %(id)s AND {_MADE_BY}"
 _FORGET_REPEATED = """
     DELETE FROM session_messages WHERE session_id = %(id)s AND exchange = (
         SELECT CASE WHEN content = %(question)s THEN exchange END FROM session_messages
         WHERE session_id = %(id)s AND role = 'user' ORDER BY exchange DESC LIMIT 1
     )
 """
-VISIBLE = "(%(admin)s OR sessions.key_id IS NOT DISTINCT FROM %(key_id)s)"
+VISIBLE = f"(%(admin)s OR {_MADE_BY})"
 """The condition on `sessions` for those that a caller may read. `visibility` gives its parameters."""
 
 
@@ -85,6 +87,8 @@ class SessionSummary:
     key_id: str | None
     created_at: datetime
     updated_at: datetime
+    person: str | None
+    person_id: str | None
 
 
 class Sessions:
@@ -94,18 +98,18 @@ class Sessions:
     def ask(
         self, caller: Caller, session_id: str | None, question: str, request: Mapping[str, Any], retry: bool = False
     ) -> OpenExchange:
-        """Store a question, in a new session or in one that this very key made.
+        """Store a question, in a new session or in one that this very caller made.
 
         A `retry` takes the place of the session's last exchange, if that has the same question.
         """
         session = (
-            "INSERT INTO sessions (id, key_id, title) VALUES (%(id)s, %(key_id)s, %(title)s)"
+            "INSERT INTO sessions (id, key_id, person_id, title) VALUES (%(id)s, %(key_id)s, %(person_id)s, %(title)s)"
             if session_id is None
             else f"UPDATE sessions SET updated_at = now() WHERE {_OWN}"
         )
         parameters = {
             "id": uuid.uuid4() if session_id is None else _uuid(session_id),
-            "key_id": caller.key_id,
+            **visibility(caller),
             "title": " ".join(question.split())[:_TITLE_CHARS],
             "question": question,
             "request": Jsonb(request),
@@ -187,17 +191,22 @@ class Sessions:
             raise SessionNotFoundError
         return [SessionMessage(*row) for row in rows]
 
-    def page(self, cursor: str | None, limit: int) -> tuple[list[SessionSummary], str | None]:
-        """Every key's sessions, the most recently used first, and the cursor of the next page."""
+    def page(
+        self, cursor: str | None, limit: int, person_id: str | None = None
+    ) -> tuple[list[SessionSummary], str | None]:
+        """Everyone's sessions or one person's own, the most recently used first, and the cursor of the next page."""
         after = (datetime.max.replace(tzinfo=UTC), uuid.UUID(int=0)) if cursor is None else _position(cursor)
         with self._database.connection() as connection:
             rows = connection.execute(
-                """
-                SELECT s.id::text, title, coalesce(name, %s), key_id, s.created_at, updated_at
-                FROM sessions s LEFT JOIN api_keys ON api_keys.id = key_id
-                WHERE (updated_at, s.id) < (%s, %s) ORDER BY updated_at DESC, s.id DESC LIMIT %s
+                f"""
+                SELECT s.id::text, title, coalesce(api_keys.name, {LABEL}, %(local)s), key_id, s.created_at,
+                       updated_at, {LABEL}, people.id
+                FROM sessions s LEFT JOIN api_keys ON api_keys.id = key_id LEFT JOIN people ON people.id = s.person_id
+                WHERE (updated_at, s.id) < (%(time)s, %(id)s)
+                    {"AND s.person_id = %(person)s AND key_id IS NULL" if person_id else ""}
+                ORDER BY updated_at DESC, s.id DESC LIMIT %(limit)s
                 """,
-                (LOCAL.name, *after, limit + 1),
+                {"local": LOCAL.name, "time": after[0], "id": after[1], "person": person_id, "limit": limit + 1},
             ).fetchall()
         page = [SessionSummary(*row) for row in rows[:limit]]
         if len(rows) <= limit:
@@ -219,7 +228,7 @@ class Sessions:
 
 
 def visibility(caller: Caller) -> dict[str, object]:
-    return {"admin": caller.is_admin, "key_id": caller.key_id}
+    return {"admin": caller.is_admin, "key_id": caller.key_id, "person_id": caller.person_id}
 
 
 def _uuid(session_id: str) -> uuid.UUID:

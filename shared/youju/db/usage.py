@@ -1,4 +1,4 @@
-"""Tokens spent, by day (UTC), model and key."""
+"""Tokens spent, by day (UTC), model, key and person."""
 
 import contextlib
 import math
@@ -8,17 +8,22 @@ from datetime import date
 
 from youju.access import LOCAL, Caller
 from youju.db.connection import Database
+from youju.db.people import LABEL
 from youju.errors import BudgetExceededError, YoujuError
 from youju.usage import Usage
 
 _TODAY = "(now() AT TIME ZONE 'UTC')::date"
+_SPENT_TODAY = f"""
+    SELECT coalesce(sum(prompt_tokens + completion_tokens), 0) FROM token_usage
+    WHERE day = {_TODAY} AND coalesce(person_id, key_id) IS NOT DISTINCT FROM %(holder)s
+"""
 _RESERVATION_SECONDS = 300
 _SETTLING_SECONDS = 5
 
 ADD_USAGE = f"""
-    INSERT INTO token_usage AS spent (day, key_id, model, requests, prompt_tokens, completion_tokens)
-    VALUES ({_TODAY}, %(key_id)s, %(model)s, 1, %(prompt_tokens)s, %(completion_tokens)s)
-    ON CONFLICT (day, key_id, model) DO UPDATE SET
+    INSERT INTO token_usage AS spent (day, key_id, person_id, model, requests, prompt_tokens, completion_tokens)
+    VALUES ({_TODAY}, %(key_id)s, %(person_id)s, %(model)s, 1, %(prompt_tokens)s, %(completion_tokens)s)
+    ON CONFLICT (day, key_id, person_id, model) DO UPDATE SET
         requests = spent.requests + 1,
         prompt_tokens = spent.prompt_tokens + excluded.prompt_tokens,
         completion_tokens = spent.completion_tokens + excluded.completion_tokens
@@ -28,6 +33,7 @@ ADD_USAGE = f"""
 def usage_parameters(caller: Caller, model: str, usage: Usage) -> dict[str, object]:
     return {
         "key_id": caller.key_id,
+        "person_id": caller.person_id,
         "model": model,
         "prompt_tokens": usage.prompt_tokens,
         "completion_tokens": usage.completion_tokens,
@@ -44,6 +50,8 @@ class DailyUsage:
     prompt_tokens: int
     completion_tokens: int
     total_tokens: int
+    person: str | None
+    person_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,23 +83,23 @@ class UsageLedger:
         """Admit a request while what is spent and reserved is under the budget, and set its estimate aside."""
         if caller.daily_tokens is None:
             return Reservation(self._database)
-        parameters = {"holder": caller.key_id, "tokens": tokens, "seconds": seconds}
+        parameters = {"holder": _holder(caller), "tokens": tokens, "seconds": seconds}
         with self._database.transaction() as connection:
             connection.execute("SELECT pg_advisory_xact_lock(hashtext('youju budget ' || %(holder)s))", parameters)
             ((spent, reserved, seconds_left),) = connection.execute(
                 f"""
                 WITH expired AS (DELETE FROM token_reservations WHERE holder = %(holder)s AND expires_at <= now())
-                SELECT coalesce(sum(prompt_tokens + completion_tokens), 0),
+                SELECT ({_SPENT_TODAY}),
                        (SELECT coalesce(sum(tokens), 0) FROM token_reservations
                         WHERE holder = %(holder)s AND expires_at > now()),
                        extract(epoch FROM {_TODAY} + 1 - (now() AT TIME ZONE 'UTC'))
-                FROM token_usage WHERE day = {_TODAY} AND key_id = %(holder)s
                 """,
                 parameters,
             )
             if spent >= caller.daily_tokens:
                 raise BudgetExceededError(
-                    f"This key has spent its {caller.daily_tokens} tokens for today. The budget renews at 00:00 UTC.",
+                    f"{'You have spent your' if caller.person else 'This key has spent its'} {caller.daily_tokens} "
+                    "tokens for today. The budget renews at 00:00 UTC.",
                     retry_after=math.ceil(seconds_left),
                 )
             if not tokens:
@@ -109,16 +117,27 @@ class UsageLedger:
             )
         return Reservation(self._database, reservation)
 
+    def spent_today(self, caller: Caller) -> int:
+        with self._database.connection() as connection:
+            [(spent,)] = connection.execute(_SPENT_TODAY, {"holder": _holder(caller)})
+        return int(spent)
+
     def report(self, days: int) -> list[DailyUsage]:
         """The last `days` days, today first."""
         with self._database.connection() as connection:
             rows = connection.execute(
                 f"""
-                SELECT day, model, coalesce(name, %s), key_id, requests, prompt_tokens, completion_tokens,
-                       prompt_tokens + completion_tokens
+                SELECT day, model, coalesce(api_keys.name, {LABEL}, %s), key_id, requests, prompt_tokens,
+                       completion_tokens, prompt_tokens + completion_tokens, {LABEL}, people.id
                 FROM token_usage LEFT JOIN api_keys ON api_keys.id = key_id
-                WHERE day > {_TODAY} - %s::integer ORDER BY day DESC, model, name, key_id
+                    LEFT JOIN people ON people.id = token_usage.person_id
+                WHERE day > {_TODAY} - %s::integer ORDER BY day DESC, model, api_keys.name, key_id, {LABEL}
                 """,
                 (LOCAL.name, days),
             )
             return [DailyUsage(*row) for row in rows]
+
+
+def _holder(caller: Caller) -> str | None:
+    """Whose budget pays. A person has one for the page and all their keys."""
+    return caller.person_id or caller.key_id

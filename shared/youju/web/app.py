@@ -10,14 +10,15 @@ from youju.runtime import Runtime
 from youju.web import errors
 from youju.web.admission import AdmissionMiddleware
 from youju.web.bodies import BodyLimitsMiddleware
+from youju.web.callers import Callers
 from youju.web.capacity import Capacity
 from youju.web.guard import PUBLIC
+from youju.web.pictures import PicturesMiddleware
 from youju.web.requests import RequestMiddleware
-from youju.web.visitors import trusted_networks
 
 
 def create_app(runtime: Runtime, routers: Iterable[APIRouter], *, open_locally: bool = False) -> FastAPI:
-    """`open_locally` lets this machine in without a key while none exists. Set it only when bound to loopback."""
+    """`open_locally` lets this machine in while there is no key and no sign-in. Set it only on loopback."""
     settings = runtime.settings
     app = FastAPI(
         title="Youju",
@@ -30,13 +31,8 @@ def create_app(runtime: Runtime, routers: Iterable[APIRouter], *, open_locally: 
         responses={status: {"model": errors.ErrorBody, "description": "Failure"} for status in ("4XX", "5XX")},
         middleware=[
             Middleware(RequestMiddleware, runtime),
-            Middleware(
-                AdmissionMiddleware,
-                Keys(runtime.database),
-                settings,
-                trusted_networks(settings.trusted_proxies),
-                open_locally and not settings.on_lambda,
-            ),
+            Middleware(AdmissionMiddleware, Callers(settings, runtime.database, open_locally), Keys(runtime.database)),
+            Middleware(PicturesMiddleware),
             Middleware(BodyLimitsMiddleware),
         ],
     )

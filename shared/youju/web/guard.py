@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from youju.access import Caller
+from youju.access import Caller, Person
 from youju.errors import ForbiddenError, YoujuError
 from youju.web.admission import ADMISSION
 from youju.web.capacity import Capacity
@@ -36,13 +36,28 @@ async def _any_key(admission: KeyOrOutage) -> Caller:
 AnyKey = Annotated[Caller, Depends(_any_key)]
 
 
-async def _admin_key(caller: AnyKey) -> Caller:
+def require_admin(caller: Caller) -> None:
     if not caller.is_admin:
-        raise ForbiddenError("A chat key may not do this. Use an admin key.")
+        raise ForbiddenError(
+            "Only an admin may do this. Ask one." if caller.person else "A chat key may not do this. Use an admin key."
+        )
+
+
+async def _admin_key(caller: AnyKey) -> Caller:
+    require_admin(caller)
     return caller
 
 
 AdminKey = Annotated[Caller, Depends(_admin_key)]
+
+
+async def _signed_in(caller: AnyKey) -> Person:
+    if caller.person is None or not caller.signed_in:
+        raise ForbiddenError("This is for someone who has signed in, and not for a key. Sign in on the page.")
+    return caller.person
+
+
+SignedIn = Annotated[Person, Depends(_signed_in)]
 
 
 async def _public() -> None:

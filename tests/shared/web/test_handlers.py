@@ -58,7 +58,7 @@ def test_routes_that_do_not_retrieve_load_no_llama_index(environment, database):
         import importlib, json, sys
         for name, event in json.load(sys.stdin):
             assert importlib.import_module(f"youju_{name}.handler").handler(event, None)["statusCode"] == 200
-        print([name for name in ("llama_index.core", "onnxruntime", "alembic") if name in sys.modules])
+        print([name for name in ("llama_index.core", "onnxruntime", "alembic", "authlib") if name in sys.modules])
     """
     events = json.dumps([(name, gateway_event("GET", path, headers=admin)) for name, path in calls])
     run = subprocess.run(

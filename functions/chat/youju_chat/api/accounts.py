@@ -9,7 +9,7 @@ from youju.db.connection import Database
 from youju.db.sessions import Sessions, SessionSummary
 from youju.db.usage import DailyUsage, UsageLedger
 from youju.web.fields import Deleted
-from youju.web.guard import AdminKey, AnyKey
+from youju.web.guard import AdminKey, AnyKey, require_admin
 from youju_chat.answer import markup
 from youju_chat.schemas import Session, StoredMessage
 
@@ -29,10 +29,19 @@ def router(database: Database) -> APIRouter:
 
     @routes.get("/sessions")
     def list_sessions(
-        caller: AdminKey, cursor: str | None = None, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+        caller: AnyKey,
+        cursor: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        everyones: Annotated[bool, Query(alias="all", description="For an admin who has signed in")] = False,
     ) -> SessionList:
-        """The most recently used first. Not for chat keys, each of which a site's visitors share."""
-        page, next_cursor = sessions.page(cursor, limit)
+        """The most recently used first. Someone signed in gets their own, and an admin key everyone's.
+
+        Not for chat keys, each of which a site's visitors share.
+        """
+        own = caller.signed_in and not everyones
+        if not own:
+            require_admin(caller)
+        page, next_cursor = sessions.page(cursor, limit, caller.person_id if own else None)
         return SessionList(sessions=page, next_cursor=next_cursor)
 
     @routes.get("/sessions/{session_id}")
@@ -50,7 +59,7 @@ def router(database: Database) -> APIRouter:
 
     @routes.get("/usage")
     def usage(caller: AdminKey, days: Annotated[int, Query(ge=1, le=36_500)] = 90) -> UsageReport:
-        """LLM tokens by day (UTC), model and key."""
+        """LLM tokens by day (UTC), model, key and person."""
         return UsageReport(usage=ledger.report(days))
 
     return routes

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from youju.access import Caller, KeyRole
+from youju.db.base_readers import BaseReaders
 from youju.db.catalog import Catalog
 from youju.db.keys import KeyRecord, Keys
 from youju_cli import terminal, workspace
@@ -33,7 +34,7 @@ def create(
     """Create a key and show it, this once. From the first key on, the server asks every caller for one."""
     with workspace.open_runtime() as runtime:
         keys = Keys(runtime.database)
-        is_first = not keys.any_exist()
+        is_first = not (keys.any_exist() or runtime.settings.oidc_issuer)
         secret, holder = keys.create(
             name,
             role,
@@ -45,6 +46,7 @@ def create(
             visitor_requests_per_minute,
         )
         existing = {base.name for base in Catalog(runtime.database).knowledge()}
+        restricted = BaseReaders(runtime.database).all()
     if as_json:
         terminal.say_json({"key": secret, **_fields(holder)})
     else:
@@ -53,6 +55,8 @@ def create(
     for base in holder.knowledge or ():
         if base not in existing:
             terminal.warn(f'No knowledge base is named "{base}" yet.')
+        if base in restricted:
+            terminal.warn(f'"{base}" is limited to certain readers, and whoever has this key can read it.')
     if is_first:
         terminal.remark("From now on the API and the page ask for a key, on this machine too.")
 
@@ -81,7 +85,8 @@ def revoke(key: Annotated[str, typer.Argument(metavar="KEY", help="The key's id 
 
 def _fields(holder: Caller) -> dict[str, Any]:
     fields = asdict(holder)
-    return {"id": fields.pop("key_id"), **fields}
+    del fields["person"]
+    return {"id": fields.pop("key_id"), **fields, "owner": holder.person.label if holder.person else None}
 
 
 def _row(record: KeyRecord) -> tuple[object, ...]:
@@ -95,9 +100,9 @@ def _row(record: KeyRecord) -> tuple[object, ...]:
         limits.append(f"{key.daily_tokens:,} tokens a day")
     return (
         key.key_id,
-        key.name,
+        f"{key.name} ({key.person.label})" if key.person else key.name,
         f"{key.role}, reads sources" if key.read_sources else key.role,
-        ", ".join(key.knowledge or ["(all)"]),
+        ", ".join(key.knowledge or ["(its owner's)" if key.person else "(all)"]),
         ", ".join(limits) or None,
         f"revoked {record.revoked_at:%Y-%m-%d}" if record.revoked_at else f"active since {record.created_at:%Y-%m-%d}",
     )

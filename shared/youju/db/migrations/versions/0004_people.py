@@ -26,6 +26,38 @@ _STATEMENTS = (
     )
     """,
     "CREATE INDEX visitor_windows_by_age ON visitor_windows (window_started_at)",
+    """
+    CREATE TABLE people (
+        id text PRIMARY KEY,
+        issuer text NOT NULL,
+        email text,
+        name text NOT NULL,
+        groups text[] NOT NULL,
+        signed_in_at timestamptz NOT NULL DEFAULT now()
+    )
+    """,
+    # An ended sign-in stays until it would have expired, so that its attempt cannot be used again.
+    """
+    CREATE TABLE sign_ins (
+        id text PRIMARY KEY,
+        secret_hash bytea NOT NULL UNIQUE,
+        attempt text NOT NULL UNIQUE,
+        person_id text NOT NULL REFERENCES people,
+        created_at timestamptz NOT NULL DEFAULT now(),
+        expires_at timestamptz NOT NULL,
+        ended_at timestamptz
+    )
+    """,
+    # By name and without a reference: a base that is deleted and then written again must not come back open.
+    "CREATE TABLE base_readers (name text PRIMARY KEY, readers text[] NOT NULL)",
+    "ALTER TABLE api_keys ADD COLUMN person_id text REFERENCES people",
+    "ALTER TABLE sessions ADD COLUMN person_id text REFERENCES people",
+    "CREATE INDEX sessions_by_person ON sessions (person_id, updated_at, id) WHERE person_id IS NOT NULL",
+    """
+    ALTER TABLE token_usage ADD COLUMN person_id text REFERENCES people,
+        DROP CONSTRAINT token_usage_day_key_id_model_key,
+        ADD UNIQUE NULLS NOT DISTINCT (day, key_id, person_id, model)
+    """,
 )
 
 
