@@ -1,0 +1,1 @@
+"""The loop that mends a knowledge base: logged questions, their gaps, and curated answers."""
