@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import httpx
 
@@ -81,16 +82,23 @@ def run(url, models):
     return not faults and stored == reported
 
 
-def main():
-    with ModelServer() as models, tempfile.TemporaryDirectory() as home:
+@contextmanager
+def served(models, **variables):
+    with tempfile.TemporaryDirectory() as home:
         env = {name: value for name, value in os.environ.items() if not name.startswith("YOUJU_")}
         env |= models.env_for("llm", "embedding", "rerank") | {"YOUJU_HOME": home, "YOUJU_LOG_LEVEL": "warning"}
-        with subprocess.Popen([PROGRAM, "serve", "--port", "0"], env=env, stdout=subprocess.PIPE, text=True) as server:
+        with subprocess.Popen(
+            [PROGRAM, "serve", "--port", "0"], env=env | variables, stdout=subprocess.PIPE, text=True
+        ) as server:
             try:
-                url = next(word for word in server.stdout.readline().split() if word.startswith("http://"))
-                return 0 if run(url, models) else 1
+                yield next(word for word in server.stdout.readline().split() if word.startswith("http://"))
             finally:
                 server.terminate()
+
+
+def main():
+    with ModelServer() as models, served(models) as url:
+        return 0 if run(url, models) else 1
 
 
 if __name__ == "__main__":

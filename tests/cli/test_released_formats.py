@@ -83,6 +83,15 @@ def test_keys_sessions_and_usage_are_kept(database, client):
     assert forbidden.status_code == 403
 
 
+def test_keys_and_sessions_still_open_once_sign_in_is_on(database, admin):
+    sign_in = {"oidc_issuer": "http://127.0.0.1:1", "oidc_client_id": "youju", "oidc_members": "@example.com"}
+    client = client_for(Runtime(Settings(**sign_in, public_url="http://127.0.0.1:8000"), database))
+    for key in (SHOP, admin):
+        assert client.get(f"/api/sessions/{SESSION}", headers=key).json()["messages"][1]["references"]
+    [session] = client.get("/api/sessions", headers=admin).json()["sessions"]
+    assert (session["key"], session["person"]) == ("shop", None)
+
+
 def test_a_source_can_be_replaced(client, admin):
     document = {"id": "kettles/k2", "title": "K2 说明书", "url": "https://shop.example/k2", "text": MANUAL}
     for metadata in ({"product_id": "K2", "sku_id": "K2-GRN"}, {"product_id": "K2"}):

@@ -104,3 +104,9 @@ def test_an_empty_base_can_be_made_and_deleted(client):
     assert client.put("/api/knowledge/新库").json() == {"name": "新库", "sources": 0, "nodes": 0}
     assert client.delete("/api/knowledge/新库").status_code == 200
     assert failure(client.delete("/api/knowledge/新库")) == (404, "knowledge_not_found")
+
+
+def test_too_many_files_in_one_upload_are_refused_with_the_limit(client):
+    reply = client.post("/api/knowledge/manuals/files", files=[("file", (f"{n}.txt", b"text")) for n in range(1001)])
+    assert failure(reply) == (422, "invalid_request")
+    assert "1000" in reply.json()["error"]["message"]
