@@ -10,6 +10,7 @@ from psycopg.types.json import Jsonb
 
 from youju.access import LOCAL, Caller
 from youju.db.connection import Database, long_statements
+from youju.db.insights.questions import QuestionLog
 from youju.db.people import LABEL
 from youju.db.usage import ADD_USAGE, usage_parameters
 from youju.errors import InvalidRequestError, SessionNotFoundError
@@ -77,6 +78,7 @@ class SessionMessage:
     claims: list[dict[str, Any]]
     finish_reason: str | None
     date_range: dict[str, Any] | None
+    feedback: dict[str, str | None] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -181,7 +183,9 @@ class Sessions:
                 SELECT m.id::text, role, content, request, status, model, citations, token_usage, error, m.created_at,
                        coalesce(nullif(details->'related', 'null'), '[]'),
                        coalesce(nullif(details->'claims', 'null'), '[]'),
-                       details->>'finish_reason', details->'date_range'
+                       details->>'finish_reason', details->'date_range',
+                       (SELECT json_build_object('rating', rating, 'comment', comment)
+                        FROM ratings WHERE message = m.id)
                 FROM sessions JOIN session_messages m ON session_id = sessions.id
                 WHERE sessions.id = %(id)s AND {VISIBLE} ORDER BY exchange, role DESC
                 """,
@@ -221,7 +225,8 @@ class Sessions:
                 raise SessionNotFoundError
 
     def prune(self, days: int) -> int:
-        """Delete the sessions unused for `days` days, and return their number."""
+        """Delete the sessions unused for `days` days, and the log of questions as old. Return the sessions' number."""
+        QuestionLog(self._database).prune(days)
         with long_statements(), self._database.connection() as connection:
             query = "DELETE FROM sessions WHERE now() - updated_at > %s * interval '1 day'"
             return connection.execute(query, (days,)).rowcount
