@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.api import accounts, conversations, mcp, native, openai, page, spring, verify
+from youju_chat.api import accounts, conversations, insights, mcp, native, openai, page, spring, team, verify
 from youju_chat.service import ChatService
 
 
@@ -17,6 +17,8 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         openai.router(service, catalog),
         mcp.router(service, catalog),
         verify.router(runtime),
+        team.router(runtime),
         conversations.router(runtime),
+        insights.router(runtime),
         page.router(runtime),
     ]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from youju_cli import terminal
-from youju_cli.commands import chats, evaluate, ingest, keys, knowledge, maintenance, questions, serve
+from youju_cli.commands import chats, evaluate, ingest, insights, keys, knowledge, maintenance, questions, serve
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -38,6 +38,7 @@ app.command()(ingest.ingest)
 app.command()(questions.ask)
 app.command()(questions.search)
 app.command()(chats.chats)
+app.command()(insights.insights)
 app.command("eval")(evaluate.evaluate)
 app.command()(serve.mcp)
 app.command()(maintenance.doctor)

@@ -4,8 +4,14 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_ingest.api import routes, uploads
+from youju_ingest.api import answers, base_readers, routes, uploads
 
 
 def routers(runtime: Runtime) -> list[APIRouter]:
-    return [routes.write_router(runtime), uploads.router(runtime), routes.catalog_router(Catalog(runtime.database))]
+    return [
+        base_readers.router(runtime.database),
+        routes.write_router(runtime),
+        answers.router(runtime),
+        uploads.router(runtime),
+        routes.catalog_router(Catalog(runtime.database)),
+    ]

@@ -1,0 +1,71 @@
+"""Limiting a base to certain members. `youju.web.callers` applies the limit to every route."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from youju import membership
+from youju.access import Caller
+from youju.db.base_readers import BaseReaders
+from youju.db.catalog import Catalog
+from youju.db.connection import Database
+from youju.db.keys import Keys
+from youju.text.names import knowledge_name
+from youju.web.guard import AdminKey
+
+MAX_READERS = 1_000
+
+
+class ReadersRequest(BaseModel):
+    readers: list[str] | None = Field(
+        max_length=MAX_READERS,
+        description="ann@example.com, @example.com or group:hr. Null: every member. Empty: admins only",
+    )
+
+
+class NamedKey(BaseModel):
+    id: str | None
+    name: str
+
+
+class Readers(BaseModel):
+    readers: list[str] | None
+    keys: list[NamedKey] = Field(description="Chat keys that name the base, and so read it whatever the list says")
+    shut_out_keys: list[NamedKey] = Field(description="Chat keys that name no base, and cannot read a restricted one")
+
+
+def router(database: Database) -> APIRouter:
+    routes = APIRouter(prefix="/api/knowledge/{name}/readers", tags=["knowledge"])
+    lists = BaseReaders(database)
+
+    def current(name: str) -> list[str] | None:
+        """A deleted base's list can still be read and lifted."""
+        if (readers := lists.all().get(name)) is None:
+            Catalog(database).require([name])
+        return readers
+
+    def report(name: str, readers: list[str] | None) -> Readers:
+        active = [record.caller for record in Keys(database).list() if record.revoked_at is None]
+        shared = [key for key in active if not key.is_admin and key.person is None]
+        return Readers(
+            readers=readers,
+            keys=[_named(key) for key in shared if name in (key.knowledge or ())],
+            shut_out_keys=[_named(key) for key in shared if key.knowledge is None],
+        )
+
+    @routes.get("")
+    def read_readers(caller: AdminKey, name: str) -> Readers:
+        return report(name := knowledge_name(name), current(name))
+
+    @routes.put("")
+    def set_readers(caller: AdminKey, name: str, request: ReadersRequest) -> Readers:
+        """Holds from the next request on. Answers that are already in someone's history stay there."""
+        readers = None if request.readers is None else membership.entries(request.readers)
+        current(name := knowledge_name(name))
+        lists.set(name, readers)
+        return report(name, readers)
+
+    return routes
+
+
+def _named(key: Caller) -> NamedKey:
+    return NamedKey(id=key.key_id, name=key.name)
