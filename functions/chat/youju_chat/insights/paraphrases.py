@@ -32,7 +32,7 @@ _CAPITALISED = re.compile(r"(?<=[a-z\d] )[A-Z][A-Za-z]+")
 _LONGEST_CHARS = 500
 _ANSWER_CHARS = 300
 _MOST_EXTRA_TERMS = 4
-_HOPELESS = 0.02
+_UNLIKELY = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ def probability(
         return 0
     signals = features(asked, known, embedder)
     alone = _logistic(_WEIGHTS["alone"], signals)
-    if alone < _HOPELESS or conflict(asked.text, known.text):
+    if alone < _UNLIKELY or conflict(asked.text, known.text):
         return 0
     if reranker is None:
         return alone
