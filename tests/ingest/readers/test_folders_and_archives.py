@@ -1,8 +1,10 @@
 import gzip
 import json
 import os
+import re
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import PurePosixPath
 
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from tests.support.files import document, read, refusal, write_tree, zipped
 from youju.sources import Conversation, Document, Message
 from youju.text.names import identifier
 from youju_ingest.readers import limits, read_paths
+from youju_ingest.readers.selection import Listing, Rules, select
 
 BINARY = b"\x89PNG\r\n\x1a\n" + bytes(64) + bytes(range(256))
 PROJECT = {
@@ -159,3 +162,27 @@ def test_saved_sources_come_back_unchanged():
     bundle = {"youju": 1, "documents": [asdict(page)], "conversations": [asdict(chat)]}
     assert read(json.dumps(bundle, default=datetime.isoformat), "any.json") == [page, chat]
     assert "documents.0.text" in refusal('{"youju": 1, "documents": [{"id": "a"}]}', "any.json")
+
+
+def test_a_browser_that_walks_a_folder_level_by_level_gets_the_same_files(client):
+    files = {f".notes/{name}": text for name, text in PROJECT.items()} | {".notes/credentials.json": "{}"}
+    gitignores = {name: text for name, text in files.items() if name.endswith(".gitignore")}
+    paths, opened = [".notes/"], set()
+    while True:
+        body = {"paths": paths, "gitignores": gitignores}
+        chosen = client.post("/api/knowledge/kb/selection", json=body).json()["paths"]
+        if not (folders := {path for path in chosen if path.endswith("/")} - opened):
+            break
+        opened |= folders
+        paths += {found[0] for f in folders for name in files if (found := re.match(f"{f}[^/]+/?", name))}
+    assert sorted(path.removeprefix(".notes/") for path in chosen if not path.endswith("/")) == WANTED
+    assert ".notes/node_modules/" not in opened
+
+
+def test_a_programs_artwork_is_left_out_but_not_other_pictures():
+    def chosen(*names):
+        return [str(path) for path in select(Listing(map(PurePosixPath, names), bytes), PurePosixPath(), Rules())]
+
+    names = ["docs/scan.png", "src/assets/help.md", "src/assets/img/logo.PNG"]
+    assert chosen(*names) == names
+    assert chosen("go.mod", *names) == ["docs/scan.png", "go.mod", "src/assets/help.md"]

@@ -2,9 +2,9 @@
 
 import gzip
 import tempfile
+import time
 import zipfile
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
@@ -13,8 +13,8 @@ from typing import IO
 from youju_ingest.readers import limits
 from youju_ingest.readers.encodings import decode_names
 from youju_ingest.readers.errors import UnreadableError
-from youju_ingest.readers.files import File
-from youju_ingest.readers.selection import Rules, select
+from youju_ingest.readers.files import File, file_date
+from youju_ingest.readers.selection import Listing, Rules, select
 
 GZIP_MARK = b"\x1f\x8b\x08"
 ZSTD_MARK = b"\x28\xb5\x2f\xfd"
@@ -60,10 +60,16 @@ def open_zip(file: File, allowance: Allowance, *, nested: bool) -> Iterator[zipf
 
 
 def members(archive: zipfile.ZipFile, file: File) -> Iterator[File]:
-    tree = _ZipTree(archive)
-    for path in select(tree, PurePosixPath(), Rules()):
-        entry = tree.files[path]
-        yield File(f"{file.name}/{path}", entry.file_size, partial(tree.open, entry))
+    entries = dict(_files(archive))
+
+    def content(path: PurePosixPath) -> bytes:
+        with _open(archive, entries[path]) as stream:
+            return stream.read(limits.MIB)
+
+    for path in select(Listing(entries, content), PurePosixPath(), Rules()):
+        entry = entries[path]
+        modified = file_date(time.mktime((*entry.date_time, 0, 0, -1))) or file.modified
+        yield File(f"{file.name}/{path}", entry.file_size, partial(_open, archive, entry), modified=modified)
 
 
 @contextmanager
@@ -76,7 +82,7 @@ def decompressed(file: File, allowance: Allowance) -> Iterator[File]:
             for block in blocks(stream):
                 allowance.spend(len(block))
                 copy.write(block)
-        yield File.from_stream(copy, str(name), file.folder)
+        yield File.from_stream(copy, str(name), file.folder, file.modified)
 
 
 def _gzip_blocks(stream: IO[bytes]) -> Iterator[bytes]:
@@ -110,36 +116,20 @@ def _seekable(file: File, nested: bool) -> Iterator[IO[bytes]]:
             yield stream
 
 
-class _ZipTree:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self._archive = archive
-        self._folders: dict[PurePosixPath, dict[str, bool]] = defaultdict(dict)
-        self.files: dict[PurePosixPath, zipfile.ZipInfo] = {}
-        for entry, name in _names(archive).items():
-            parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-            if parts and not name.endswith(("/", "\\")):
-                path = PurePosixPath(*parts)
-                self.files[path] = entry
-                self._folders[path.parent][path.name] = False
-                for folder in path.parents[:-1]:
-                    self._folders[folder.parent][folder.name] = True
+def _open(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    if entry.flag_bits & _ENCRYPTED_FLAG:
+        raise UnreadableError("The archive is encrypted. Unpack it with its password and give the files.")
+    try:
+        return archive.open(entry)
+    except NotImplementedError:
+        raise UnreadableError("The archive's packing method is not supported. Unpack it and give the files.") from None
 
-    def entries(self, folder: PurePosixPath) -> Mapping[str, bool]:
-        return self._folders[folder]
 
-    def content(self, file: PurePosixPath) -> bytes:
-        with self.open(self.files[file]) as stream:
-            return stream.read(limits.MIB)
-
-    def open(self, entry: zipfile.ZipInfo) -> IO[bytes]:
-        if entry.flag_bits & _ENCRYPTED_FLAG:
-            raise UnreadableError("The archive is encrypted. Unpack it with its password and give the files.")
-        try:
-            return self._archive.open(entry)
-        except NotImplementedError:
-            raise UnreadableError(
-                "The archive's packing method is not supported. Unpack it and give the files."
-            ) from None
+def _files(archive: zipfile.ZipFile) -> Iterator[tuple[PurePosixPath, zipfile.ZipInfo]]:
+    for entry, name in _names(archive).items():
+        parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        if parts and not name.endswith(("/", "\\")):
+            yield PurePosixPath(*parts), entry
 
 
 def _names(archive: zipfile.ZipFile) -> dict[zipfile.ZipInfo, str]:

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
@@ -20,10 +21,14 @@ from youju_ingest.readers.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, chec
 Item = Source | Unread
 
 _HEAD_SIZE = 2**16
+_YEAR_1981, _YEAR_3000 = 347_155_200, 32_503_680_000
 
 
 class File:
-    """`name` has forward slashes. `path` is where the bytes lie on disk, and `folder` where their neighbours do."""
+    """`name` has forward slashes. `path` is where the bytes lie on disk, and `folder` where their neighbours do.
+
+    `modified` dates the documents that state no date of their own.
+    """
 
     def __init__(
         self,
@@ -32,6 +37,7 @@ class File:
         opener: Callable[[], AbstractContextManager[IO[bytes]]],
         path: Path | None = None,
         folder: Path | None = None,
+        modified: datetime | None = None,
     ) -> None:
         self.id = source_id(name)
         self.name = PurePosixPath(name)
@@ -39,16 +45,21 @@ class File:
         self.size = size
         self.path = path
         self.folder = folder
+        self.modified = modified
         self._opener = opener
         self._stream: IO[bytes] | None = None
 
     @classmethod
-    def on_disk(cls, path: Path) -> Self:
-        return cls(path_name(path), path.stat().st_size, lambda: path.open("rb"), path, path.parent)
+    def on_disk(cls, path: Path, name: str | None = None) -> Self:
+        status = path.stat()
+        modified = file_date(status.st_mtime)
+        return cls(name or path_name(path), status.st_size, lambda: path.open("rb"), path, path.parent, modified)
 
     @classmethod
-    def from_stream(cls, stream: IO[bytes], name: str, folder: Path | None = None) -> Self:
-        return cls(name, stream.seek(0, io.SEEK_END), lambda: nullcontext(stream), folder=folder)
+    def from_stream(
+        cls, stream: IO[bytes], name: str, folder: Path | None = None, modified: datetime | None = None
+    ) -> Self:
+        return cls(name, stream.seek(0, io.SEEK_END), lambda: nullcontext(stream), folder=folder, modified=modified)
 
     @property
     def position(self) -> int:
@@ -111,12 +122,21 @@ class File:
         return encodings.decode(self.content(), self.encoding or "utf-8")
 
 
+def file_date(timestamp: float) -> datetime | None:
+    """Tools that keep no dates write 1970 or 1980 in their place."""
+    return datetime.fromtimestamp(timestamp, UTC) if _YEAR_1981 <= timestamp < _YEAR_3000 else None
+
+
 def path_name(path: Path) -> str:
     """The whole path, so that namesakes in different folders stay apart, with `~` in place of the user's name."""
     path, home = path.parent.resolve() / path.name, Path(os.path.expanduser("~")).resolve()  # noqa: PTH111 (never raises)
     if home != home.parent and path.is_relative_to(home):
         path = "~" / path.relative_to(home)
-    return "/".join(encodings.decode_names([os.fsencode(part)])[0] for part in path.as_posix().lstrip("/").split("/"))
+    return decoded_path(os.fsencode(path.as_posix().lstrip("/")))
+
+
+def decoded_path(path: bytes) -> str:
+    return "/".join(encodings.decode_names([part])[0] for part in path.split(b"/"))
 
 
 def source_id(raw: str) -> str:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Protocol
@@ -26,6 +27,9 @@ _EXPORT_SIGNS = {
     "users.json",
 }
 _REST_OF_EXPORT = re.compile(r"chat\.html|file[-_].*|.*\.(?:json|dat|png|jpe?g|webp|gif|wav|mp[34])")
+_CODE_SIGNS = {".git", "package.json", "pyproject.toml", "pom.xml", "build.gradle", "Cargo.toml", "go.mod"}
+_ARTWORK_FOLDER = re.compile(r"assets|static|public|icons?|res|resources|.*\.(?:xcassets|iconset)", re.IGNORECASE)
+_PICTURE = re.compile(r".*\.(?:png|jpe?g|webp|gif|bmp|ico|tiff?)", re.IGNORECASE)
 
 
 class Tree(Protocol):
@@ -37,10 +41,15 @@ class Tree(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """What a folder inherits: the .gitignore files above it, and whether it is part of a ChatGPT or Claude export."""
+    """What a folder inherits: the .gitignore files above it, and what it is part of.
+
+    That may be a ChatGPT or Claude export, a program's source, or that program's artwork, which is not worth OCR.
+    """
 
     ignores: tuple[tuple[PurePosixPath, GitIgnoreSpec], ...] = ()
     in_export: bool = False
+    in_code: bool = False
+    in_artwork: bool = False
 
     def with_gitignore(self, folder: PurePosixPath, content: bytes) -> "Rules":
         lines = filter(_is_pattern, content.decode("utf-8-sig", "replace").splitlines())
@@ -56,6 +65,8 @@ class Rules:
     def excludes(self, path: PurePosixPath, is_folder: bool) -> bool:
         if self.in_export and _REST_OF_EXPORT.fullmatch(path.name) and not EXPORTED_CHATS.fullmatch(path.name):
             return True
+        if self.in_artwork and _PICTURE.fullmatch(path.name):
+            return True
         return bool(_CLUTTER.fullmatch(path.name)) or self.ignored(path, is_folder)
 
 
@@ -67,9 +78,31 @@ def select(tree: Tree, folder: PurePosixPath, rules: Rules) -> Iterator[PurePosi
         rules = rules.with_gitignore(folder, tree.content(folder / ".gitignore"))
     if not _EXPORT_SIGNS.isdisjoint(entries) and any(map(EXPORTED_CHATS.fullmatch, entries)):
         rules = replace(rules, in_export=True)
+    if rules.in_code and _ARTWORK_FOLDER.fullmatch(folder.name):
+        rules = replace(rules, in_artwork=True)
+    if not _CODE_SIGNS.isdisjoint(entries):
+        rules = replace(rules, in_code=True)
     for name, is_folder in sorted(entries.items()):
         if not rules.excludes(folder / name, is_folder):
             yield from select(tree, folder / name, rules) if is_folder else [folder / name]
+
+
+class Listing:
+    """The tree of files that are known by their relative paths."""
+
+    def __init__(self, files: Iterable[PurePosixPath], content: Callable[[PurePosixPath], bytes]) -> None:
+        self._content = content
+        self._folders: dict[PurePosixPath, dict[str, bool]] = defaultdict(dict)
+        for path in files:
+            self._folders[path.parent].setdefault(path.name, False)
+            for folder in path.parents[:-1]:
+                self._folders[folder.parent][folder.name] = True
+
+    def entries(self, folder: PurePosixPath) -> Mapping[str, bool]:
+        return self._folders[folder]
+
+    def content(self, file: PurePosixPath) -> bytes:
+        return self._content(file)
 
 
 class Disk:
