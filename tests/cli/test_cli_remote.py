@@ -3,15 +3,16 @@
 import io
 import json
 import time
+from types import SimpleNamespace
 
-import httpx
 import pytest
+import urllib3
 
 from youju.db.catalog import Catalog
 from youju.db.keys import Keys
 from youju.sources import Conversation, Document, Message
-from youju_cli import remote
-from youju_cli.remote import RemoteError, RemoteLibrary
+from youju_cli.loading import remote
+from youju_cli.loading.remote import RemoteError, RemoteLibrary
 from youju_ingest.readers import read_stream
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -25,22 +26,26 @@ def pauses(monkeypatch):
     return pauses
 
 
+def reply(status, body=b"", **headers):
+    content = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return urllib3.HTTPResponse(io.BytesIO(content), headers, status)
+
+
 @pytest.fixture
-def send(client):
+def send(client, monkeypatch):
     """`gateway` sees each request first, and may answer in the service's place."""
 
     def send(items, gateway=lambda request: None, knowledge="a"):
-        def forward(request):
-            request.read()
-            if intercepted := gateway(request):
+        def forward(method, url, redirect, headers, body, timeout):
+            path = urllib3.util.parse_url(url).request_uri.removeprefix("/prod")
+            if intercepted := gateway(SimpleNamespace(method=method, path=path, headers=headers, content=body)):
                 return intercepted
-            path = request.url.raw_path.decode().removeprefix("/prod")
-            reply = client.request(request.method, path, content=request.content, headers=dict(request.headers))
-            return httpx.Response(reply.status_code, content=reply.content)
+            answer = client.request(method, path, content=body, headers=headers)
+            return reply(answer.status_code, answer.content)
 
-        with httpx.Client(transport=httpx.MockTransport(forward)) as http:
-            library = RemoteLibrary(http, "http://127.0.0.1:8000/prod/", None, redacting=True)
-            return list(library.write(knowledge, items, strategy="turn", pairing="merge"))
+        monkeypatch.setattr(remote, "pool_manager", lambda url: SimpleNamespace(urlopen=forward))
+        library = RemoteLibrary("http://127.0.0.1:8000/prod/", None, redacting=True)
+        return list(library.write(knowledge, items, strategy="turn", pairing="merge"))
 
     return send
 
@@ -66,12 +71,12 @@ def test_credentials_never_leave_the_machine(send):
 
 @pytest.mark.parametrize("status", [413, 504])
 def test_batches_shrink_to_what_the_gateway_lets_through(send, status):
-    outcomes = send(NOTES, lambda request: httpx.Response(status) if len(request.content) > 2000 else None)
+    outcomes = send(NOTES, lambda request: reply(status) if len(request.content) > 2000 else None)
     assert [(outcome.id, outcome.status) for outcome in outcomes] == [(note.id, "added") for note in NOTES]
 
 
 def test_passing_faults_are_retried_after_the_pause_asked_for(send, pauses):
-    faults = [httpx.Response(429, headers={"Retry-After": "7"}), httpx.Response(503), httpx.ReadError("reset")]
+    faults = [reply(429, **{"Retry-After": "7"}), reply(503), urllib3.exceptions.ProtocolError("reset")]
 
     def flaky(request):
         fault = faults.pop(0) if faults else None
@@ -84,17 +89,17 @@ def test_passing_faults_are_retried_after_the_pause_asked_for(send, pauses):
 
 
 @pytest.mark.parametrize(
-    ("reply", "message"),
+    ("answer", "message"),
     [
-        (httpx.Response(504), "Try again later"),
-        (httpx.Response(403, json={"message": "Missing Authentication Token"}), "stage"),
-        (httpx.Response(200, text="<html>"), "Check --url"),
-        (httpx.Response(200, json={"hello": 1}), "Check --url"),
+        (reply(504), "Try again later"),
+        (reply(403, {"message": "Missing Authentication Token"}), "stage"),
+        (reply(200, b"<html>"), "Check --url"),
+        (reply(200, {"hello": 1}), "Check --url"),
     ],
 )
-def test_a_lasting_fault_ends_the_run_with_its_cause(send, reply, message):
+def test_a_lasting_fault_ends_the_run_with_its_cause(send, answer, message):
     with pytest.raises(RemoteError, match=message):
-        send(NOTES, lambda request: reply)
+        send(NOTES, lambda request: answer)
 
 
 def test_one_refused_source_does_not_take_its_batch_with_it(send):
@@ -107,15 +112,15 @@ def test_a_source_too_large_for_the_gateway_goes_through_the_bucket(send, monkey
     book, uploaded, states = Document("a/book.pdf", "One.\f" * 50, "Book", paged=True), [], ["indexed", "queued"]
 
     def service_with_bucket(request):
-        if request.url.path == "/bucket":
-            assert "authorization" not in request.headers
+        if request.path == "/bucket":
+            assert "Authorization" not in request.headers
             uploaded.append(request.content[request.content.index(b'{"youju"') :].rpartition(b"\r\n--")[0])
-            return httpx.Response(204)
+            return reply(204)
         if request.method == "POST":
-            return httpx.Response(200, json={"url": "http://127.0.0.1:9/bucket", "fields": {"key": "k"}})
+            return reply(200, {"url": "http://127.0.0.1:9/bucket", "fields": {"key": "k"}})
         if not uploaded:
-            return httpx.Response(404)
-        return httpx.Response(200, json={"status": states.pop(), "failed": 0, "error": None})
+            return reply(404)
+        return reply(200, {"status": states.pop(), "failed": 0, "error": None})
 
     assert [outcome.status for outcome in send([book], service_with_bucket)] == ["added"]
     assert list(read_stream(io.BytesIO(uploaded[0]), "upload.json")) == [book]

@@ -19,6 +19,7 @@ from youju.runtime import Runtime
 from youju.web.app import create_app
 from youju_chat.api.page import shop_router
 from youju_cli import demo, terminal, workspace
+from youju_ingest.connectors.sync.background import Background
 
 _FAREWELL_SECONDS = 5
 
@@ -47,15 +48,22 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
         demo.load(runtime)
     _warm_up(runtime)
     # The access log would show query strings, which can hold keys. Youju logs each request itself.
+    # Whose proxy headers count is for YOUJU_TRUSTED_PROXIES to say.
     config = uvicorn.Config(
-        app, access_log=False, log_level="warning", server_header=False, timeout_graceful_shutdown=_FAREWELL_SECONDS
+        app,
+        proxy_headers=False,
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=_FAREWELL_SECONDS,
     )
     logs.configure(runtime.settings.log_level)
     with _explained(host, port):
         listener.listen(config.backlog)
     shown = "127.0.0.1" if address.is_unspecified and address.version == 4 else host
     _announce(runtime, f"http://{f'[{shown}]' if ':' in shown else shown}:{port}", address.is_loopback, with_demo)
-    uvicorn.Server(config).run([listener])
+    with Background(runtime).keeping_schedule():
+        uvicorn.Server(config).run([listener])
 
 
 def _warm_up(runtime: Runtime) -> None:
@@ -72,7 +80,9 @@ def _announce(runtime: Runtime, url: str, on_loopback: bool, with_demo: bool) ->
     terminal.say("Youju is running at ", terminal.plain(url, "bold"), " (Ctrl-C stops it).")
     if not runtime.settings.models:
         terminal.say("No LLM is configured, so answers are quoted from the sources.")
-    if Keys(runtime.database).any_exist():
+    if runtime.settings.oidc_issuer:
+        terminal.say(f"People sign in at {runtime.settings.public_url}. Programs need a key.")
+    elif Keys(runtime.database).any_exist():
         terminal.say("Requests need a key. `youju keys create` makes one.")
     elif not on_loopback:
         terminal.warn(

@@ -1,24 +1,32 @@
-"""The ingest zip's Lambda entries: HTTP, the bucket's events, and management."""
+"""The ingest zip's Lambda entries: HTTP, the queue and its schedule, and management."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from youju.deadline import Deadline
 from youju.web.lambda_entry import deployed_runtime, http_handler
 from youju_ingest import management
 from youju_ingest.app import routers
 from youju_ingest.connectors.s3.invocation import Invocation, LambdaContext
+from youju_ingest.readers import ocr
 
 if TYPE_CHECKING:
-    from youju_ingest.connectors.s3.events import Worker
+    from youju_ingest.connectors.s3.worker import Worker
 
-handler = http_handler(routers)
-
+_http = http_handler(routers)
 _runtime = cache(deployed_runtime)
 
 
-def worker(event: Mapping[str, Any], context: LambdaContext) -> dict[str, list[dict[str, str]]]:
+def handler(event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    with ocr.deployed(_runtime, lambda: Deadline.current().remaining(), is_request=True):
+        return _http(event, context)
+
+
+def worker(event: Mapping[str, Any], context: LambdaContext) -> Mapping[str, object]:
+    if event.get("action") == "sync_due":
+        return {"queued": _worker().queue_due_syncs()}
     with _invoked(context) as invocation:
         return _worker().handle(event, invocation)
 
@@ -30,19 +38,20 @@ def manage(event: object, context: LambdaContext) -> management.Reply:
 
 @cache
 def _worker() -> "Worker":
-    """Imported late because it brings LlamaIndex, which most HTTP routes do without."""
-    from youju_ingest.connectors.s3.bucket import Bucket
-    from youju_ingest.connectors.s3.events import Worker
-    from youju_ingest.connectors.s3.mirror import Mirror
+    """Imported late, since HTTP routes do without it."""
+    from youju_ingest.connectors.s3.worker import Worker
 
-    return Worker(Mirror(_runtime(), Bucket()))
+    return Worker(_runtime())
 
 
 @contextmanager
 def _invoked(context: LambdaContext) -> Iterator[Invocation]:
     invocation, database = Invocation(context), _runtime().database
     try:
-        with invocation.deadline.active():
+        with (
+            invocation.deadline.active(),
+            ocr.deployed(_runtime, lambda: context.get_remaining_time_in_millis() / 1000, is_request=False),
+        ):
             yield invocation
     finally:
         database.release()

@@ -4,30 +4,33 @@ import base64
 import io
 import json
 import zipfile
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import httpx
 import pytest
 
 from tests.support.aws import Clock
+from tests.support.chat_files import chatgpt_talk
 from tests.support.model_server import Reply
 from tests.support.service import client_for
 from youju.db.catalog import Catalog
-from youju.db.objects import Objects
-from youju_ingest.connectors.s3 import bucket, mirror
+from youju.db.origins import Origins
+from youju.errors import ProviderUnavailableError
+from youju_ingest.connectors.s3 import bucket, connector, worker
 from youju_ingest.connectors.s3.bucket import Bucket
-from youju_ingest.connectors.s3.events import Worker
 from youju_ingest.connectors.s3.invocation import Invocation
-from youju_ingest.connectors.s3.mirror import Mirror
+from youju_ingest.connectors.s3.worker import Worker
 
 KEY = "knowledge/docs/guide.md"
+LONG_TEXT = "\n\n".join(f"# Part {n}\n\n" + f"Fact {n} holds. " * 20 for n in range(600))
 ALL_SETTLED = {"batchItemFailures": []}
 
 
 @pytest.fixture
 def work(aws, runtime):
     def handle(event=None, clock=None, runtime=runtime):
-        return Worker(Mirror(runtime, Bucket())).handle(event or aws.queued(), Invocation(clock or Clock()))
+        return Worker(runtime).handle(event or aws.queued(), Invocation(clock or Clock()))
 
     return handle
 
@@ -117,16 +120,16 @@ def test_versioned_deletes_follow_the_live_version(aws, work, catalog):
 
 @pytest.mark.parametrize("later_text", [None, "The second version."])
 def test_a_change_during_indexing_wins(aws, work, catalog, monkeypatch, later_text):
-    read_stream = mirror.read_stream
+    reading = connector.Reading
 
-    def read_while_a_second_worker_runs(stream, name):
-        monkeypatch.setattr(mirror, "read_stream", read_stream)
+    def read_while_a_second_worker_runs(files):
+        monkeypatch.setattr(connector, "Reading", reading)
         aws.put(KEY, later_text) if later_text else aws.delete(KEY)
         assert work() == ALL_SETTLED
-        return read_stream(stream, name)
+        return reading(files)
 
-    monkeypatch.setattr(mirror, "read_stream", read_while_a_second_worker_runs)
-    monkeypatch.setattr("youju_ingest.connectors.s3.events._BUSY_SECONDS", 0)
+    monkeypatch.setattr(connector, "Reading", read_while_a_second_worker_runs)
+    monkeypatch.setattr(worker, "_BUSY_SECONDS", 0)
     aws.put(KEY, "The first version.")
     work()
     assert catalog.source("docs", "guide.md").text == "The first version."
@@ -136,7 +139,7 @@ def test_a_change_during_indexing_wins(aws, work, catalog, monkeypatch, later_te
 
 def test_the_lease_of_a_killed_worker_runs_out(aws, work, catalog, database):
     aws.put(KEY, "Some text.")
-    with Objects(database).hold(f"s3://{aws.bucket}/{KEY}", seconds=0):
+    with Origins(database).hold(f"s3://{aws.bucket}/{KEY}", seconds=0):
         work()
     assert ids(catalog) == ["guide.md"]
 
@@ -154,6 +157,39 @@ def test_an_archive_takes_its_sources_with_it(aws, work, catalog):
     assert ids(catalog) == ["all.zip", "all.zip/b.md", "all.zip/c.md", "guide.md"]
     aws.delete("knowledge/docs/all.zip")
     work()
+    assert ids(catalog) == ["guide.md"]
+
+
+def damaged(archive, text):
+    return archive.replace(text.encode(), b"x" * len(text))
+
+
+def test_a_damaged_member_keeps_what_it_gave_while_its_neighbours_follow(aws, work, catalog):
+    files = {
+        "notes.jsonl": '{"id": "n1", "text": "Alpha."}\n{"id": "n2", "text": "Beta."}',
+        "chats.json": json.dumps([chatgpt_talk("c1", "Which queue?", "The simple one.")]),
+        "inner.zip": zipped({"deep.md": "Far down."}),
+    }
+    aws.put("knowledge/docs/all.zip", zipped(files | {"dropped.md": "Soon gone."}))
+    work()
+    given = {"all.zip/notes.jsonl#n1", "all.zip/notes.jsonl#n2", "all.zip/inner.zip/deep.md", "c1"}
+    assert set(ids(catalog)) == given | {"all.zip/dropped.md"}
+    for member, text in (("notes.jsonl", "Alpha."), ("chats.json", "Which queue?"), ("inner.zip", "Far down.")):
+        aws.put("knowledge/docs/all.zip", damaged(zipped(files), text))
+        work()
+        assert set(ids(catalog)) >= given | {f"all.zip/{member}"}
+        assert "all.zip/dropped.md" not in ids(catalog)
+    aws.put("knowledge/docs/all.zip", zipped(files))
+    work()
+    assert set(ids(catalog)) == given
+
+
+def test_newer_readers_read_an_object_again(aws, work, catalog, monkeypatch):
+    aws.put(KEY, "Some text.")
+    work(created := aws.queued())
+    catalog.delete_source("docs", "guide.md")
+    monkeypatch.setattr("youju_ingest.connectors.sync.loop.READER_VERSION", 10_000)
+    work(created)
     assert ids(catalog) == ["guide.md"]
 
 
@@ -195,7 +231,7 @@ def test_a_bad_file_is_marked_and_not_retried(aws, work, catalog, uploads, monke
 
 
 def test_a_passing_fault_is_retried_alone_and_soon(aws, work, catalog, make_runtime, model_server, monkeypatch):
-    monkeypatch.setattr("youju_ingest.connectors.s3.events._FIRST_RETRY_SECONDS", 0)
+    monkeypatch.setattr(worker, "_FIRST_RETRY_SECONDS", 0)
     hosted = make_runtime(**model_server.settings_for("embedding"))
     model_server.embeddings.always(lambda request: Reply(status=401 if "Beta" in str(request.texts) else 200))
     aws.queued()
@@ -234,13 +270,54 @@ def test_a_file_of_many_sources_continues(aws, work, catalog, uploads, stand_in_
 def test_one_huge_document_continues_and_appears_whole(aws, work, catalog, database, stand_in_embedder):
     aws.put(KEY, "The short version.")
     work()
-    aws.put(KEY, "\n\n".join(f"# Part {n}\n\n" + f"Fact {n} holds. " * 20 for n in range(600)))
+    aws.put(KEY, LONG_TEXT)
     nodes = []
     count = run_short_invocations(aws, work, stand_in_embedder, lambda: nodes.append(catalog.knowledge()[0].nodes))
     assert count >= 3
     assert nodes == [1] * (count - 1) + [stand_in_embedder.embedded - 1]
     with database.connection() as connection:
-        assert connection.execute("SELECT FROM object_vectors").rowcount == 0
+        assert connection.execute("SELECT FROM origin_vectors").rowcount == 0
+
+
+@pytest.fixture
+def throttle(stand_in_embedder, monkeypatch):
+    """`calls` is how many more the model serves before it raises `error`."""
+    state, embed = SimpleNamespace(calls=0, error=None), type(stand_in_embedder).embed_passages
+
+    def throttled(self, texts):
+        if (calls := state.calls) == 0:
+            raise state.error or ProviderUnavailableError("Throttled.")
+        state.calls = calls - 1
+        return embed(self, texts)
+
+    monkeypatch.setattr(type(stand_in_embedder), "embed_passages", throttled)
+    monkeypatch.setattr(worker, "_FIRST_RETRY_SECONDS", 0)
+    return state
+
+
+def test_only_tries_without_progress_count_towards_the_dead_letter_queue(aws, work, catalog, throttle):
+    aws.put(KEY, LONG_TEXT)
+    assert len(work()["batchItemFailures"]) == 1
+    tries = 0
+    while (event := aws.queued())["Records"]:
+        throttle.calls, tries = 1, tries + 1
+        assert work(event) == ALL_SETTLED
+    assert tries >= 3
+    assert catalog.source("docs", "guide.md").text == LONG_TEXT.strip()
+
+
+def test_a_try_that_lambda_ended_after_some_progress_does_not_count(aws, work, catalog, throttle):
+    aws.queued()
+    aws.put(KEY, LONG_TEXT)
+    event, throttle.calls, throttle.error = aws.queued(), 1, SystemExit()
+    with pytest.raises(SystemExit):
+        work(event)
+    event["Records"][0]["attributes"]["ApproximateReceiveCount"] = "2"
+    assert work(event) == ALL_SETTLED
+    throttle.calls = 100
+    assert ids(catalog) == []
+    work()
+    assert ids(catalog) == ["guide.md"]
 
 
 def test_a_presigned_upload_is_followed_to_the_end(aws, work, uploads):

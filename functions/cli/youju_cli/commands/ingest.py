@@ -1,20 +1,25 @@
 """`youju ingest`."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from youju.errors import InvalidRequestError
+from youju.runtime import Runtime
 from youju.sources import Outcome, Pairing, Strategy
 from youju.text.names import knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
-from youju_cli.tally import Tally
+from youju_cli.loading.tally import Tally, line
 
-_LONGEST_WRITE_SECONDS = 3600
+if TYPE_CHECKING:
+    from youju_ingest.readers import Reading
+
+_Write = Callable[..., Iterator[Outcome]]
 
 
 def ingest(
@@ -41,6 +46,7 @@ def ingest(
     """Add documents and AI chats to a knowledge base.
 
     Only what has changed is embedded, so an interrupted run resumes when it is repeated.
+    It deletes nothing: `youju connectors add` follows a folder as it changes.
     Exits with 1 if a source failed or nothing was found.
     """
     from youju_ingest.connectors.histories import read_history
@@ -48,42 +54,84 @@ def ingest(
 
     if bool(paths) == bool(tool):
         raise typer.BadParameter("Name files or folders, or a tool with --from, but not both.")
-    tally = Tally(knowledge_name(knowledge))
-    with _writer(url) as write:
-        try:
-            with terminal.progress_bar("Reading") as bar:
-                reading = read_history(tool) if tool else read_paths(paths or ())
-                for outcome in write(tally.knowledge, reading, strategy=strategy, pairing=pairing):
-                    tally.outcomes.append(outcome)
-                    bar.show(reading.bytes_read, reading.total_bytes, terminal.count(len(tally.outcomes), "source"))
-        except BaseException:
-            if tally.outcomes:
-                done = terminal.count(len(tally.outcomes), "source")
-                terminal.remark(f"Stopped after {done}. What is stored stays, and the same command goes on from there.")
-            raise
+    tally, advice = Tally(knowledge_name(knowledge)), []
+    present = _present(paths or (), tally)
+    if tool or present:
+        with _writer(url) as (write, runtime):
+            options = {"strategy": strategy, "pairing": pairing}
+            _write(partial(write, **options), lambda: read_history(tool) if tool else read_paths(present), tally)
+            if runtime:
+                advice = list(_advice(runtime, present, tally))
     if as_json:
         terminal.say_json(tally.as_json())
     else:
         tally.show()
+    for sentence in advice:
+        (terminal.remark if as_json else terminal.say)(line(sentence))
     if tally.found_nothing:
         raise InvalidRequestError("Nothing was found to index. docs/formats.md lists what Youju reads.")
     if tally.counts["failed"]:
         raise typer.Exit(1)
 
 
+def _present(paths: Sequence[Path], tally: Tally) -> list[Path]:
+    """A mistyped path is reported, but is no source: it leaves nothing in the base, and makes none."""
+    from youju_ingest.readers.formats import unopened
+    from youju_ingest.readers.reading import path_id
+
+    present = []
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            unread = unopened(path_id(path), error)
+            tally.outcomes.append(Outcome(unread.id, unread.kind, "failed", error=unread.reason))
+        else:
+            present.append(path)
+    return present
+
+
+def _write(write: _Write, read: Callable[[], "Reading"], tally: Tally) -> None:
+    from youju_cli.loading.progress import reading_bar
+
+    before = len(tally.outcomes)
+    try:
+        with reading_bar("Reading") as show:
+            reading = read()
+            for outcome in write(tally.knowledge, reading):
+                tally.outcomes.append(outcome)
+                show(reading.bytes_read, reading.total_bytes, terminal.count(len(tally.outcomes), "source"))
+    except BaseException:
+        if written := len(tally.outcomes) - before:
+            done = terminal.count(written, "source")
+            terminal.remark(f"Stopped after {done}. What is stored stays, and the same command goes on from there.")
+        raise
+
+
+def _advice(runtime: Runtime, paths: Sequence[Path], tally: Tally) -> Iterator[str]:
+    """Notes in the tally which sources' files have gone."""
+    from youju_cli.loading import gone
+
+    just_read = {outcome.id for outcome in tally.outcomes}
+    for folder in dict.fromkeys(path.resolve() for path in paths if path.is_dir()):
+        if name := gone.follower(runtime.database, tally.knowledge, folder):
+            yield f'The connector "{name}" follows {folder}, so the base now has it twice. `youju sync` mends that.'
+        for found in gone.leftovers(runtime.database, tally.knowledge, folder, just_read | set(tally.gone)):
+            tally.gone += found.ids
+            yield found.sentence()
+
+
 @contextmanager
-def _writer(url: str | None) -> Iterator[Callable[..., Iterator[Outcome]]]:
+def _writer(url: str | None) -> Iterator[tuple[_Write, Runtime | None]]:
     if url is None:
         from youju_ingest.service import IngestService
 
         with workspace.open_runtime() as runtime:
-            yield IngestService(runtime).write
+            yield IngestService(runtime).write, runtime
     else:
-        import httpx
-
-        from youju_cli.remote import RemoteLibrary
+        from youju_cli.loading.remote import RemoteLibrary
 
         settings = workspace.load_settings()
         key = settings.api_key.get_secret_value() if settings.api_key else None
-        with httpx.Client(timeout=httpx.Timeout(_LONGEST_WRITE_SECONDS, connect=10)) as http:
-            yield RemoteLibrary(http, url, key, redacting=settings.redact_credentials).write
+        with closing(RemoteLibrary(url, key, redacting=settings.redact_credentials)) as library:
+            yield library.write, None

@@ -2,12 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from youju.db.origins import ItemState
 from youju.errors import InvalidRequestError
-from youju.sources import Unread
+from youju.sources import Source, Unread
+from youju_ingest.connectors.base import Connector, Item, SyncError
+from youju_ingest.connectors.folder import file_version
+from youju_ingest.readers.files import File, digest
 from youju_ingest.readers.reading import Folder, Reading, on_disk
 
 Tool = Literal["cursor", "claude-code", "codex"]
@@ -17,15 +22,49 @@ _Places = list[tuple[Path, tuple[str, ...]]]
 
 
 def read_history(tool: str) -> Reading:
+    return Reading([_history(tool)])
+
+
+def history_folders(tool: str) -> list[Path]:
+    return [folder for folder, _ in _places(tool)]
+
+
+class HistoryConnector(Connector):
+    """Each log is an item. Cursor spreads one chat over several files, so its whole history is one."""
+
+    restores_sources = False
+
+    def __init__(self, tool: str) -> None:
+        self._history = _history(tool)
+        files = self._history.files
+        self._items = {tool: files} if tool == "cursor" and files else {file.id: [file] for file in files}
+        self.total = len(self._items)
+
+    def items(self, known: Mapping[str, ItemState]) -> Iterator[Item]:
+        if not self._items:
+            raise SyncError(self._history.if_empty)
+        for path, files in self._items.items():
+            versions = (file_version(file.path) if isinstance(file, File) and file.path else "" for file in files)
+            yield Item(path, digest(*versions))
+
+    def open(self, item: Item) -> Iterable[Source | Unread]:
+        return Reading([replace(self._history, files=self._items[item.path])])
+
+
+def _places(tool: str) -> _Places:
     if tool not in _PLACES:
         raise InvalidRequestError(f'There is no history for "{tool}". Choose one of {", ".join(_PLACES)}.')
-    places = _PLACES[tool](Path.home(), os.environ)
+    return _PLACES[tool](Path.home(), os.environ)
+
+
+def _history(tool: str) -> Folder:
+    places = _places(tool)
     paths = [path for folder, patterns in places for pattern in patterns for path in sorted(folder.glob(pattern))]
     # A session that was only just opened has an empty log.
     files = [file for file in map(on_disk, paths) if isinstance(file, Unread) or file.size]
     searched = ", ".join(dict.fromkeys(str(folder) for folder, _ in places))
     if_empty = f"No {tool} history was found in {searched}. If it is elsewhere, give its path in place of --from."
-    return Reading([Folder(tool, files, if_empty, only_chats=True)])
+    return Folder(tool, files, if_empty, only_chats=True)
 
 
 def _cursor(home: Path, environment: Mapping[str, str]) -> _Places:

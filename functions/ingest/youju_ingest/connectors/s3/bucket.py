@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO, Self
 
@@ -56,6 +57,7 @@ class StoredObject:
     version: str
     etag: str
     size: int
+    modified: datetime
 
 
 class Bucket:
@@ -76,7 +78,7 @@ class Bucket:
                     return None
                 raise
         version = f"{head['ETag']} {head.get('VersionId') or head['LastModified'].timestamp()}"
-        return StoredObject(version, head["ETag"], head["ContentLength"])
+        return StoredObject(version, head["ETag"], head["ContentLength"], head["LastModified"])
 
     @contextmanager
     def open(self, address: Address, stored: StoredObject) -> Iterator[BinaryIO]:

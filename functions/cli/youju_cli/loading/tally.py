@@ -10,10 +10,16 @@ from youju_cli import terminal
 _MOST_SKIPS_LISTED = 10
 
 
+def line(text: str) -> str:
+    """A line break in a name must not start what looks like another line of the report."""
+    return "\\n".join(text.splitlines())
+
+
 @dataclass(slots=True)
 class Tally:
     knowledge: str
     outcomes: list[Outcome] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -32,18 +38,21 @@ class Tally:
             "knowledge": self.knowledge,
             **self.counts,
             **{figure: self.total(figure) for figure in ("embedded", "redactions", "unreadable_records")},
+            "gone": self.gone,
             "sources": [asdict(outcome) for outcome in self.outcomes],
         }
 
     def show(self) -> None:
         skipped = [outcome for outcome in self.outcomes if outcome.status == "skipped"]
         for outcome in skipped[:_MOST_SKIPS_LISTED]:
-            terminal.say(terminal.plain("Skipped ", "yellow"), f"{outcome.id}: {outcome.error}")
+            terminal.say(terminal.plain("Skipped ", "yellow"), line(f"{outcome.id}: {outcome.error}"))
         if len(skipped) > _MOST_SKIPS_LISTED:
             terminal.say(f"Skipped {len(skipped) - _MOST_SKIPS_LISTED:,} more, which --json lists.")
         for outcome in self.outcomes:
             if outcome.status == "failed":
-                terminal.say(terminal.plain("Failed ", "red"), f"{outcome.id}: {outcome.error}")
+                terminal.say(terminal.plain("Failed ", "red"), line(f"{outcome.id}: {outcome.error}"))
+            elif outcome.warning:
+                terminal.say(terminal.plain("Warning ", "yellow"), line(f"{outcome.id}: {outcome.warning}"))
         counts = ", ".join(f"{number:,} {status}" for status, number in self.counts.items())
         terminal.say(terminal.plain(self.knowledge, "bold"), f": {counts}.")
         if redactions := self.total("redactions"):

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 from urllib.parse import quote
 
-import httpx
+import urllib3
+from urllib3.util import parse_url
 
 from youju.errors import InvalidRequestError, YoujuError
+from youju.providers.hosted.transport import pool_manager
 from youju.sources import Conversation, Outcome, Pairing, Source, SourceKind, Strategy, Unread, WriteStatus
 from youju.text.names import storable
 from youju_ingest.indexing.redaction import redact
@@ -24,6 +27,7 @@ _BATCH_SECONDS = 8
 _PAUSES = (0.5, 1, 2, 4, 8, 15)
 _LONGEST_PAUSE = 60
 _QUEUE_SECONDS = 3600
+_TIMEOUT = urllib3.Timeout(connect=10, read=3600)
 
 
 class RemoteError(YoujuError):
@@ -63,14 +67,18 @@ class _Parcel:
 class RemoteLibrary:
     """Writes are idempotent, so any of them may be sent again. Batches grow and shrink with the service's speed."""
 
-    def __init__(self, http: httpx.Client, url: str, key: str | None, *, redacting: bool) -> None:
-        if not url.startswith(("http://", "https://")):
+    def __init__(self, url: str, key: str | None, *, redacting: bool) -> None:
+        if not re.match(r"https?://[^/]", url):
             raise InvalidRequestError("--url takes the service's address, starting with https:// or http://.")
-        self._http = http
+        self._pools: dict[str, urllib3.PoolManager] = {}
         self._url = url.rstrip("/")
         self._headers = {"Authorization": f"Bearer {key.strip()}"} if key else {}
         self._redacting = redacting
         self._batch_bytes = _FIRST_BATCH_BYTES
+
+    def close(self) -> None:
+        for pool in self._pools.values():
+            pool.clear()
 
     def write(
         self, knowledge: str, items: Iterable[Source | Unread], *, strategy: Strategy, pairing: Pairing
@@ -154,7 +162,8 @@ class RemoteLibrary:
             raise
         status: WriteStatus = "updated" if self._exists(f"{base}/uploads/{filename}") else "added"
         file = _encode({"youju": 1, f"{parcel.kind}s": [parcel.record]})
-        self._request(self._http.build_request("POST", form["url"], data=form["fields"], files={"file": file}))
+        body, content_type = urllib3.encode_multipart_formdata({**form["fields"], "file": ("upload", file)})
+        self._request("POST", form["url"], {"Content-Type": content_type}, body)
         for _ in range(_QUEUE_SECONDS):
             state = self._call("GET", f"{base}/uploads/{filename}")
             if state["status"] == "failed" or state["failed"]:
@@ -174,43 +183,48 @@ class RemoteLibrary:
 
     def _call(self, method: str, path: str, body: object = None, *, insist: bool = True) -> Any:
         headers = {**self._headers, "Content-Type": "application/json"}
-        request = self._http.build_request(
-            method, self._url + path, content=None if body is None else _encode(body), headers=headers
-        )
+        response = self._request(method, self._url + path, headers, None if body is None else _encode(body), insist)
         try:
-            return self._request(request, insist=insist).json()
+            return response.json()
         except ValueError:
             raise self._stranger() from None
 
     def _stranger(self) -> RemoteError:
         return RemoteError(f"{self._url} did not answer as Youju does. Check --url.", 200)
 
-    def _request(self, request: httpx.Request, *, insist: bool = True) -> httpx.Response:
+    def _request(
+        self, method: str, url: str, headers: dict[str, str], body: bytes | None, insist: bool = True
+    ) -> urllib3.BaseHTTPResponse:
         """Try again after a passing fault. Without `insist`, not after one that a smaller request might avoid."""
-        pauses = iter(_PAUSES)
+        try:
+            pauses, host = iter(_PAUSES), parse_url(url).host or ""
+        except ValueError:
+            raise InvalidRequestError("--url is not a valid address. Write one like https://youju.example.") from None
+        if host not in self._pools:
+            self._pools[host] = pool_manager(url)
         while True:
             try:
-                response = self._http.send(request)
-            except httpx.TransportError as error:
-                fault, asked = RemoteError(f"{request.url.host} cannot be reached ({error}). Check --url."), ""
+                response = self._pools[host].urlopen(method, url, False, headers=headers, body=body, timeout=_TIMEOUT)
+            except urllib3.exceptions.HTTPError as error:
+                fault, asked = RemoteError(f"{host} cannot be reached ({error.__cause__ or error}). Check --url."), ""
             else:
-                if response.is_success:
+                if 200 <= response.status < 300:
                     return response
-                fault, asked = _refusal(response), response.headers.get("Retry-After", "")
+                fault, asked = _refusal(response, host), response.headers.get("Retry-After", "")
             pause = next(pauses, None)
             if pause is None or not fault.may_pass or (fault.is_too_much and not insist):
                 raise fault
             time.sleep(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
 
 
-def _refusal(response: httpx.Response) -> RemoteError:
-    status = response.status_code
+def _refusal(response: urllib3.BaseHTTPResponse, host: str) -> RemoteError:
+    status = response.status
     try:
         error = response.json()["error"]
         message, code = f"The service answered: {error['message']}", error["code"]
     except (ValueError, KeyError, TypeError):
         advice = "Try again later." if status >= 500 else "Check --url, including its stage."
-        return RemoteError(f"{response.url.host} answered {status} {response.reason_phrase}. {advice}", status)
+        return RemoteError(f"{host} answered {status} {response.reason}. {advice}", status)
     advice = " Put an admin key in YOUJU_API_KEY." if status in (401, 403) else ""
     return RemoteError(message + advice, status, code)
 

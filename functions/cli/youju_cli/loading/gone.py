@@ -1,0 +1,50 @@
+"""Files that `youju ingest` once read and that are no longer there. It deletes nothing, so it says what does."""
+
+import os
+import shlex
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+from youju.db.connection import Database
+from youju.db.connectors import Connectors
+from youju_cli import terminal
+from youju_ingest.connectors.folder import ingested_under, is_gone
+
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Leftovers:
+    """Sources whose files have gone, and the command that removes them."""
+
+    ids: list[str]
+    command: str
+
+    def sentence(self) -> str:
+        examples = ", ".join(self.ids[:_EXAMPLES]) + (", …" if self.ids[_EXAMPLES:] else "")
+        return (
+            f"The base still holds {terminal.count(len(self.ids), 'source')} from files that have gone ({examples}). "
+            f"To remove what has gone, run: {self.command}"
+        )
+
+
+def leftovers(database: Database, knowledge: str, folder: Path, just_read: Set[str]) -> Iterator[Leftovers]:
+    """Those inside the folder, and those of vanished folders beside it, one of which may be its earlier name."""
+    inside = ingested_under(database, knowledge, folder)
+    if ids := [id_ for id_, path in inside.items() if id_ not in just_read and is_gone(folder, path)]:
+        yield Leftovers(ids, shlex.join(["youju", "connectors", "add", str(folder), "-k", knowledge]))
+    beside: dict[tuple[str, str], list[str]] = {}
+    for id_, path in ingested_under(database, knowledge, folder.parent).items():
+        name, slash, _ = path.partition("/")
+        if slash and id_ not in just_read and id_ not in inside:
+            beside.setdefault((name, f"{id_.removesuffix(path)}{name}/"), []).append(id_)
+    for (name, prefix), ids in beside.items():
+        if not os.path.lexists(folder.parent / name):
+            yield Leftovers(ids, shlex.join(["youju", "knowledge", "delete", knowledge, "--path", prefix]))
+
+
+def follower(database: Database, knowledge: str, path: Path) -> str | None:
+    """The name of a connector that already keeps this path in the base."""
+    records = Connectors(database).all(knowledge)
+    return next((each.name for each in records if each.spec.type == "folder" and path == Path(each.spec.target)), None)

@@ -1,0 +1,112 @@
+"""Syncs in the foreground: once, or whenever a folder changes."""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from uuid import UUID
+
+from youju.db.connectors import ConnectorRecord, Report
+from youju.errors import UnavailableError
+from youju.runtime import Runtime
+from youju_cli import terminal
+from youju_cli.loading.progress import reading_bar
+from youju_cli.loading.tally import line
+from youju_ingest.connectors.base import Control
+from youju_ingest.connectors.histories import history_folders
+from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary, ConnectorNotFoundError
+from youju_ingest.connectors.sync.runner import Runner
+
+_WAIT_SECONDS = 0.5
+_TICK_MILLISECONDS = 1000
+_COUNTS = ("added", "updated", "unchanged", "deleted", "skipped", "failed")
+
+
+def sync(runtime: Runtime, record: ConnectorRecord) -> ConnectorInfo:
+    """Waits for a sync that is under way elsewhere, which may have passed a file before it changed."""
+    runner = Runner(runtime)
+    with reading_bar(record.name) as show_bar:
+
+        def show_progress(report: Report) -> None:
+            show_bar(report.done, report.total, f"{record.name}: {report.done:,} of {report.total:,}")
+
+        said = False
+        while runner.run(record.id, Control(), only_if_wanted=False, on_progress=show_progress) == "busy":
+            if not said:
+                terminal.remark(f'Waiting for another sync of "{record.name}" to end.')
+            said = True
+            time.sleep(_WAIT_SECONDS)
+    return ConnectorInfo.of(ConnectorLibrary(runtime).get(record.id))
+
+
+def show(info: ConnectorInfo) -> None:
+    for problem in info.problems:
+        if problem not in (info.error or ""):
+            terminal.say(terminal.plain("Not read: ", "yellow"), line(problem))
+    counts = ", ".join(f"{getattr(info, name):,} {name}" for name in _COUNTS)
+    terminal.say(terminal.plain(f"{info.knowledge}, from {info.name}", "bold"), f": {counts}.")
+    if info.redactions:
+        terminal.say(f"Redacted {terminal.count(info.redactions, 'credential')}.")
+    if info.error:
+        terminal.error(line(info.error))
+
+
+def watch(runtime: Runtime, knowledge: str | None) -> Iterator[ConnectorInfo]:
+    """The first sync of each connector, and after that those that changed something or failed anew."""
+    library = ConnectorLibrary(runtime)
+    last: dict[UUID, ConnectorInfo] = {}
+    for changed in _changes(library, knowledge):
+        for record in changed:
+            with suppress(ConnectorNotFoundError):
+                info, before = sync(runtime, record), last.get(record.id)
+                last[record.id] = info
+                is_news = before is None or (before.error, before.problems) != (info.error, info.problems)
+                if is_news or info.added + info.updated + info.deleted:
+                    yield info
+
+
+def _changes(library: ConnectorLibrary, knowledge: str | None) -> Iterator[list[ConnectorRecord]]:
+    """The connectors to sync. All are, once the watch is in place, and again whenever it has to be set up anew."""
+    records = library.all(knowledge)
+    terminal.remark("Watching for changes (Ctrl-C stops it).")
+    while True:
+        watched, is_new = _watched(records), True
+        with closing(_events([folder for _, folder, _ in watched])) as events:
+            for paths in events:
+                with suppress(UnavailableError):
+                    records = library.all(knowledge)
+                if _watched(records) != watched:
+                    break
+                touched = {id_ for id_, folder, _ in watched if any(path.is_relative_to(folder) for path in paths)}
+                yield [record for record in records if is_new or record.id in touched or record.is_due]
+                is_new = False
+
+
+def _events(folders: list[Path]) -> Generator[set[Path], None, None]:
+    """The paths that changed, and an empty set each second in which none did."""
+    import watchfiles
+
+    while not folders:
+        yield set()
+        time.sleep(_TICK_MILLISECONDS / 1000)
+    batches = watchfiles.watch(
+        *folders,
+        watch_filter=None,
+        rust_timeout=_TICK_MILLISECONDS,
+        yield_on_timeout=True,
+        ignore_permission_denied=True,
+    )
+    for batch in batches:
+        yield {Path(path) for _, path in batch}
+
+
+def _watched(records: list[ConnectorRecord]) -> set[tuple[UUID, Path, int]]:
+    """With each folder's inode, since a watch does not follow one that is deleted and made again."""
+    watched = set()
+    for record in records:
+        spec = record.spec
+        local = [] if "://" in spec.target else [Path(spec.target)]
+        for folder in history_folders(spec.target) if spec.type == "history" else local:
+            with suppress(OSError):
+                watched.add((record.id, folder.resolve(), folder.stat().st_ino))
+    return watched

@@ -1,0 +1,81 @@
+"""What a connector is: it lists items, and opens one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from threading import Event
+from typing import Any, ClassVar
+from urllib.parse import quote
+
+from youju.db.origins import ItemState
+from youju.errors import YoujuError
+from youju.sources import Document, Source, Unread
+
+
+class SyncError(YoujuError):
+    """The target could not be listed in full, so nothing may be deleted."""
+
+    code, status = "sync_failed", 502
+
+
+class SyncCancelledError(Exception):
+    """What the sync has written stays, and the next one goes on from there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """`is_ending` stops a sync once it is a step further, and `cancelled` at once."""
+
+    is_ending: Callable[[], bool] = lambda: False
+    cancelled: Event = field(default_factory=Event)
+
+    def raise_if_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise SyncCancelledError
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A file or a page. `version` changes whenever its content does, and is empty where that is unknown.
+
+    `notes` come back to the connector with the next listing. `file_id` starts the ids of the documents in it.
+    """
+
+    path: str
+    version: str
+    file_id: str = ""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+
+
+class Connector(ABC):
+    redacts_documents: ClassVar[bool] = False
+    keeps_chats: ClassVar[bool] = True
+    """Tools drop their old chats, which is when a copy matters most."""
+    restores_sources: ClassVar[bool] = True
+    """Whether a source that was deleted by hand comes back although its item has not changed."""
+
+    total = 0
+    """How many items are known of so far."""
+    bookmark: str | None = None
+    """Stored after a complete sync, for the next one."""
+
+    @abstractmethod
+    def items(self, known: Mapping[str, ItemState]) -> Iterator[Item]:
+        """Every item. Raises SyncError, at the latest after the last one, unless the list is complete."""
+
+    @abstractmethod
+    def open(self, item: Item) -> Iterable[Source | Unread]:
+        """Called only for the item that was listed last."""
+
+    def inherited(self) -> Mapping[str, Sequence[str]]:
+        """Sources that came from these items by another way, by the item's path. The sync takes them over."""
+        return {}
+
+
+def linked(sources: Iterable[Source | Unread], base_url: str | None, path: str) -> Iterator[Source | Unread]:
+    """Give the file's address to those of its documents that state none."""
+    for source in sources:
+        if base_url and isinstance(source, Document) and not source.url:
+            yield replace(source, url=f"{base_url.rstrip('/')}/{quote(path, errors='replace')}")
+        else:
+            yield source

@@ -1,0 +1,38 @@
+"""The HTTP routes of connectors and of the bucket."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from uuid import UUID
+
+from fastapi import APIRouter, FastAPI
+from starlette.concurrency import run_in_threadpool
+
+from youju.errors import SetupError
+from youju.runtime import Runtime
+from youju_ingest.connectors.library import ConnectorLibrary
+from youju_ingest.connectors.routes import native, spring, uploads
+from youju_ingest.connectors.s3.queue import Queue
+from youju_ingest.connectors.sync.background import Background
+
+
+def router(runtime: Runtime) -> APIRouter:
+    background, queue, library = Background(runtime), cache(Queue), ConnectorLibrary(runtime)
+
+    def submit(connector: UUID) -> None:
+        if runtime.settings.queue_url:
+            queue(runtime.settings.queue_url).submit(connector)
+        elif runtime.settings.on_lambda:
+            raise SetupError("On Lambda, syncs run in the worker. Set YOUJU_QUEUE_URL to its queue.")
+        else:
+            background.submit(connector)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await run_in_threadpool(background.close)
+
+    routes = APIRouter(lifespan=lifespan)
+    for part in (native.router(library, submit), spring.router(library, submit), uploads.router(runtime)):
+        routes.include_router(part)
+    return routes

@@ -1,0 +1,1 @@
+"""The loop that makes a base match a connector, and the ways in which it is run."""

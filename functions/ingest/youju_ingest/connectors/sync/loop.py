@@ -1,0 +1,231 @@
+"""Makes a base match what a connector lists.
+
+Changed items are written first and deletions come last, so a moved file still finds its vectors, and a sync that
+stops halfway has removed nothing.
+"""
+
+import re
+import time
+from collections import Counter, deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import chain
+
+from youju.db.catalog import Catalog
+from youju.db.connectors import Report
+from youju.db.origins import HeldOrigin, ItemState, Origins
+from youju.errors import YoujuError
+from youju.runtime import Runtime
+from youju.sources import Outcome, Source, Unread
+from youju_ingest.connectors.base import Connector, Control, Item, SyncCancelledError
+from youju_ingest.connectors.s3.invocation import OutOfTimeError
+from youju_ingest.readers import READER_VERSION
+
+_SAVE_SECONDS = 2
+_MOST_PROBLEMS = 10
+
+
+@dataclass(slots=True)
+class _Opened:
+    """An item whose records are being written. `unwritten` counts those that have no outcome yet."""
+
+    item: Item
+    state: ItemState
+    ids: dict[str, None] = field(default_factory=dict)
+    failures: list[str] = field(default_factory=list)
+    unwritten: int = 0
+    exhausted: bool = False
+
+    def finished(self) -> ItemState:
+        kept = _vouched_for(self.state.ids, self.failures, self.item.file_id)
+        return replace(self.state, finished=True, ids=list(self.ids | dict.fromkeys(kept)))
+
+
+class Sync:
+    """`earlier` is the report of the invocation that this one takes over from."""
+
+    _connector: Connector
+
+    def __init__(
+        self, runtime: Runtime, knowledge: str, held: HeldOrigin, control: Control, earlier: Report | None = None
+    ) -> None:
+        self._runtime, self._knowledge, self._held = runtime, knowledge, held
+        self._control = control
+        self._origins = Origins(runtime.database)
+        self._listed: dict[str, ItemState] = {}
+        self._unsaved: dict[str, ItemState] = {}
+        self._saved_at = time.monotonic()
+        self._advanced = False
+        self._opened: deque[_Opened] = deque()
+        self._interruption: Exception | None = None
+        self._warnings: list[str] = []
+        sums = ("added", "updated", "embedded", "redactions")
+        self._counts = Counter({name: getattr(earlier, name, 0) for name in sums})
+
+    def run(self, connector: Connector, *, create: bool = False) -> None:
+        """Raises OutOfTimeError, SyncCancelledError or the fault that stopped it. The work so far is saved."""
+        self._connector = connector
+        inherited = connector.inherited()
+        known = self._known()
+        for path, ids in inherited.items():
+            state = known.get(path, ItemState())
+            # Only a reading tells whether the item can do without them.
+            is_news = state.finished and not set(ids) <= set(state.ids)
+            known[path] = replace(state, version="" if is_news else state.version, ids=list({*state.ids, *ids}))
+        try:
+            with closing(self._changed_sources(known)) as sources:
+                for outcome in self._write(sources, create):
+                    self._count(outcome)
+        finally:
+            self._save()
+        if self._interruption:
+            raise self._interruption
+        self._delete_the_rest(chain.from_iterable(inherited.values()))
+        self._held.finish(known.keys() - self._listed.keys())
+
+    def report(self) -> Report:
+        """Safe to call from another thread."""
+        listed = self._listed.copy()
+        sources, failed = sum(each.sources for each in listed.values()), sum(each.failed for each in listed.values())
+        errors = [f"{path}: {state.error}" for path, state in listed.items() if state.error]
+        counts = self._counts.copy()
+        return Report(
+            done=sum(state.finished for state in listed.values()),
+            total=self._connector.total if listed else 0,
+            unchanged=max(0, sources - failed - counts["added"] - counts["updated"]),
+            skipped=sum(state.position for state in listed.values()) - sources,
+            failed=failed,
+            problems=[*errors, *self._warnings][:_MOST_PROBLEMS],
+            **counts,
+        )
+
+    def _known(self) -> dict[str, ItemState]:
+        known = self._origins.items(self._held.name)
+        ids = chain.from_iterable(state.ids for state in known.values() if state.finished)
+        missing = self._origins.missing(self._knowledge, ids) if self._connector.restores_sources else set()
+        return {
+            path: state
+            if state.reader == READER_VERSION and missing.isdisjoint(state.ids)
+            else replace(state, version="")
+            for path, state in known.items()
+        }
+
+    def _changed_sources(self, known: dict[str, ItemState]) -> Generator[Source | Unread, None, None]:
+        """A fault ends them quietly and is raised later, so that what has been read by then is still written."""
+        try:
+            for item in self._connector.items(known):
+                self._control.raise_if_cancelled()
+                state = known.get(item.path, ItemState())
+                if not state.is_current(item.version):
+                    yield from self._read(item, state)
+                elif item.notes != state.notes:
+                    self._note(item.path, replace(state, notes=item.notes))
+                else:
+                    self._listed[item.path] = state
+                    continue
+                if self._control.is_ending() and len(self._listed) < self._connector.total:
+                    raise OutOfTimeError
+        except (OutOfTimeError, YoujuError) as error:
+            self._interruption = error
+
+    def _read(self, item: Item, state: ItemState) -> Iterator[Source | Unread]:
+        """Goes on after the last record that was written of this version."""
+        if state.version != item.version or not item.version:
+            state = ItemState(item.version, READER_VERSION, ids=state.ids)
+        self._opened.append(opened := _Opened(item, replace(state, notes=item.notes)))
+        self._note(item.path, opened.state)
+        for position, source in enumerate(self._connector.open(item)):
+            self._control.raise_if_cancelled()
+            if position > state.position and self._control.is_ending():
+                raise OutOfTimeError
+            if not isinstance(source, Unread) or source.status == "failed":
+                opened.ids[source.id] = None
+            if isinstance(source, Unread) and source.status == "failed":
+                opened.failures.append(source.id)
+            if position >= state.position:
+                opened.unwritten += 1
+                yield source
+        opened.exhausted = True
+        self._close_written()
+
+    def _write(self, sources: Iterator[Source | Unread], create: bool) -> Iterator[Outcome]:
+        """Where nothing has changed, neither the model nor LlamaIndex is loaded."""
+        if (first := next(sources, None)) is None:
+            return
+        from youju_ingest.connectors.sync.parking import ParkingEmbedder
+        from youju_ingest.service import IngestService
+
+        self._save()
+        embedder = ParkingEmbedder(self._runtime.embedder, self._held, self._control)
+        yield from IngestService(Runtime(self._runtime.settings, self._runtime.database, embedder=embedder)).write(
+            self._knowledge,
+            chain([first], sources),
+            origin=self._held.name,
+            redact_documents=self._connector.redacts_documents,
+            create=create,
+        )
+
+    def _count(self, outcome: Outcome) -> None:
+        """Outcomes come in the order of the records, so this one belongs to the oldest item that is open."""
+        opened = self._opened[0]
+        state, failed = opened.state, outcome.status == "failed"
+        opened.unwritten -= 1
+        opened.state = replace(
+            state,
+            position=state.position + 1,
+            sources=state.sources + (outcome.status != "skipped"),
+            failed=state.failed + failed,
+            error=outcome.error if failed and not state.failed else state.error,
+        )
+        if outcome.status == "skipped" and outcome.kind == "document":
+            opened.ids.pop(outcome.id, None)
+        if outcome.status in ("added", "updated"):
+            self._counts[outcome.status] += 1
+            self._counts.update(embedded=outcome.embedded, redactions=outcome.redactions)
+        if outcome.warning and len(self._warnings) < _MOST_PROBLEMS:
+            self._warnings.append(f"{opened.item.path}: {outcome.warning}")
+        self._advanced |= not failed
+        self._note(opened.item.path, opened.state)
+        self._close_written()
+
+    def _close_written(self) -> None:
+        while self._opened and self._opened[0].exhausted and not self._opened[0].unwritten:
+            opened = self._opened.popleft()
+            self._note(opened.item.path, opened.finished())
+
+    def _note(self, path: str, state: ItemState) -> None:
+        self._listed[path] = self._unsaved[path] = state
+        if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+            self._save()
+
+    def _save(self) -> None:
+        if self._unsaved:
+            self._held.save(self._unsaved, advanced=self._advanced)
+        self._unsaved, self._advanced, self._saved_at = {}, False, time.monotonic()
+
+    def _delete_the_rest(self, inherited: Iterable[str]) -> None:
+        self._control.raise_if_cancelled()
+        if not self._held.renew(0):
+            raise SyncCancelledError
+        if ids := list(inherited):
+            self._origins.hand_over(self._knowledge, ids, owner=None, heir=self._held.name)
+        own = self._origins.sources(self._knowledge, self._held.name)
+        keep = {source_id for state in self._listed.values() for source_id in state.ids}
+        keep.update(source_id for source_id, is_chat in own.items() if is_chat and self._connector.keeps_chats)
+        if own.keys() - keep:
+            deleted = Catalog(self._runtime.database).delete_origin(self._knowledge, self._held.name, keep)
+            self._counts["deleted"] = deleted
+
+
+def _vouched_for(earlier: Sequence[str], failures: Sequence[str], file_id: str) -> list[str]:
+    """A failed read never deletes: of an item's earlier sources, those that the failed files may have given.
+
+    A document's id starts with its file's, up to a record's `#`. Any other id, such as a chat's, could be from any.
+    """
+    if not failures:
+        return []
+    if not all(failure.startswith(file_id) for failure in failures):
+        return list(earlier)
+    files = tuple({re.sub(r"(?s)(?:\.gz|\.zst)?(?:#.*)?\Z", "", failure, count=1) for failure in failures})
+    return [source_id for source_id in earlier if source_id.startswith(files) or not source_id.startswith(file_id)]

@@ -1,0 +1,43 @@
+"""Spreading one huge source over several tries, each of which gets at least one step further.
+
+A source is written whole or not at all. So the slow part, its vectors, is parked in the database until all are there.
+"""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import PrivateAttr
+
+from youju.db.origins import HeldOrigin
+from youju.providers.base import Embedder, Vectors
+from youju_ingest.connectors.base import Control
+from youju_ingest.connectors.s3.invocation import OutOfTimeError
+
+
+class ParkingEmbedder(Embedder):
+    _inner: Embedder = PrivateAttr()
+    _held: HeldOrigin = PrivateAttr()
+    _control: Control = PrivateAttr()
+    _has_advanced: bool = PrivateAttr(False)
+
+    def __init__(self, inner: Embedder, held: HeldOrigin, control: Control) -> None:
+        super().__init__(model_name=inner.model_name, max_tokens=inner.max_tokens)
+        self._inner, self._held, self._control = inner, held, control
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return self._inner.count_tokens(texts)
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        self._control.raise_if_cancelled()
+        digests = [hashlib.sha256(f"{self.model_name}\n{text}".encode()).digest() for text in texts]
+        vectors = self._held.vectors(digests)
+        if missing := {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in vectors}:
+            if self._has_advanced and self._control.is_ending():
+                raise OutOfTimeError
+            rows = self._inner.embed_passages(list(missing.values()))
+            made = {digest: row.tobytes() for digest, row in zip(missing, rows, strict=True)}
+            self._held.park(made)
+            vectors |= made
+            self._has_advanced = True
+        return np.array([np.frombuffer(vectors[digest], np.float32) for digest in digests], np.float32)

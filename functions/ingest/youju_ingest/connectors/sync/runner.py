@@ -1,0 +1,196 @@
+"""One sync of one connector: its lease, its progress, and how it ended."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Literal
+from uuid import UUID
+
+from youju import logs
+from youju.db.connectors import ConnectorRecord, Connectors, Report, State, origin_of
+from youju.db.origins import HeldOrigin, Origins
+from youju.errors import UnavailableError, YoujuError
+from youju.runtime import Runtime
+from youju.text.names import storable
+from youju_ingest.connectors.base import Connector, Control, SyncCancelledError, SyncError
+from youju_ingest.connectors.http.client import Client
+from youju_ingest.connectors.s3.invocation import OutOfTimeError
+from youju_ingest.connectors.sync.loop import Sync
+
+Result = Literal["done", "busy", "unfinished"]
+
+LEASE_SECONDS = 15.0
+"""How long the connector of a killed process stays blocked."""
+_BEAT_SECONDS = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """One invocation's part in a sync that began at `since`. It `continues` unless it is the first."""
+
+    lease_seconds: float
+    since: float
+    continues: bool
+
+
+class Runner:
+    """`shutdown` tells a sync that the process stops, and another is to resume it, from one that was cancelled."""
+
+    def __init__(self, runtime: Runtime, shutdown: threading.Event | None = None) -> None:
+        self._runtime = runtime
+        self._connectors = Connectors(runtime.database)
+        self._origins = Origins(runtime.database)
+        self._shutdown = shutdown or threading.Event()
+
+    def run(
+        self,
+        connector: UUID,
+        control: Control,
+        *,
+        only_if_wanted: bool = True,
+        share: Share | None = None,
+        on_progress: Callable[[Report], None] = lambda _: None,
+    ) -> Result:
+        """After `busy` or `unfinished`, call again later. A failure is stored with the connector, not raised."""
+        record = self._connectors.get(connector)
+        if record is None or (only_if_wanted and not _is_wanted(record)):
+            return "done"
+        with self._origins.hold(origin_of(connector), share.lease_seconds if share else LEASE_SECONDS) as held:
+            if held is None:
+                return "busy"
+            if (record := self._connectors.get(connector)) is None:
+                held.forget()
+                return "done"
+            if only_if_wanted and not _is_wanted(record):
+                return "done"
+            return self._attend(record, held, control, share, on_progress)
+
+    def _attend(
+        self,
+        record: ConnectorRecord,
+        held: HeldOrigin,
+        control: Control,
+        share: Share | None,
+        on_progress: Callable[[Report], None],
+    ) -> Result:
+        earlier = record.report if share and share.continues else Report()
+        sync = Sync(self._runtime, record.knowledge, held, control, earlier)
+        self._connectors.start(record.id, earlier)
+        try:
+            with self._heartbeat(record, held, control, sync, on_progress), ExitStack() as resources:
+                connector = self._connector(record, control, share, resources)
+                sync.run(connector)
+            report = sync.report()
+            if report.failed and not report.added + report.updated + report.unchanged:
+                raise SyncError(f"No file could be read. {report.problems[0]}")
+        except (SyncCancelledError, KeyboardInterrupt) as stop:
+            if not self._shutdown.is_set():
+                self._end(record, held, "cancelled", sync)
+            if isinstance(stop, KeyboardInterrupt):
+                raise
+        except Exception as error:  # noqa: BLE001 (whatever stops a sync is shown with its connector)
+            # An outage after some progress, such as a throttled model, is no reason to give up a long sync.
+            if isinstance(error, OutOfTimeError) or (
+                share and isinstance(error, UnavailableError) and self._origins.take_advance(held.name)
+            ):
+                if self._connectors.report(record.id, sync.report()):
+                    self._connectors.request(record.id)
+                    return "unfinished"
+                self._end(record, held, "cancelled", sync)
+            else:
+                self._end(record, held, "failed", sync, error=_sentence(error))
+        else:
+            self._end(record, held, "ok", sync, bookmark=connector.bookmark)
+        return "done"
+
+    def _connector(
+        self, record: ConnectorRecord, control: Control, share: Share | None, resources: ExitStack
+    ) -> Connector:
+        """Each is imported when it is needed, with its libraries."""
+        client = resources.enter_context(closing(Client(self._runtime.settings.sync_allowed_hosts, control)))
+        match record.spec.type:
+            case "folder":
+                from youju_ingest.connectors.folder import FolderConnector
+
+                return FolderConnector(record, self._runtime.database)
+            case "history":
+                from youju_ingest.connectors.histories import HistoryConnector
+
+                return HistoryConnector(record.spec.target)
+            case "git":
+                from youju_ingest.connectors.git.connector import GitConnector
+
+                return GitConnector(record, client, resources)
+            case "site":
+                from youju_ingest.connectors.site.connector import SiteConnector
+
+                return SiteConnector(record, client, share.since if share else None)
+
+    @contextmanager
+    def _heartbeat(
+        self,
+        record: ConnectorRecord,
+        held: HeldOrigin,
+        control: Control,
+        sync: Sync,
+        on_progress: Callable[[Report], None],
+    ) -> Iterator[None]:
+        """Beside the sync, which one slow file can hold up: renews the lease, and hears of a cancellation."""
+        over = threading.Event()
+
+        def beat() -> None:
+            while not over.wait(_BEAT_SECONDS):
+                on_progress(report := sync.report())
+                with suppress(UnavailableError):
+                    goes_on = held.renew(LEASE_SECONDS) and self._connectors.report(record.id, report)
+                    if not goes_on or self._shutdown.is_set():
+                        control.cancelled.set()
+
+        thread = threading.Thread(target=beat, name="youju-heartbeat", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            over.set()
+            thread.join()
+
+    def _end(
+        self,
+        record: ConnectorRecord,
+        held: HeldOrigin,
+        state: State,
+        sync: Sync,
+        *,
+        error: str | None = None,
+        bookmark: str | None = None,
+    ) -> None:
+        """A sync that has lost its lease leaves the record to the one that holds it now."""
+        report = sync.report()
+        if held.renew(0):
+            self._connectors.end(record.id, state, report, error=error and storable(error), bookmark=bookmark)
+        logs.event(
+            "sync",
+            logging.WARNING if state == "failed" else logging.INFO,
+            knowledge=record.knowledge,
+            connector=record.name,
+            result=state,
+            error=error,
+            **{name: getattr(report, name) for name in ("added", "updated", "deleted", "failed", "embedded")},
+        )
+
+
+def _is_wanted(record: ConnectorRecord) -> bool:
+    return record.requested or record.state == "running" or record.is_due
+
+
+def _sentence(error: Exception) -> str:
+    if isinstance(error, SyncError):
+        return f"{error.message} Nothing was deleted."
+    if isinstance(error, YoujuError):
+        return error.message
+    if isinstance(error, OSError) and error.strerror:
+        return f"The sync could not use {error.filename or 'its temporary files'}: {error.strerror}."
+    logs.logger.exception("sync_failed")
+    return f"The sync failed unexpectedly ({type(error).__name__}). The log shows where, with YOUJU_LOG_LEVEL=info."

@@ -1,0 +1,63 @@
+import pytest
+
+from tests.support.hosts import Repository, Site
+from youju.db.catalog import Catalog
+from youju_ingest.connectors.base import Control
+from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
+from youju_ingest.connectors.site import visitor
+from youju_ingest.connectors.sync.runner import Runner
+from youju_ingest.connectors.targets import NewConnector, spec_of
+
+
+class Base:
+    """The knowledge base `kb`, and its connector that was added last."""
+
+    def __init__(self, runtime):
+        self.runtime, self.library, self.catalog = runtime, ConnectorLibrary(runtime), Catalog(runtime.database)
+
+    def add(self, target, *, is_tool=False, name=None, **options):
+        spec = spec_of(NewConnector(target=str(target), **options), local=True, is_tool=is_tool)
+        self.record = self.library.add("kb", spec, name)
+        return self
+
+    def follow(self, target, **options):
+        return self.add(target, **options).sync()
+
+    def sync(self, control=None):
+        assert Runner(self.runtime).run(self.record.id, control or Control(), only_if_wanted=False) == "done"
+        return self.info
+
+    @property
+    def info(self):
+        return ConnectorInfo.of(self.library.get(self.record.id))
+
+    @property
+    def ids(self):
+        return [source.id for source in self.catalog.sources("kb", limit=1000)[0]]
+
+    def source(self, source_id):
+        return self.catalog.source("kb", source_id)
+
+
+@pytest.fixture
+def runtime(make_runtime):
+    return make_runtime(sync_allowed_hosts="127.0.0.1")
+
+
+@pytest.fixture
+def base(runtime):
+    return Base(runtime)
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    monkeypatch.setattr(visitor, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(visitor, "_RETRY_SECONDS", (0, 0))
+    with Site(tmp_path / "site").serving() as served:
+        yield served
+
+
+@pytest.fixture
+def repository(tmp_path):
+    with Repository(tmp_path / "repository").serving() as served:
+        yield served
