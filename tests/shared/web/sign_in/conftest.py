@@ -1,0 +1,3 @@
+from tests.support.oidc import provider, team
+
+__all__ = ["provider", "team"]
