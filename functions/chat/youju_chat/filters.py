@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, tzinfo
 from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
 
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_ID_CHARS
@@ -33,6 +33,14 @@ def _moment(value: object) -> datetime | None:
     return moment.replace(year=min(max(moment.year, 1000), 9998))
 
 
+def _known_zone(name: str | None) -> str | None:
+    try:
+        return ZoneInfo(name).key if name else None
+    except (ValueError, KeyError, OSError):
+        raise ValueError("is no time zone: use an IANA name such as Asia/Shanghai") from None
+
+
+ZoneName = Annotated[str | None, AfterValidator(_known_zone)]
 Moment = Annotated[datetime | None, BeforeValidator(_moment)]
 _Value = Text | bool | int | FiniteFloat
 
@@ -62,10 +70,7 @@ class Filter(BaseModel):
 def zone(name: str | None, settings: Settings) -> tzinfo:
     """The zone that a request names, or else the configured one, or else the machine's."""
     if name:
-        try:
-            return ZoneInfo(name)
-        except (ValueError, KeyError, OSError):
-            raise InvalidRequestError(f"{name!r} is no time zone. Use an IANA name such as Asia/Shanghai.") from None
+        return ZoneInfo(name)
     if settings.timezone:
         return settings.timezone
     from tzlocal import get_localzone

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from youju.db.connection import Connection, Database, long_statements
+from youju.db.conversations import Conversations
 from youju.db.cursors import cursor_at, latest_first, position_of
 from youju.db.locked_base import LockedBase
 from youju.errors import KnowledgeNotFoundError, SourceNotFoundError
@@ -76,6 +77,7 @@ class Catalog:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.conversations = Conversations(database)
 
     def knowledge(self, names: Sequence[str] | None = None) -> list[KnowledgeInfo]:
         """Every base, or those of the names that exist."""

@@ -19,7 +19,7 @@ _IN_RANGE = f"""
     m.source = s.key AND (%(after)s::timestamptz IS NULL OR {_TIME} >= %(after)s)
         AND (%(before)s::timestamptz IS NULL OR {_TIME} < %(before)s)
 """
-# A conversation whose first or last message is in the range needs no look at the others.
+# Only a conversation that spans the whole range can have no message in it.
 _PAGE = f"""
     SELECT s.name, s.id, s.title, s.project, coalesce(s.created_at, s.dated_from), s.dated_until,
            (SELECT max(turn_index) + 1 FROM source_messages WHERE source = s.key), active.indexes, active.time, s.place

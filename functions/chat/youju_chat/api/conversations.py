@@ -9,11 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from youju.access import Caller
 from youju.db.catalog import Catalog
-from youju.db.conversations import Conversations
-from youju.errors import InvalidRequestError
 from youju.runtime import Runtime
 from youju.web.guard import AnyKey
-from youju_chat.filters import Filter, Moment, zone
+from youju_chat.filters import Filter, Moment, ZoneName, zone
 
 _NAMED_PROJECTS = 50
 
@@ -40,8 +38,8 @@ class ConversationList(BaseModel):
 class ConversationBrowser:
     """The listing that the route, the command and the MCP tool share."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
 
     def page(
         self,
@@ -53,7 +51,7 @@ class ConversationBrowser:
         cursor: str | None = None,
         limit: int = 100,
     ) -> ConversationList:
-        bases, conversations = self._bases(caller, knowledge), Conversations(self._runtime.database)
+        bases, conversations = self._bases(caller, knowledge), self._catalog.conversations
         after, before = dates.period(timezone)
         found, next_cursor = conversations.list(
             bases, project=project or None, after=after, before=before, cursor=cursor, limit=limit
@@ -66,21 +64,22 @@ class ConversationBrowser:
             notice=_unknown(project, projects),
         )
 
-    def require_project(self, caller: Caller, knowledge: Sequence[str] | None, project: str | None) -> None:
-        if project:
-            projects = Conversations(self._runtime.database).projects(self._bases(caller, knowledge))
-            if notice := _unknown(project, projects):
-                raise InvalidRequestError(notice)
+    def notice(self, caller: Caller, knowledge: Sequence[str] | None, project: str | None) -> str | None:
+        """For a project that does not exist, the names of those that do."""
+        return (
+            _unknown(project, self._catalog.conversations.projects(self._bases(caller, knowledge))) if project else None
+        )
 
     def _bases(self, caller: Caller, knowledge: Sequence[str] | None) -> Sequence[str] | None:
         if not knowledge:
             return caller.knowledge
-        Catalog(self._runtime.database).require(bases := caller.selection(knowledge))
+        self._catalog.require(bases := caller.selection(knowledge))
         return bases
 
 
 def router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["knowledge"])
+    browser = ConversationBrowser(Catalog(runtime.database))
 
     @routes.get("/conversations")
     def list_conversations(
@@ -89,14 +88,14 @@ def router(runtime: Runtime) -> APIRouter:
         project: str | None = None,
         after: Annotated[Moment, Query(description="With a message from this date or instant on")] = None,
         before: Annotated[Moment, Query(description="With a message before this date or instant")] = None,
-        timezone: Annotated[str | None, Query(description="The IANA zone in which dates are read")] = None,
+        timezone: Annotated[ZoneName, Query(description="The IANA zone in which dates are read")] = None,
         cursor: str | None = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     ) -> ConversationList:
         """The latest first, and last those without a date."""
         names = [name for listed in knowledge or () for name in listed.split(",") if name]
         dates, place = Filter(after=after, before=before), zone(timezone, runtime.settings)
-        return ConversationBrowser(runtime).page(caller, names, project, dates, place, cursor, limit)
+        return browser.page(caller, names, project, dates, place, cursor, limit)
 
     return routes
 

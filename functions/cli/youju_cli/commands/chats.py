@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from youju.access import LOCAL
+from youju.db.catalog import Catalog
 from youju.errors import InvalidRequestError
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson, Selection
@@ -31,7 +32,8 @@ def chats(
         raise InvalidRequestError("--after and --before take a date as 2026-11-01, or 2026-11-01T09:30.") from None
     with workspace.open_runtime() as runtime:
         timezone = zone(None, runtime.settings)
-        page = ConversationBrowser(runtime).page(LOCAL, knowledge, project, dates, timezone, limit=limit or _ALL)
+        browser = ConversationBrowser(Catalog(runtime.database))
+        page = browser.page(LOCAL, knowledge, project, dates, timezone, limit=limit or _ALL)
     if as_json:
         terminal.say_json(page.model_dump(mode="json"))
     elif page.notice:
