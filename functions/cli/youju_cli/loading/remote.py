@@ -140,7 +140,7 @@ class RemoteLibrary:
         plural, size = f"{batch[0].kind}s", sum(parcel.size for parcel in batch)
         body = {**options, plural: [parcel.record for parcel in batch]}
         started = time.monotonic()
-        reply = self._call("POST", f"{base}/{plural}", body, insist=len(batch) == 1)
+        reply = self.call("POST", f"{base}/{plural}", body, insist=len(batch) == 1)
         affordable = int(size * _BATCH_SECONDS / max(time.monotonic() - started, 0.01))
         self._batch_bytes = min(affordable, 2 * max(self._batch_bytes, size), _MOST_BYTES)
         if not isinstance(reply, dict) or len(reply.get("sources", ())) != len(batch):
@@ -155,7 +155,7 @@ class RemoteLibrary:
         """Hand a source to the service's queue, which has no time limit. None where the service has no bucket."""
         filename = f"youju-ingest/{hashlib.sha256(storable(parcel.id).encode()).hexdigest()[:32]}.json"
         try:
-            form = self._call("POST", f"{base}/uploads", {"filename": filename})
+            form = self.call("POST", f"{base}/uploads", {"filename": filename})
         except RemoteError as error:
             if error.http_status == 422:
                 return None
@@ -165,7 +165,7 @@ class RemoteLibrary:
         body, content_type = urllib3.encode_multipart_formdata({**form["fields"], "file": ("upload", file)})
         self._request("POST", form["url"], {"Content-Type": content_type}, body)
         for _ in range(_QUEUE_SECONDS):
-            state = self._call("GET", f"{base}/uploads/{filename}")
+            state = self.call("GET", f"{base}/uploads/{filename}")
             if state["status"] == "failed" or state["failed"]:
                 return parcel.outcome(status="failed", error=state["error"])
             if state["status"] == "indexed":
@@ -175,13 +175,13 @@ class RemoteLibrary:
 
     def _exists(self, path: str) -> bool:
         try:
-            return bool(self._call("GET", path))
+            return bool(self.call("GET", path))
         except RemoteError as error:
             if error.http_status == 404:
                 return False
             raise
 
-    def _call(self, method: str, path: str, body: object = None, *, insist: bool = True) -> Any:
+    def call(self, method: str, path: str, body: object = None, *, insist: bool = True) -> Any:
         headers = {**self._headers, "Content-Type": "application/json"}
         response = self._request(method, self._url + path, headers, None if body is None else _encode(body), insist)
         try:
