@@ -1,6 +1,5 @@
 import io
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 
 import docx
 import openpyxl
@@ -11,7 +10,7 @@ from docx.oxml import parse_xml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.files import PICTURE, document, pdf, read, refusal, saved, zipped
+from tests.support.files import document, pdf, read, refusal, saved, zipped
 from youju.sources import PAGE_BREAK, Document
 
 NAMESPACES = (
@@ -101,58 +100,6 @@ def test_empty_truncated_and_damaged_office_files_fail(name, make):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         cut = {part: archive.read(part)[: None if part == "_rels/.rels" else -20] for part in archive.namelist()}
     assert "damaged" in refusal(zipped(cut), name)
-
-
-def test_a_pdf_keeps_its_page_numbers_past_pages_without_text():
-    text = "The warranty lasts for two years from purchase."
-    manual = document(pdf([text], PICTURE, [], ["保修期为两年。"]), "misnamed.txt")
-    assert manual.paged
-    assert manual.text.split(PAGE_BREAK) == [text, "", "", "保修期为两年。"]
-
-
-def test_wrapped_lines_are_joined_and_radicals_become_characters():
-    lines = [
-        "注 意 事 项",
-        "本产品⾃购买之⽇起，在正常使⽤的情况下保",
-        "修⼀年，延⻓保修另收费。",
-        "The ﬁlter must be washed in warm water",
-        "every month.",
-    ]
-    assert document(pdf(lines), "a.pdf").text.split("\n") == [
-        "注意事项",
-        "本产品自购买之日起，在正常使用的情况下保修一年，延长保修另收费。",
-        "The filter must be washed in warm water every month.",
-    ]
-
-
-def test_a_stored_title_counts_only_if_the_first_page_shows_it():
-    assert document(pdf(["User manual"], trailer="/Info << /Title (Template1) >>"), "x200.pdf").title == "x200"
-
-
-ENCRYPTION = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}> >>"
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (pdf(PICTURE, PICTURE), "scanned"),
-        (pdf(PICTURE, ["Scanned by a phone"]), "scanned"),
-        (pdf([]), "no text"),
-        (pdf(["Secret"], trailer=ENCRYPTION), "encrypted"),
-        (pdf(["One"], ["Two"])[:-150], "truncated"),
-        (b"%PDF-1.4\nnonsense\n%%EOF", "damaged"),
-        (pdf(["本产品的保修期为两年，自购买之日起计算。"], named_characters=False), "garbled"),
-    ],
-    ids=["scan", "stamped scan", "blank", "encrypted", "truncated", "damaged", "unnamed characters"],
-)
-def test_an_unreadable_pdf_names_its_cause(content, cause):
-    assert cause in refusal(content, "a.pdf")
-
-
-def test_pdfs_can_be_read_from_many_threads():
-    texts = [f"Manual number {number}" for number in range(60)]
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(lambda text: document(pdf([text]), "a.pdf").text, texts)) == texts
 
 
 @pytest.fixture(scope="module")

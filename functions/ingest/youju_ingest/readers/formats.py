@@ -13,7 +13,7 @@ from functools import partial
 
 from youju.errors import YoujuError
 from youju.sources import Conversation, Document, Unread
-from youju_ingest.readers import archives, json_formats, limits
+from youju_ingest.readers import archives, limits
 from youju_ingest.readers.chats import cursor_export, cursor_transcript, specstory
 from youju_ingest.readers.documents import containers, html, mail, plain
 from youju_ingest.readers.documents.markup import asciidoc, markdown, notebook, rst
@@ -21,10 +21,12 @@ from youju_ingest.readers.documents.sheets import delimited
 from youju_ingest.readers.encodings import is_garbled
 from youju_ingest.readers.errors import NothingToIndexError, UnreadableError
 from youju_ingest.readers.files import File, Item
+from youju_ingest.readers.json_files import recognition
+from youju_ingest.readers.ocr import pictures
 
 _log = logging.getLogger(__name__)
 
-_BINARY = "This is a binary file in an unsupported format, such as a picture or a program."
+_BINARY = "This is a binary file in an unsupported format, such as a video or a program."
 _BINARY_SUFFIXES = {".pdf", ".docx", ".pptx", ".xlsx", ".doc", ".ppt", ".xls", ".odt", ".epub", ".zip", ".vscdb"}
 _TEXT_SUFFIXES = {".txt", ".md", ".markdown", ".csv", ".tsv", ".html", ".htm", ".json", ".jsonl"}
 
@@ -96,7 +98,7 @@ def _checked(item: Item) -> Item:
     if isinstance(item, Conversation) and not item.messages:
         return Unread(item.id, "skipped", "The conversation has no messages.", "conversation")
     if isinstance(item, Document) and not item.text.replace("\x00", "").strip():
-        return Unread(item.id, "failed", "The document is empty: it holds no text. Pictures of text need OCR first.")
+        return Unread(item.id, "failed", "The document is empty: it holds no text. For pictures in it, save it as PDF.")
     if isinstance(item, Document) and is_garbled(item.text):
         reason = "The text is garbled: it was saved in the wrong encoding. Export it again from the original, as UTF-8."
         return Unread(item.id, "failed", reason)
@@ -115,9 +117,11 @@ def _read(file: File, packing: _Packing) -> Iterable[Item]:
 
         return cursor_chats.read(file)
     if head.lstrip(b"\xef\xbb\xbf\r\n\t ").startswith(b"%PDF-") or (file.suffix == ".pdf" and b"%PDF-" in head):
-        from youju_ingest.readers.documents import pdf
+        from youju_ingest.readers.pdf import reader
 
-        return [pdf.read(file)]
+        return [reader.read(file)]
+    if pictures.recognises(head):
+        return [pictures.read(file)]
     if document := containers.read_binary(file, head):
         return [document]
     if mail.recognises(file):
@@ -139,8 +143,8 @@ def _read_text(file: File) -> Iterable[Item]:
     for markup in (notebook, rst, asciidoc):
         if markup.recognises(file, head):
             return [markup.read(file)]
-    if json_formats.recognises(file, head):
-        return json_formats.read(file)
+    if recognition.recognises(file, head):
+        return recognition.read(file)
     for chat in (cursor_export, specstory, cursor_transcript):
         if chat.recognises(head):
             return [chat.read(file)]

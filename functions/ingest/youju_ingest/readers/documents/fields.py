@@ -12,15 +12,19 @@ _KNOWN = {"title": "title", "url": "url", "productid": "product_id", "skuid": "s
 
 
 def described(document: Document, fields: Mapping[str, Any]) -> Document:
-    """Take the title, URL and date from the fields, and keep their other plain values as metadata."""
-    metadata = {
-        _KNOWN.get(plain_key(key), key): str(value).strip()
-        for key, value in fields.items()
-        if isinstance(value, str | int | float) and str(value).strip()
-    }
-    title, url = metadata.pop("title", document.title), metadata.pop("url", None)
-    date = _date(metadata.get("date", "")) or document.created_at
-    return replace(document, title=" ".join(title.split()), url=url, metadata=metadata, created_at=date)
+    """Take the title, URL and date from the fields, and keep their other plain values and lists as metadata."""
+    metadata = {_KNOWN.get(plain_key(key), key): value for key, raw in fields.items() if (value := _plain(raw))}
+    title, url = (metadata.pop(key) if isinstance(metadata.get(key), str) else None for key in ("title", "url"))
+    date = _date(str(metadata.get("date"))) or document.created_at
+    return replace(
+        document, title=" ".join((title or document.title).split()), url=url, metadata=metadata, created_at=date
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [text for item in value if not isinstance(item, list) and (text := _plain(item))]
+    return str(value).strip() if isinstance(value, str | int | float) else None
 
 
 def _date(text: str) -> datetime | None:

@@ -43,11 +43,13 @@ class Package:
     def related(self, part: str, kind: str) -> dict[str, str]:
         """The parts of one kind that a part refers to, by the id that it uses for them."""
         folder = posixpath.dirname(part)
-        return {
+        parts = {
             link.get("Id", ""): posixpath.normpath(posixpath.join(folder, unquote(link.get("Target", "")))).lstrip("/")
             for link in self._links(part, kind)
             if link.get("TargetMode") != "External"
         }
+        # Some programs list a drawing that they never write.
+        return {id: name for id, name in parts.items() if name in self or kind in ("officeDocument", "slide")}
 
     def addresses(self, part: str) -> dict[str | None, str]:
         """Where a part's hyperlinks lead, by id."""
