@@ -6,7 +6,18 @@ from typing import Annotated
 import typer
 
 from youju_cli import terminal
-from youju_cli.commands import chats, evaluate, ingest, insights, keys, knowledge, maintenance, questions, serve
+from youju_cli.commands import (
+    chats,
+    connectors,
+    evaluate,
+    ingest,
+    insights,
+    keys,
+    knowledge,
+    maintenance,
+    questions,
+    serve,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -35,6 +46,7 @@ def youju(
 
 app.command()(serve.serve)
 app.command()(ingest.ingest)
+app.command()(connectors.sync)
 app.command()(questions.ask)
 app.command()(questions.search)
 app.command()(chats.chats)
@@ -47,4 +59,5 @@ app.command()(maintenance.prune)
 app.command()(maintenance.backup)
 app.command()(maintenance.restore)
 app.add_typer(knowledge.app, name="knowledge")
+app.add_typer(connectors.app, name="connectors")
 app.add_typer(keys.app, name="keys")

@@ -4,7 +4,8 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_ingest.api import answers, base_readers, routes, uploads
+from youju_ingest.api import answers, base_readers, routes, selection, spring
+from youju_ingest.connectors import routes as connectors
 
 
 def routers(runtime: Runtime) -> list[APIRouter]:
@@ -12,6 +13,8 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         base_readers.router(runtime.database),
         routes.write_router(runtime),
         answers.router(runtime),
-        uploads.router(runtime),
+        connectors.router(runtime),
+        selection.router(),
+        spring.router(Catalog(runtime.database)),
         routes.catalog_router(Catalog(runtime.database)),
     ]
