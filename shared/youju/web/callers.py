@@ -13,6 +13,7 @@ from youju.errors import ForbiddenError, UnauthorizedError
 from youju.membership import Membership, names_of
 from youju.settings import Settings
 from youju.web.cookies import SIGN_IN, Cookies
+from youju.web.errors import NoKeyError
 from youju.web.origins import Provenance
 from youju.web.visitors import trusted_networks, visitor
 
@@ -45,9 +46,7 @@ class Callers:
             return caller
         if self._settings.oidc_issuer:
             return self._signed_in(request)
-        raise UnauthorizedError(
-            "This server needs a key, sent as `Authorization: Bearer KEY`. `youju keys create` makes one."
-        )
+        raise NoKeyError("This server needs a key, sent as `Authorization: Bearer KEY`. `youju keys create` makes one.")
 
     def count(self, request: Request, caller: Caller) -> None:
         """The visitor first: what they send beyond their own rate must not count against everyone else."""
@@ -68,7 +67,7 @@ class Callers:
     def _signed_in(self, request: Request) -> Caller:
         secret, home = self._cookies.of(request).get(SIGN_IN), self._cookies.home
         if not secret:
-            raise UnauthorizedError(f"Sign in at {home}/auth/login, or send a key as `Authorization: Bearer KEY`.")
+            raise NoKeyError(f"Sign in at {home}/auth/login, or send a key as `Authorization: Bearer KEY`.")
         # The EventSource routes are GETs that store a session and spend tokens.
         if request.method not in ("GET", "HEAD") or request.scope["path"].startswith(EVENT_SOURCE_ROUTES):
             self._cookies.require_own_page(request)

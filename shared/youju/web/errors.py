@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from youju import logs
-from youju.errors import InternalError, InvalidRequestError, StorageError, TooLargeError, YoujuError
+from youju.errors import InternalError, InvalidRequestError, StorageError, TooLargeError, UnauthorizedError, YoujuError
 from youju.text.names import storable
 
 _FAULTS_SHOWN = 3
@@ -30,6 +30,10 @@ class ErrorDetail(BaseModel):
 
 class ErrorBody(BaseModel):
     error: ErrorDetail
+
+
+class NoKeyError(UnauthorizedError):
+    """The request has no key at all, which Dify tells from a wrong one."""
 
 
 class _NoSuchRouteError(YoujuError):
@@ -71,7 +75,8 @@ def error_response(path: str, error: YoujuError, headers: Mapping[str, str] | No
     if path == "/retrieval":
         # Dify takes a 401 for a working endpoint, and would save a wrong key.
         status = 403 if status == 401 else status
-        body |= {"error_code": _DIFY_CODES.get(error.status, error.status), "error_msg": body["error"]["message"]}
+        code = 1001 if isinstance(error, NoKeyError) else _DIFY_CODES.get(error.status, error.status)
+        body |= {"error_code": code, "error_msg": body["error"]["message"]}
     response = JSONResponse(body, status, headers)
     if error.retry_after is not None:
         response.headers["Retry-After"] = str(error.retry_after)
