@@ -21,7 +21,9 @@ DAYS = {
     "|on Thursday of last week",
     "2026-01-05 2026-01-11": "this week|earlier this week|这周|本周|这个星期|這週",
     "2025-12-29 2026-01-04": "last week|the previous week|a week ago|上周|上个礼拜|上一周|一周前|the week of Dec 31",
-    "2025-12-22 2025-12-28": "the week before last|two weeks ago|a fortnight ago|上上周|两个星期前|12月24日那周",
+    "2025-12-27 2025-12-28": "two weekends ago|上上周末",
+    "2025-11-01 2025-12-31": "a month and a half ago|一个半月前",
+    "2025-12-22 2025-12-28": "大上周|the week before last|two weeks ago|a fortnight ago|上上周|两个星期前|12月24日那周",
     "2026-01-03 2026-01-04": "last weekend|over the weekend|this past weekend|上周末|上个周末",
     "2025-12-29 2025-12-31": "early last week|at the start of last week|上周初|上周一到周三|Dec 29-31|12月29到31号",
     "2026-01-01 2026-01-31": "this month|in January|这个月|本月|1月|今年一月份|in 2026-01",
@@ -96,6 +98,8 @@ NOT_DATES = [
     "下周三和明天有什么安排",
     "升级到 3.12 之后端口 8080 不通",
     "一周三次够吗",
+    "What lived 505 million years ago?",
+    pytest.param("上" * 16_000, id="one character over and over"),
 ]
 
 
@@ -125,6 +129,7 @@ def test_other_numbers_and_words_are_no_dates(text):
         ("3月份的预算昨天怎么说的", "昨天", "3月份的预算怎么说的"),
         ("Last week, what broke in 2 places?", "Last week", "what broke in 2 places?"),
         ("Summarise yesterday's chat on the March budget", "yesterday", "Summarise chat on the March budget"),
+        ("What did I recently read on 3 June?", "3 June", "What did I recently read?"),
         ("our November chat", "November", "our chat"),
         ("last week 聊的 Redis", "last week", "聊的 Redis"),
     ],

@@ -38,7 +38,7 @@ _LEAD = (
     r"|(?:大[概约])?(?<![现正存])在|大[概约]"
 )
 _TAIL = (
-    r"'s\b| so far\b| (?:at|around) \d[\d:]* ?[ap]m\b|[\d一二两三四五六七八九十]{1,2}点[半多钟]?"
+    r"'s\b| (?:so far|or so)\b|早些时候| (?:at|around) \d[\d:]* ?[ap]m\b|[\d一二两三四五六七八九十]{1,2}点[半多钟]?"
     r"| ?(?:那天|当天|那会儿?|期间|之间|左右|前后|的?时候|里(?!程)|之?内(?![存容部网核]))?的?"
 )
 
@@ -72,7 +72,7 @@ def find_date_range(text: str, now: datetime) -> DateRange | None:
     Of several times, one counted from now is taken first: in "yesterday's chat on the March budget" it dates the chat.
     """
     plain = text.translate(_PLAIN)
-    found = sorted(_periods(plain, now), key=lambda each: not any(term.is_relative for term in each[0].terms))
+    found = sorted(_periods(plain, now), key=lambda each: min(term.vagueness for term in each[0].terms))
     for mention, period in found:
         first, last, start, end = _opened(plain, mention, period, now)
         if (start is None or start <= now) and _before(_RECURS, plain, mention.start) is None:
@@ -118,7 +118,7 @@ def _link(text: str, first: _Mention, second: _Mention) -> str | None:
 
 def _range(first: list[Term], last: list[Term], now: datetime) -> Period | None:
     """The end that says more is placed first, and the other as near to it as can be: "March to May 2025"."""
-    cycles = [-1 if terms[0].cycle is None or terms[0].is_relative else terms[0].cycle for terms in (first, last)]
+    cycles = [-1 if terms[0].cycle is None or terms[0].over else terms[0].cycle for terms in (first, last)]
     if cycles[1] < cycles[0]:
         end = resolve(last, now)
         start = end and resolve(first, end.start)

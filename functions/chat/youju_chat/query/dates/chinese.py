@@ -9,7 +9,7 @@ from youju_chat.query.dates import periods
 from youju_chat.query.dates.periods import FEW, Term, Unit, ago, days, months, part, past, relative, weekdays, year
 from youju_chat.query.dates.rules import DAY, MONTH, YEAR, Rule
 
-_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2}
+_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2, "俩": 2}
 _UNITS = {
     **dict.fromkeys(("小时", "钟头"), Unit.HOUR),
     **dict.fromkeys(("天", "日"), Unit.DAY),
@@ -27,16 +27,16 @@ _TIMES_OF_DAY = {
     **dict.fromkeys(("傍晚", "晚上", "夜里", "深夜", "晚", "夜"), periods.NIGHT),
 }
 
-_NUMERAL = "[一二两三四五六七八九十]"
+_NUMERAL = "[一二两俩三四五六七八九十]"
 _FIRST = r"(?<![\d.a-z第一二两三四五六七八九十百千])"
 _COUNT = rf"(\d{{1,3}}(?:[-~到至]\d{{1,3}})?|{_NUMERAL}{{1,3}}|好?几|十几|半)"
-_UNIT = " ?(?:个?多|个)? ?(小时|钟头|天|周|星期|礼拜|(?<=[个多])月|季度|年)多?"
+_UNIT = " ?(?:个?多|个)? ?(小时|钟头|天|周|星期|礼拜|(?<=[个多两俩])月|季度|年)多?"
 _MONTH = rf"({MONTH}|十[一二]?|[一二三四五六七八九])"
 _DAY = rf"({DAY}|三十一?|二?十[一二三四五六七八九]?|[一二三四五六七八九])"
 _TO = " ?[-~到至] ?"
 _WEEK = "(?:周(?![期边围年岁])|星期|礼拜)"
 _WEEKDAY = r"([一二三四五六1-6](?![\d起直共些个次样般下条种篇])|日(?![志报常程历])|天(?![气天猫])|末)"
-_WHICH = "((?<![以线网加马晚早])上+|(?<![以线一])下+|这|(?<![版脚成基日文样副根资])本)一?个?"
+_WHICH = "((?<![以线网加马晚早])(?:大|上{0,2})上|(?<![以线一])下{1,3}|这|(?<![版脚成基日文样副根资])本)一?个?"
 
 
 def _number(word: str) -> int:
@@ -53,7 +53,7 @@ def _stretch(count: str, name: str) -> tuple[Unit, int, int]:
     unit = _UNITS[name]
     if count == "半":
         return {Unit.YEAR: (Unit.MONTH, 6, 6), Unit.MONTH: (Unit.DAY, 12, 18)}.get(unit, (unit, 0, 1))
-    if "几" in count:
+    if "几" in count or count == "些":
         return (unit, 11, 19) if "十" in count else (unit, *FEW)
     numbers = [_number(word) for word in re.findall(r"\d+|.?十.?|[^-~到至]", count)]
     return unit, min(numbers), max(numbers)
@@ -65,7 +65,7 @@ def _past(match: re.Match[str]) -> list[Term]:
 
 
 def _offset(which: str) -> int:
-    return which.count("下") - which.count("上")
+    return which.count("下") - which.count("上") - which.count("大")
 
 
 def _weekday(name: str) -> Term:
@@ -104,16 +104,17 @@ RULES = [
         f"{_FIRST}(?<!提前)(?<!至少){_COUNT}{_UNIT}[以之]?前(?![端台往提])",
         lambda m: [ago(*_stretch(m[1], m[2]))],
     ),
+    Rule(f"{_FIRST}(一|两)个?半月[以之]?前", lambda m: [ago(Unit.MONTH, _number(m[1]), _number(m[1]) + 1)]),
     Rule(f"(?:最近|过去|(?<![将接附])近)的?这? ?{_COUNT}{_UNIT}(?:以?[内来]|之内)?", _past),
-    Rule(f"这(两三?|几|半|[三四五六七八九十]|\\d{{1,2}}){_UNIT}(?:以?来)?", _past),
+    Rule(f"这(两三?|几|些|半|[三四五六七八九十]|\\d{{1,2}}){_UNIT}(?:以?来)?", _past),
     Rule(f"{_FIRST}{_COUNT}{_UNIT}(?:以来|之?内(?=[我咱]?们?都?(?:聊|讨论)))", _past),
     Rule(
-        f"(?<![的提目])前(两三?|几|些){_UNIT}",
+        f"(?<![的提目])前(两三?|几|些)(?!个?季){_UNIT}",
         lambda m: [ago(_UNITS[m[2]], 1, FEW[1] + 1 if m[1] in "几些" else 2 + 2 * (m[2] == "天"))],
     ),
     Rule(
         "(?<!最)(?:最近(?![邻最]|的?一[次个条家])|近期|近来|近日|前不久|不久前|[前这]一?(?:段时间|阵子)|前些日子)",
-        lambda _: [past(Unit.DAY, periods.RECENT_DAYS)],
+        lambda _: [periods.RECENTLY],
     ),
     Rule(rf"{_FIRST}({YEAR}|二[零〇][零〇一二三四五六七八九]{{2}}) ?年度?", lambda m: [year(_number(m[1]))]),
     Rule(rf"{_FIRST}([12]\d) ?年", lambda m: [year(2000 + int(m[1]))], "company"),

@@ -81,7 +81,7 @@ def _weekday(name: str) -> Term:
 def _which(word: str, term: Term) -> list[Term]:
     if word.lower() == "next" and term.cycle is not None:
         return [relative(term.cycle, 1), term]
-    return [replace(term, over=word.lower() != "this", is_relative=True)]
+    return [replace(term, over=word.lower() != "this", vagueness=0)]
 
 
 def _offset(word: str) -> int:
@@ -94,7 +94,7 @@ _RULES = [
     Rule("tomorrow", lambda _: [relative(Unit.DAY, 1)]),
     Rule("day before yesterday", lambda _: [relative(Unit.DAY, -2)]),
     Rule("the other (day|week)", lambda m: [relative(Unit[m[1].upper()], -7 if m[1].lower() == "day" else -3, -1)]),
-    Rule("(?<!most )(?<!least )recent(?:ly| days| weeks)?|lately", lambda _: [past(Unit.DAY, periods.RECENT_DAYS)]),
+    Rule("(?<!most )(?<!least )recent(?:ly| days| weeks)?|lately", lambda _: [periods.RECENTLY]),
     Rule("tonight", lambda _: [relative(Unit.DAY, 0), periods.NIGHT]),
     Rule(
         f"(this|last) ({'|'.join(_TIMES_OF_DAY)})",
@@ -102,14 +102,20 @@ _RULES = [
     ),
     Rule(f"({'|'.join(_TIMES_OF_DAY)})", lambda m: [_TIMES_OF_DAY[m[1].lower()]], "company"),
     Rule(
-        "(this|current|(?<!the )last|previous|prior|next) (week|month|quarter|year)(?! of )",
+        "(this|current|(?<!the )last|previous|prior|next) (?:calendar )?(week|month|quarter|year)(?! of )",
         lambda m: [relative(Unit[m[2].upper()], _offset(m[1]))],
     ),
     Rule("(week|month|quarter|year) before last(?: \\1)?", lambda m: [relative(Unit[m[1].upper()], -2)]),
     Rule("(week|month|year)[- ]to[- ]date", lambda m: [relative(Unit[m[1].upper()], 0)]),
-    Rule(rf"(?:({_COUNT}) )?{_UNIT}s?(?: or so)? ago", lambda m: [ago(*_stretch(m[1], m[2]))]),
+    Rule(rf"({_COUNT}) {_UNIT}s?(?: or so)? ago", lambda m: [ago(*_stretch(m[1], m[2]))]),
     Rule(rf"({_COUNT}) {_UNIT}s? back", lambda m: [ago(*_stretch(m[1], m[2]))]),
     Rule(rf"(?:a|one) {_UNIT} or two (?:ago|back)", lambda m: [ago(*_stretch("1 or 2", m[1]))]),
+    Rule(
+        rf"({_COUNT}) {_UNIT}s? and a half ago",
+        lambda m: [ago(*_stretch(f"{_count(m[1])[0]} or {_count(m[1])[0] + 1}", m[2]))],
+    ),
+    Rule(rf"({_NUMBER}) {_WEEKDAY}s ago", lambda m: [relative(Unit.WEEK, -_count(m[1])[0]), _weekday(m[2])]),
+    Rule("earlier in the (day|week|month|year)", lambda m: [relative(Unit[m[1].upper()], 0)]),
     Rule("half a year ago", lambda _: [ago(Unit.MONTH, 5, 7)]),
     Rule(rf"(?:last|past) (few|several|couple(?: of)?) {_UNIT}s(?! of | before )", _past),
     # Without "the" or a preposition, "last" is what a battery does.

@@ -5,13 +5,12 @@ within the one before.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from enum import IntEnum
 from itertools import pairwise
 from typing import NamedTuple
 
-RECENT_DAYS = 30
 FEW = (2, 6)
 """The least and the most that "a few" stands for."""
 
@@ -42,13 +41,14 @@ class Term:
     """A term that recurs, as March does, has a `cycle` and picks from one. Others pick from the present instant.
 
     With `over`, as in "last March", an occurrence that is still running does not count.
+    `vagueness` orders the times of one question: 0 is counted from now, 1 is on the calendar, and 2 is "recently".
     """
 
     unit: Unit
     pick: Callable[[Period], Period]
     cycle: Unit | None = None
     over: bool = False
-    is_relative: bool = False
+    vagueness: int = 1
 
 
 def shifted(moment: datetime, unit: Unit, count: int) -> datetime:
@@ -80,7 +80,7 @@ def relative(unit: Unit, first: int, last: int | None = None) -> Term:
         end = containing(now.start, unit, first if last is None else last).end
         return Period(containing(now.start, unit, first).start, end)
 
-    return Term(unit, pick, is_relative=True)
+    return Term(unit, pick, vagueness=0)
 
 
 def ago(unit: Unit, least: int, most: int) -> Term:
@@ -96,7 +96,7 @@ def past(unit: Unit, count: int) -> Term:
         grain = max(unit, Unit.DAY)
         return Period(containing(shifted(now.start, unit, -count), grain).start, containing(now.start, grain).end)
 
-    return Term(Unit.PART, pick, is_relative=True)
+    return Term(Unit.PART, pick, vagueness=0)
 
 
 def year(number: int) -> Term:
@@ -159,6 +159,7 @@ def hours(first: int, end: int) -> Term:
 
 MORNING, NOON, AFTERNOON, NIGHT = hours(0, 12), hours(11, 14), hours(12, 19), hours(17, 30)
 WEEKEND = weekdays(5, 2)
+RECENTLY = replace(past(Unit.DAY, 30), vagueness=2)
 
 
 def part(index: int, of: int, cycle: Unit = Unit.PART) -> Term:
