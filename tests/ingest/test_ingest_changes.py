@@ -38,6 +38,7 @@ def test_a_new_date_embeds_nothing_and_a_touch_changes_nothing(runtime):
     assert written(modified_at=day(5)) == ("added", 1, "2025-03-05")
     assert written(modified_at=day(9)) == ("unchanged", 0, "2025-03-05")
     assert written(modified_at=day(2)) == ("unchanged", 0, "2025-03-02")
+    assert written(url="https://example.com/a") == ("updated", 0, "2025-03-02")
     assert written(created_at=day(20), modified_at=day(1)) == ("updated", 0, "2025-03-20")
 
 
@@ -62,6 +63,8 @@ def test_a_message_without_a_time_takes_that_of_its_turn(runtime):
 def test_a_moved_file_reuses_its_vectors(runtime):
     write(runtime, Document("old/a.md", "some text", "A"))
     assert write(runtime, Document("new/a.md", "some text", "A"))[0].embedded == 0
+    write(runtime, Document("old/b.txt", "named after its file", "b"))
+    assert write(runtime, Document("old/c.txt", "named after its file", "c"))[0].embedded == 0
 
 
 def test_an_older_copy_from_a_file_replaces_nothing(runtime):

@@ -17,7 +17,7 @@ from youju_cli.postgres import backup
 from youju_cli.postgres.server import EmbeddedServer
 
 
-def test_released_sources_are_dated_filtered_listed_and_unchanged(tmp_path):
+def test_released_sources_are_dated_filtered_listed_and_not_embedded_again(tmp_path):
     server = EmbeddedServer(tmp_path)
     backup.restore(server, Path(__file__).parents[1] / "data/0003.dump")
     with server:
@@ -41,7 +41,8 @@ def test_released_sources_are_dated_filtered_listed_and_unchanged(tmp_path):
         same = Document("kettles/k2", manual.text, manual.info.title, manual.info.url, manual.metadata)
         messages = tuple(Message(each.id, each.role, each.content, chat.info.created_at) for each in chat.messages)
         timed = Conversation("queue", messages, chat.info.title, "shop", chat.info.created_at, keep_newer=True)
-        assert write(runtime, same, knowledge="产品文档")[0].status == "unchanged"
+        assert write(runtime, same, knowledge="产品文档")[0].embedded == 0
+        assert catalog.source("产品文档", "kettles/k2").info.created_at == manual.info.created_at
         assert write(runtime, timed, knowledge="Bob's notes")[0].status == "updated"
         assert runtime.embedder.embedded == 0
         database.release()

@@ -16,8 +16,13 @@ from youju.sources import Conversation, Document, Pairing, Source, Strategy, Unr
 
 _CONTENT = (
     *("kind", "title", "url", "project", "metadata", "created_at", "text", "syntax", "paged"),
-    *("strategy", "pairing", "fingerprint", "recipe", "nodes", "dated_from", "dated_until", "modified_at", "warning"),
+    *("strategy", "pairing", "fingerprint", "recipe", "nodes", "modified_at", "warning"),
 )
+# A document that states no date keeps its age for as long as it keeps its text.
+_DATE = """
+    CASE WHEN excluded.text = sources.text AND coalesce(excluded.created_at, sources.created_at) IS NULL
+    THEN least(sources.{0}, excluded.{0}) ELSE excluded.{0} END
+"""
 _UNREAD = "error IS NOT NULL AND nodes = 0"
 
 
@@ -166,10 +171,12 @@ def _store(base: LockedBase, versions: Sequence[Version], generation: int, origi
     yielding = [source.id for source in sources if isinstance(source, Conversation) and source.keep_newer]
     stored = base.connection.execute(
         f"""
-        INSERT INTO sources (knowledge, generation, origin, id, {", ".join(_CONTENT)})
-        SELECT %s, %s, %s, id, {", ".join(_CONTENT)} FROM json_populate_recordset(NULL::sources, %s::json)
+        INSERT INTO sources (knowledge, generation, origin, id, dated_from, dated_until, {", ".join(_CONTENT)})
+        SELECT %s, %s, %s, id, dated_from, dated_until, {", ".join(_CONTENT)}
+        FROM json_populate_recordset(NULL::sources, %s::json)
         ON CONFLICT (knowledge, id) DO UPDATE
         SET generation = excluded.generation, origin = excluded.origin, error = NULL,
+            dated_from = {_DATE.format("dated_from")}, dated_until = {_DATE.format("dated_until")},
             updated_at = clock_timestamp(), {", ".join(f"{column} = excluded.{column}" for column in _CONTENT)}
         WHERE (excluded.modified_at < sources.modified_at AND excluded.id = ANY(%b::text[])) IS NOT TRUE
         RETURNING id, key, xmax = 0 AS is_new

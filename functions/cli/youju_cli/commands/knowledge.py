@@ -87,7 +87,12 @@ def _show_sources(catalog: Catalog, name: str, as_json: bool) -> None:
         terminal.say_json({"sources": [asdict(source) for source in sources]})
     else:
         rows = (
-            (source.id, source.title, source.nodes, f"failed: {source.error}" if source.error else source.status)
+            (
+                source.id,
+                source.title,
+                source.nodes,
+                ": ".join(filter(None, [source.status, source.error or source.warning])),
+            )
             for source in sources
         )
         terminal.say_table(("Id", "Title", "Nodes", "Status"), rows)

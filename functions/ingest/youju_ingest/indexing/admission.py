@@ -87,8 +87,7 @@ def fingerprint(source: Source, strategy: Strategy, pairing: Pairing) -> bytes:
         messages = [(message.id, message.role, message.content) for message in source.messages]
         content = (messages, source.project, source.created_at and source.created_at.timestamp(), strategy, pairing)
         times = [message.created_at for message in source.messages]
-    # Left out where there are none, so that what was stored before it had dates still counts as unchanged.
-    content += tuple(time.timestamp() for time in times if time)
+    content += tuple(time and time.timestamp() for time in times)
     return sha256(json.dumps((CHUNKER_VERSION, source.title, content), sort_keys=True).encode()).digest()
 
 

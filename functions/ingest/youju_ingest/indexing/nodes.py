@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import blake2b
+from pathlib import PurePosixPath
 from typing import Any
 
 from llama_index.core.schema import TextNode
@@ -17,7 +18,7 @@ from youju_ingest.indexing.chunks import Chunker
 from youju_ingest.indexing.turns import Turn, pair
 
 # Raised whenever the same source would give other nodes or terms, so that writing it again rebuilds them.
-CHUNKER_VERSION = 1
+CHUNKER_VERSION = 2
 
 # Every node repeats these, so they are kept short. Results take their message ids from the stored turn.
 _MESSAGE_IDS = 32
@@ -78,13 +79,16 @@ def _document_metadata(document: Document) -> dict[str, Any]:
 
 def _document_drafts(document: Document, chunker: Chunker) -> Iterator[_Draft]:
     outline = Outline()
+    # A file's name is for keyword search. Kept out of the vectors, it can change without any being made anew.
+    file = PurePosixPath(document.id.rpartition("#")[0] or document.id)
+    title = [] if file.suffix and document.title in (file.stem, file.name) else [document.title]
     for page, text in enumerate(document.text.split(PAGE_BREAK), 1) if document.paged else [(None, document.text)]:
         if document.syntax == "markdown":
             sections = list(outline.sections(text))
         else:
             sections = [Section((), (Block("code" if document.syntax == "code" else "prose", text),))]
         for section in sections:
-            label, reserved = chunker.label([document.title, *section.headings])
+            label, reserved = chunker.label([*title, *section.headings])
             path = " > ".join(heading for heading in section.headings if heading != document.title)
             for chunk in chunker.split(section.blocks, reserved):
                 yield _Draft(chunk, label, {"kind": "chunk", "section": path or None, "page": page})
