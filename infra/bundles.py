@@ -30,6 +30,7 @@ UNUSED_FILES = (
     "botocore/data/*/*/examples-1.json",
     "llama_index/core/_static",
     "numpy/f2py",
+    "olefile/olefile2.py",  # Python 2, which does not compile.
     "opencc/clib/bin",
     "PIL/_avif.*",
     "pillow.libs/libavif-*",
@@ -74,6 +75,7 @@ CHAT = Bundle(
         *_SHARED,
         "authlib",
         "cn2an",
+        "httpx2",
         "joserfc",
         "markdown-it-py",
         "mcp",
@@ -104,6 +106,6 @@ INGEST = Bundle(
         "selectolax",
         "zstandard",
     ),
-    left_out=("youju/providers/local",),
+    left_out=("youju/providers/local", "youju/oidc.py"),
 )
 BUNDLES = (CHAT, INGEST)
