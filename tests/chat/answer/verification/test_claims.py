@@ -45,6 +45,12 @@ def test_a_marker_without_a_source_supports_nothing():
     assert outline("It is white [3].") == [("It is white.", [3], "unsupported")]
 
 
+def test_the_writers_own_numbering_and_the_askers_brand_are_no_findings():
+    answer = "**Step 5:** Open Lamps.com [1].\n第 6 步：(7) 充电 [1]。\n\n| 8 | Charge for 9 hours [1] |"
+    claims = check_claims(answer, [LAMP], question="How do I use Lamps.com?")
+    assert [claim.missing for claim in claims] == [[], [], ["9 hours"]]
+
+
 def test_code_is_one_claim_and_may_repeat_the_question():
     answer, sources = (
         "Write:\n```toml\nlocal_port = 8080\nids = rows[1]\n```\n[1]",

@@ -1,5 +1,6 @@
 """An answer's statements with their verdicts and quotes."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,9 @@ from youju_chat.schemas import Claim
 
 if TYPE_CHECKING:
     from youju.providers.base import Embedder
+
+# The writer's own numbering: "Step 2:", 第 2 步：, "(2)", a table's first column.
+_NUMBERING = re.compile(r"^\**(?:[^\W\d]{2,8} ?\d|第 ?\d ?\w)\**[:：]|^\| *\d{1,2} *\||[(（]\d[)）]")
 
 
 def check_claims(
@@ -45,7 +49,7 @@ def _claim(
     if statement.is_code:
         missing = Literals(statement.text.partition("\n")[2].rstrip("`~ \n")).missing_from([*held, asked])
     else:
-        sentence = Excerpt(statement.text)
+        sentence = Excerpt(_NUMBERING.sub(" ", statement.text))
         missing = sentence.literals.missing_from(held, asked) or misplaced(sentence, sources)
     judged = judgement.verdict if judgement else None
     proof = verbatim(judgement.quote, sources) if judgement else None

@@ -21,6 +21,7 @@ _TOKEN = re.compile(r"(?:(?<![\w-])--?(?=[A-Za-z]))?[A-Za-z\d]++(?:[-_.@]++[A-Za
 _IDENTIFIER = re.compile(
     r"^--|^-[a-z]$|^[A-Za-z]+[_.]?\d|^[A-Z]+-\d|[_@]|^[a-z]{2,}[A-Z]|^\d+\.\d+\.\d|[A-Za-z]{2}\.[a-z]{2}|\d[A-Za-z]+\d\d[A-Za-z\d]{2}"
 )
+_BRAND = re.compile(r"[A-Za-z.]+")
 _PRICE = re.compile(r"(?:usd|rmb|cny|eur|gbp)[\d.]+", re.IGNORECASE)
 _PHONE = re.compile(
     r"(?<![\w.-])(?:\(\d{2,4}\) ?|\d{3,4}[- ])\d{3,4}[- ]\d{4}(?![\w-])|(?<!\w)0\d{2,3}-\d{7,8}", re.ASCII
@@ -55,11 +56,14 @@ class Literals:
         """This text's literals that no source holds, as it spells them.
 
         Code may also repeat what was `asked`, since an example is rightly adapted to the asker's own names and values.
+        So may a name like Node.js, which a source about it need not spell out.
         """
         with_question = [*sources, asked] if asked else sources
         missing = [date.text for date in self.dates if not any(source._has_date(date) for source in sources)]
         missing += (time.text for time in self.times if not any(source._has_time(time) for source in sources))
-        missing += (name for name in self.identifiers if not any(source.has_name(name) for source in sources))
+        for name in self.identifiers:
+            if not any(source.has_name(name) for source in (with_question if _BRAND.fullmatch(name) else sources)):
+                missing.append(name)
         missing += (word for word in self._code if not any(source.has_name(word) for source in with_question))
         missing += (amount.text for amount in self.amounts if self._is_missing(amount, sources))
         return list(dict.fromkeys(missing))
