@@ -38,7 +38,7 @@ def export(questions: Iterable[LoggedQuestion], form: Format) -> Iterator[str]:
 def _record(logged: LoggedQuestion) -> dict[str, str | list[str] | None]:
     """`source` is what should answer the question, as far as is known: a downvoted answer's sources are not that."""
     source = [logged.curated] if logged.curated else [] if logged.rating == "down" else logged.cited
-    known = {"source": source, "asked_at": logged.asked_at.isoformat(timespec="seconds")}
+    known: dict[str, str | list[str]] = {"source": source, "asked_at": logged.asked_at.isoformat(timespec="seconds")}
     return {name: known[name] if name in known else getattr(logged, name) for name in _COLUMNS}
 
 

@@ -69,7 +69,8 @@ def features(asked: Wording, known: Wording, embedder: "Embedder") -> dict[str, 
     terms, known_terms = _terms(asked.text), _terms(known.text)
     extra = _size(term for term in terms if not _is_among(term, known_terms))
     lacking = _size(term for term in known_terms if not _is_among(term, terms))
-    frames = SequenceMatcher(None, *(_TOKEN.findall(normalise(each.text).lower()) for each in (asked, known)))
+    tokens, known_tokens = (_TOKEN.findall(normalise(each.text).lower()) for each in (asked, known))
+    frames = SequenceMatcher(None, tokens, known_tokens)
     edits = sum(kind != "equal" for kind, *_ in frames.get_opcodes())
     return signals | {
         "same terms": extra + lacking < 1,

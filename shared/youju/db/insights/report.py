@@ -117,13 +117,15 @@ class Reports:
             connection.execute("SET LOCAL jit = off; SET LOCAL work_mem = '32MB'")
             days = self._by_day(connection)
             votes = dict(self._rows(connection, f"SELECT rating, count(*) FROM {_RATED} GROUP BY rating"))
+            gaps, total_gaps = self._gaps(connection)
             return Report(
                 sum(day.answered + day.clarify + day.refused for day in days),
                 sum(day.answered for day in days),
                 votes.get("up", 0),
                 votes.get("down", 0),
                 days,
-                *self._gaps(connection),
+                gaps,
+                total_gaps,
                 self._downvoted(connection),
                 *self._sources(connection),
             )
