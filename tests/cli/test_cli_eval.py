@@ -5,6 +5,7 @@ import json
 import pytest
 
 from youju.db.catalog import Catalog
+from youju.db.keys import Keys
 from youju.db.sessions import Sessions
 from youju.sources import Document, Unread
 from youju_ingest.service import IngestService
@@ -66,3 +67,12 @@ def test_calibration_mends_a_bad_threshold_and_saves_only_on_request(evaluate, d
     assert catalog.gate_threshold() == calibration["threshold"]
     assert evaluate(questions, "--json").json["misses"] == []
     evaluate(ANSWERABLE, "--calibrate").failed_with("unanswerable")
+
+
+def test_a_deployed_service_is_graded_like_a_local_one(evaluate, serve, runtime, database):
+    questions = [ANSWERABLE[0], ANSWERABLE[1] | {"source": "scan.pdf"}, ANSWERABLE[2] | {"source": "kettle.md"}]
+    url, (key, _) = serve(runtime), Keys(database).create("grader", "chat")
+    remote = evaluate(questions, "--json", "--url", url, YOUJU_API_KEY=key, YOUJU_DATABASE_URL="unused").succeeded()
+    assert remote.json == evaluate(questions, "--json").json
+    assert Sessions(database).page(None, 10)[0] == []
+    evaluate(questions, "--url", url).failed_with("YOUJU_API_KEY")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from youju.errors import InvalidRequestError
 from youju_cli.evaluation.calibration import calibrate
 from youju_cli.evaluation.questions import Question, read_questions
-from youju_cli.evaluation.trials import Figures, Miss, Trial
+from youju_cli.evaluation.results import Figures, Miss, Result
 
 QUESTIONS = [Question("保修期是多久，能延长吗？", ("说明书.md", "faq.md"), ("两年",)), Question("谁赢了世界杯？")]
 
@@ -50,27 +50,27 @@ def test_a_faulty_question_file_is_explained(tmp_path, text, message):
 
 def answered(number, score, right):
     question = Question(f"question {number}", ("a",) if right else ())
-    return Trial(question, True, right, score, 0, None if right else Miss("passed the gate", ""))
+    return Result(question, True, right, score, 0, None if right else Miss("passed the gate", ""))
 
 
 def test_the_threshold_falls_in_the_gap_and_is_judged_on_other_questions():
-    trials = [answered(number, 0.8 if number < 10 else 0.2, number < 10) for number in range(20)]
-    calibration = calibrate(trials, 0.3, former_threshold=0.1)
+    results = [answered(number, 0.8 if number < 10 else 0.2, number < 10) for number in range(20)]
+    calibration = calibrate(results, 0.3, former_threshold=0.1)
     assert (calibration.threshold, calibration.fitted_on) == (0.5, 10)
     assert (calibration.before.wrong_answers, calibration.after.wrong_answers) == (5, 0)
     assert (calibration.after.right_answers, calibration.after.right_refusals) == (5, 5)
 
 
 def test_an_unreachable_error_rate_is_said_to_be_so():
-    trials = [answered(number, 0.2 if number < 10 else 0.8, number < 10) for number in range(20)]
+    results = [answered(number, 0.2 if number < 10 else 0.8, number < 10) for number in range(20)]
     with pytest.raises(InvalidRequestError, match="--error-rate"):
-        calibrate(trials, 0.1, 0.5)
+        calibrate(results, 0.1, 0.5)
 
 
 @given(st.lists(st.tuples(st.floats(0.01, 0.9), st.booleans()), max_size=30), st.floats(0, 1), st.randoms())
 def test_the_rate_holds_on_the_fitted_half_whatever_the_order(outcomes, rate, random):
-    trials = [answered(number, *outcome) for number, outcome in enumerate([*outcomes, *[(1, True)] * 31])]
-    calibration = calibrate(trials, rate, 0.5)
-    whole, held_out = Figures.of(trials, calibration.threshold), calibration.after
+    results = [answered(number, *outcome) for number, outcome in enumerate([*outcomes, *[(1, True)] * 31])]
+    calibration = calibrate(results, rate, 0.5)
+    whole, held_out = Figures.of(results, calibration.threshold), calibration.after
     assert whole.wrong_answers - held_out.wrong_answers <= rate * (whole.answers - held_out.answers)
-    assert calibrate(random.sample(trials, len(trials)), rate, 0.5) == calibration
+    assert calibrate(random.sample(results, len(results)), rate, 0.5) == calibration

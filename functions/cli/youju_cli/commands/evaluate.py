@@ -1,5 +1,6 @@
 """`youju eval`."""
 
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +21,10 @@ def evaluate(
     ] = 0.1,
     save: Annotated[bool, typer.Option("--save", help="With --calibrate: use that threshold from now on.")] = False,
     as_json: AsJson = False,
+    url: Annotated[
+        str | None,
+        typer.Option("--url", metavar="URL", help="Grade this deployed service, with the key in YOUJU_API_KEY."),
+    ] = None,
 ) -> None:
     """Measure the answers to your own questions. Names the stage that lost each miss.
 
@@ -30,22 +35,33 @@ def evaluate(
     from youju_cli.evaluation.calibration import require_enough
     from youju_cli.evaluation.questions import read_questions
     from youju_cli.evaluation.run import Evaluation
+    from youju_cli.evaluation.services import LocalService, RemoteService, Service
+    from youju_cli.loading.remote import RemoteLibrary
 
     if save and not calibrate:
         raise typer.BadParameter("--save needs --calibrate.")
+    if calibrate and url is not None:
+        raise typer.BadParameter("--calibrate opens the gate, which --url cannot. Set YOUJU_DATABASE_URL instead.")
     questions = read_questions(file)
     if calibrate:
         require_enough(questions)
-    with workspace.open_runtime() as runtime:
-        evaluation = Evaluation(runtime, questions, knowledge, top_k)
-        trials = evaluation.trials()
+    with ExitStack() as stack:
+        service: Service
+        if url is None:
+            service = LocalService(runtime := stack.enter_context(workspace.open_runtime()))
+        else:
+            key = workspace.load_settings().api_key
+            remote = RemoteLibrary(url, key.get_secret_value() if key else None, redacting=False)
+            service = RemoteService(stack.enter_context(closing(remote)))
+        evaluation = Evaluation(service, questions, knowledge, top_k)
+        results = evaluation.results()
         if not as_json:
-            report.show(trials, top_k)
-        calibration = evaluation.calibration(trials, error_rate) if calibrate else None
+            report.show(results, top_k)
+        calibration = evaluation.calibration(runtime, results, error_rate) if calibrate else None
         if calibration and save:
             Catalog(runtime.database).save_gate_threshold(calibration.threshold)
     if as_json:
-        terminal.say_json(report.as_json(trials, top_k, calibration))
+        terminal.say_json(report.as_json(results, top_k, calibration))
     elif calibration:
         report.show_calibration(calibration)
     if calibration:

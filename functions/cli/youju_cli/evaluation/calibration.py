@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from youju.errors import InvalidRequestError
 from youju_cli.evaluation.questions import Question
-from youju_cli.evaluation.trials import Figures, Trial
+from youju_cli.evaluation.results import Figures, Result
 
 _FEWEST_OF_EACH_KIND = 4
 
@@ -34,7 +34,7 @@ def require_enough(questions: Sequence[Question]) -> None:
         )
 
 
-def calibrate(ungated: Sequence[Trial], error_rate: float, former_threshold: float) -> Calibration:
+def calibrate(ungated: Sequence[Result], error_rate: float, former_threshold: float) -> Calibration:
     """`ungated` were run with a threshold of 0, so the outcome under any other follows from their scores."""
     fitting, held_out = _halves(ungated)
     threshold = _best_threshold(fitting, error_rate)
@@ -42,23 +42,23 @@ def calibrate(ungated: Sequence[Trial], error_rate: float, former_threshold: flo
     return Calibration(error_rate, threshold, former_threshold, len(fitting), before, after)
 
 
-def _halves(trials: Sequence[Trial]) -> tuple[list[Trial], list[Trial]]:
+def _halves(results: Sequence[Result]) -> tuple[list[Result], list[Result]]:
     """Each kind is split evenly, whatever the file's order. A repeated question counts once, so none is in both."""
-    distinct = {trial.question.text: trial for trial in trials}.values()
+    distinct = {result.question.text: result for result in results}.values()
     dealt = sorted(
         distinct,
-        key=lambda trial: (bool(trial.question.sources), hashlib.sha256(trial.question.text.encode()).digest()),
+        key=lambda result: (bool(result.question.sources), hashlib.sha256(result.question.text.encode()).digest()),
     )
     return dealt[::2], dealt[1::2]
 
 
-def _best_threshold(trials: Sequence[Trial], error_rate: float) -> float:
+def _best_threshold(results: Sequence[Result], error_rate: float) -> float:
     """Of the thresholds that keep to the rate, the one with the most right answers and then the fewest wrong ones.
 
     It lies midway between two neighbouring scores, as far as can be from both.
     """
-    scores = sorted({0.0, *(trial.score for trial in trials)})
-    outcomes = {(low + high) / 2: Figures.of(trials, high) for low, high in pairwise(scores)}
+    scores = sorted({0.0, *(result.score for result in results)})
+    outcomes = {(low + high) / 2: Figures.of(results, high) for low, high in pairwise(scores)}
     allowed = [
         threshold
         for threshold, figures in outcomes.items()

@@ -1,5 +1,6 @@
 """Question files: CSV with a header, or one JSON object a line."""
 
+import contextlib
 import csv
 import io
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_MESSAGE_CHARS
 from youju.text.names import storable
+from youju.text.spreadsheets import as_typed
 from youju_ingest.readers.encodings import decode, detect
 from youju_ingest.readers.errors import UnreadableError
 
@@ -71,7 +73,7 @@ def _csv_records(text: str) -> Iterator[tuple[int, Record]]:
     for row in rows:
         if any(map(str.strip, row[len(names) :])):
             raise ValueError(f"line {reader.line_num} has more cells than the header. Put its question in quotes.")
-        yield reader.line_num, dict.fromkeys(names, "") | dict(zip(names, row, strict=False))
+        yield reader.line_num, dict.fromkeys(names, "") | dict(zip(names, map(as_typed, row), strict=False))
 
 
 def _question(line: int, record: Record) -> Question:
@@ -91,5 +93,8 @@ def _question(line: int, record: Record) -> Question:
 
 
 def _alternatives(value: object) -> tuple[str, ...]:
+    if isinstance(value, str) and value.startswith('["'):  # A cell's way to name a source with | in its id.
+        with contextlib.suppress(ValueError, RecursionError):
+            value = json.loads(value)
     parts = value if isinstance(value, list) else [] if value is None else str(value).split("|")
     return tuple(filter(None, (str(part).strip() for part in parts)))

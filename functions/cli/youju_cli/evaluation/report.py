@@ -6,38 +6,52 @@ from typing import Any
 
 from youju_cli import terminal
 from youju_cli.evaluation.calibration import Calibration
-from youju_cli.evaluation.trials import Figures, Trial
+from youju_cli.evaluation.results import Figures, Result
 
 _FEW_QUESTIONS = 50
 
 
-def as_json(trials: Sequence[Trial], top_k: int, calibration: Calibration | None) -> dict[str, Any]:
-    figures = Figures.of(trials)
+def as_json(results: Sequence[Result], top_k: int, calibration: Calibration | None) -> dict[str, Any]:
+    figures = Figures.of(results)
     return {
-        "questions": len(trials),
+        "questions": len(results),
         "top_k": top_k,
         "recall": figures.recall,
         "error_rate": figures.error_rate,
+        "unsupported_rate": figures.unsupported_rate,
         **asdict(figures),
         "misses": [
-            {"question": trial.question.text, "expected": trial.question.sources, **asdict(trial.miss)}
-            for trial in trials
-            if trial.miss
+            {"question": result.question.text, "expected": result.question.sources, **asdict(result.miss)}
+            for result in results
+            if result.miss
+        ],
+        "unsupported": [
+            {"question": result.question.text, **claim.model_dump(exclude={"verdict"})}
+            for result in results
+            for claim in result.claims
+            if claim.verdict == "unsupported"
         ],
         "calibration": calibration and asdict(calibration),
     }
 
 
-def show(trials: Sequence[Trial], top_k: int) -> None:
-    for trial in trials:
-        if trial.miss:
-            kind = "Wrong answer" if trial.answered else "Wrong refusal"
-            terminal.say(terminal.plain(f"{kind}: ", "red"), terminal.excerpt(trial.question.text, 200))
-            terminal.say("  ", terminal.plain(trial.miss.stage, "bold"), f": {trial.miss.detail}\n")
-    figures = Figures.of(trials)
+def show(results: Sequence[Result], top_k: int) -> None:
+    for result in results:
+        if result.miss:
+            kind = "Wrong answer" if result.answered else "Wrong refusal"
+            terminal.say(terminal.plain(f"{kind}: ", "red"), terminal.excerpt(result.question.text, 200))
+            terminal.say("  ", terminal.plain(result.miss.stage, "bold"), f": {result.miss.detail}\n")
+        for claim in result.claims:
+            if claim.verdict == "unsupported":
+                terminal.say(terminal.plain("Not found in the source: ", "yellow"), terminal.excerpt(claim.text, 200))
+                terminal.say(f"  in the answer to: {terminal.excerpt(result.question.text, 200)}\n")
+    figures = Figures.of(results)
     recall = (f"Recall in the top {top_k}", _share(figures.found, figures.answerable))
-    heading = (terminal.count(len(trials), "question"), "")
-    terminal.say_table(heading, [recall, *_outcomes(figures).items()])
+    heading = (terminal.count(len(results), "question"), "")
+    rows = [recall, *_outcomes(figures).items()]
+    if figures.sentences:
+        rows.append(("Unsupported sentences", f"{_share(figures.unsupported_sentences, figures.sentences)} written"))
+    terminal.say_table(heading, rows)
 
 
 def show_calibration(calibration: Calibration) -> None:

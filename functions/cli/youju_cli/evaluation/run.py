@@ -4,43 +4,46 @@ import copy
 from collections.abc import Sequence
 
 from youju.access import LOCAL
-from youju.db.catalog import Catalog
+from youju.errors import KnowledgeNotFoundError
 from youju.runtime import Runtime
 from youju_cli import terminal
 from youju_cli.evaluation.calibration import Calibration, calibrate
-from youju_cli.evaluation.examiner import Examiner, ExpectedSources
+from youju_cli.evaluation.grading import ExpectedSources, Grader
 from youju_cli.evaluation.questions import Question
-from youju_cli.evaluation.trials import Trial
+from youju_cli.evaluation.results import Result
+from youju_cli.evaluation.services import LocalService, Service
 
 
 class Evaluation:
     def __init__(
-        self, runtime: Runtime, questions: Sequence[Question], knowledge: Sequence[str] | None, top_k: int
+        self, service: Service, questions: Sequence[Question], knowledge: Sequence[str] | None, top_k: int
     ) -> None:
-        self._runtime = runtime
+        self._service = service
         self._questions = questions
         self._knowledge = list(LOCAL.selection(knowledge)) if knowledge else None
         self._top_k = top_k
-        catalog = Catalog(runtime.database)
-        catalog.require(self._knowledge or ())
-        self._expected = ExpectedSources(catalog, questions)
+        existing = service.knowledge()
+        if missing := [name for name in self._knowledge or () if name not in existing]:
+            raise KnowledgeNotFoundError(*missing)
+        self._expected = ExpectedSources(service, questions)
 
-    def trials(self) -> list[Trial]:
-        return self._ask(self._runtime, self._questions, "Asking")
+    def results(self) -> list[Result]:
+        return self._ask(self._service, self._questions, "Asking")
 
-    def calibration(self, trials: Sequence[Trial], error_rate: float) -> Calibration:
+    def calibration(self, runtime: Runtime, results: Sequence[Result], error_rate: float) -> Calibration:
         """Ask again, with the gate open, what it stopped: whether those answers would be right decides."""
-        passed = [trial for trial in trials if trial.score >= trial.threshold]
-        stopped = [trial.question for trial in trials if trial.score < trial.threshold]
-        ungated = copy.copy(self._runtime)  # shares the loaded models
-        ungated.settings = self._runtime.settings.model_copy(update={"gate_threshold": 0.0})
-        return calibrate([*passed, *self._ask(ungated, stopped, "Calibrating")], error_rate, trials[0].threshold)
+        passed = [result for result in results if result.score >= result.threshold]
+        stopped = [result.question for result in results if result.score < result.threshold]
+        ungated = copy.copy(runtime)  # shares the loaded models
+        ungated.settings = runtime.settings.model_copy(update={"gate_threshold": 0.0})
+        reopened = self._ask(LocalService(ungated), stopped, "Calibrating")
+        return calibrate([*passed, *reopened], error_rate, max(result.threshold for result in results))
 
-    def _ask(self, runtime: Runtime, questions: Sequence[Question], label: str) -> list[Trial]:
-        examiner = Examiner(runtime, self._expected, self._knowledge, self._top_k)
-        trials = []
+    def _ask(self, service: Service, questions: Sequence[Question], label: str) -> list[Result]:
+        grader = Grader(service, self._expected, self._knowledge, self._top_k)
+        results = []
         with terminal.progress_bar(label) as bar:
             for question in questions:
-                trials.append(examiner.try_out(question))
-                bar.show(len(trials), len(questions))
-        return trials
+                results.append(grader.grade(question))
+                bar.show(len(results), len(questions))
+        return results

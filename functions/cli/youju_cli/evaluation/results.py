@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from youju_chat.schemas import Claim
 from youju_cli.evaluation.questions import Question
 
 Stage = Literal[
@@ -24,7 +25,7 @@ class Miss:
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class Result:
     """`found` says that an expected source was among the top results. `score` and `threshold` are the gate's."""
 
     question: Question
@@ -33,6 +34,7 @@ class Trial:
     score: float
     threshold: float
     miss: Miss | None
+    claims: tuple[Claim, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,22 +48,27 @@ class Figures:
     wrong_answers: int
     wrong_refusals: int
     right_refusals: int
+    sentences: int
+    unsupported_sentences: int
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], threshold: float = 0) -> Self:
+    def of(cls, results: Sequence[Result], threshold: float = 0) -> Self:
         """Count as if the gate had also stopped every answer that scored under `threshold`."""
-        answers = [trial for trial in trials if trial.answered and trial.score >= threshold]
-        answerable = sum(bool(trial.question.sources) for trial in trials)
-        wrong_answers = sum(trial.miss is not None for trial in answers)
-        wrong_refusals = answerable - sum(bool(trial.question.sources) for trial in answers)
+        answers = [result for result in results if result.answered and result.score >= threshold]
+        answerable = sum(bool(result.question.sources) for result in results)
+        wrong_answers = sum(result.miss is not None for result in answers)
+        wrong_refusals = answerable - sum(bool(result.question.sources) for result in answers)
+        verdicts = [claim.verdict for result in answers for claim in result.claims]
         return cls(
             answerable=answerable,
-            unanswerable=len(trials) - answerable,
-            found=sum(trial.found for trial in trials),
+            unanswerable=len(results) - answerable,
+            found=sum(result.found for result in results),
             right_answers=len(answers) - wrong_answers,
             wrong_answers=wrong_answers,
             wrong_refusals=wrong_refusals,
-            right_refusals=len(trials) - len(answers) - wrong_refusals,
+            right_refusals=len(results) - len(answers) - wrong_refusals,
+            sentences=len(verdicts),
+            unsupported_sentences=verdicts.count("unsupported"),
         )
 
     @property
@@ -71,6 +78,11 @@ class Figures:
     @property
     def recall(self) -> float | None:
         return self.found / self.answerable if self.answerable else None
+
+    @property
+    def unsupported_rate(self) -> float | None:
+        """None where no LLM wrote the answers, or they were not checked."""
+        return self.unsupported_sentences / self.sentences if self.sentences else None
 
     @property
     def error_rate(self) -> float | None:

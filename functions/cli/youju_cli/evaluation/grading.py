@@ -5,16 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from youju.access import LOCAL
-from youju.db.catalog import Catalog, SourceInfo
+from youju.db.catalog import SourceInfo
 from youju.limits import MAX_TOP_K
-from youju.runtime import Runtime
-from youju_chat.inquiry import Verdict
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest
-from youju_chat.service import ChatService
 from youju_cli.evaluation.questions import Question
-from youju_cli.evaluation.trials import Miss, Trial
-from youju_cli.inventory import all_sources
+from youju_cli.evaluation.results import Miss, Result
+from youju_cli.evaluation.services import Service
 
 Place = tuple[str, str]
 """A knowledge base's name and a source's id."""
@@ -23,13 +19,13 @@ Place = tuple[str, str]
 class ExpectedSources:
     """What the questions' source names stand for: a whole id or, failing that, the end of one or a title."""
 
-    def __init__(self, catalog: Catalog, questions: Iterable[Question]) -> None:
+    def __init__(self, service: Service, questions: Iterable[Question]) -> None:
         wanted = {_folded(name) for question in questions for name in question.sources}
         self._named: dict[str, dict[Place, SourceInfo]] = defaultdict(dict)
-        for base in catalog.knowledge():
-            for source in all_sources(catalog, base.name):
+        for base in service.knowledge():
+            for source in service.sources(base):
                 for name in wanted.intersection(_names_of(source)):
-                    self._named[name][base.name, source.id] = source
+                    self._named[name][base, source.id] = source
 
     def of(self, question: Question) -> dict[Place, SourceInfo]:
         expected: dict[Place, SourceInfo] = {}
@@ -42,26 +38,28 @@ class ExpectedSources:
         return expected
 
 
-class Examiner:
-    def __init__(self, runtime: Runtime, expected: ExpectedSources, knowledge: list[str] | None, top_k: int) -> None:
-        self._service = ChatService(runtime)
+class Grader:
+    def __init__(self, service: Service, expected: ExpectedSources, knowledge: list[str] | None, top_k: int) -> None:
+        self._service = service
         self._expected = expected
         self._knowledge = knowledge
         self._top_k = top_k
 
-    def try_out(self, question: Question) -> Trial:
+    def grade(self, question: Question) -> Result:
         request = ChatRequest(
             message=question.text, language="auto", explain=True, **self._scope(question, self._top_k)
         )
-        reply = self._service.chat(LOCAL, request, keep=False)
-        assert reply.explain and reply.explain.gate
-        gate = reply.explain.gate
-        found, miss = self._judge(question, reply, gate)
-        return Trial(question, reply.status == "answered", found, gate.score, gate.threshold, miss)
+        reply = self._service.chat(request)
+        # A curated answer does not pass the gate, and is given under any threshold.
+        gate = reply.explain and reply.explain.gate
+        score, threshold = (gate.score, gate.threshold) if gate else (1, 0)
+        found, miss = self._judge(question, reply)
+        return Result(question, reply.status == "answered", found, score, threshold, miss, tuple(reply.claims))
 
-    def _judge(self, question: Question, reply: ChatResponse, gate: Verdict) -> tuple[bool, Miss | None]:
+    def _judge(self, question: Question, reply: ChatResponse) -> tuple[bool, Miss | None]:
         """Whether an expected source was among the top results, and what went wrong."""
-        standing = f"score {gate.score:.3f}, threshold {gate.threshold:.3f}"
+        gate = reply.explain and reply.explain.gate
+        standing = f"score {gate.score:.3f}, threshold {gate.threshold:.3f}" if gate else "a curated answer"
         cited = [(reference.knowledge, reference.source_id) for reference in reply.references]
         instead = f"the answer cites {', '.join(dict.fromkeys(source_id for _, source_id in cited))}"
         if not question.sources:
@@ -75,7 +73,7 @@ class Examiner:
             rank = self._rank(question, expected, MAX_TOP_K)
             place = f"ranked {_ordinal(max(rank, self._top_k + 1))}" if rank else f"not in the first {MAX_TOP_K}"
             return False, Miss("ranked too low", f"{place}, and only the top {self._top_k} are used")
-        if gate.status != "answered":
+        if gate and gate.status != "answered":
             return True, Miss("stopped by the gate", f"ranked {_ordinal(rank)}; {standing}; {gate.reason}")
         return True, Miss("not cited", f"ranked {_ordinal(rank)}, but {instead if cited else 'the model declined'}")
 
@@ -89,9 +87,7 @@ class Examiner:
         return None
 
     def _rank(self, question: Question, expected: dict[Place, SourceInfo], top_k: int) -> int | None:
-        results = self._service.search(
-            LOCAL, SearchRequest(query=question.text, **self._scope(question, top_k))
-        ).results
+        results = self._service.search(SearchRequest(query=question.text, **self._scope(question, top_k))).results
         return next((rank for rank, hit in enumerate(results, 1) if (hit.knowledge, hit.source_id) in expected), None)
 
     def _scope(self, question: Question, top_k: int) -> dict[str, Any]:
