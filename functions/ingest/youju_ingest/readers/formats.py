@@ -76,6 +76,8 @@ def unopened(source_id: str, error: OSError) -> Unread:
 def _reported(file: File, packing: _Packing) -> Iterator[Item]:
     try:
         for item in _read(file, packing):
+            if isinstance(item, Document) and item.modified_at is None:
+                item = replace(item, modified_at=file.modified)
             yield _checked(item)
     except NothingToIndexError as error:
         yield Unread(file.id, "skipped", str(error))

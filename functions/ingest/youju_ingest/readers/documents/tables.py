@@ -165,7 +165,7 @@ def _spread(upper: list[str], lower: list[str]) -> list[str]:
 
 def _continues_header(header: list[str], below: list[str], next_row: list[str]) -> bool:
     """Whether the row below the header names its columns further, rather than fills them with values."""
-    is_set_off = is_labels(below) and not is_labels(next_row) and len(own(below)) > 1
+    is_set_off = is_labels(below) and not is_labels(next_row) and (len(own(below)) > 1 or not below[0])
     names = [name for group, name in zip(header, below, strict=True) if group and isinstance(group, Spanned)]
     if not own(names):
         return is_set_off and is_labels(header) and not has_values(below)

@@ -98,8 +98,8 @@ class Converter:
                 return "☑ " if "checked" in attributes else "☐ "
             case "img" | "svg":
                 return _icon(node) if self._in_cell or _is_amid_text(node) else ""
-            case "i" | "span" if self._in_cell and node.child is None:
-                return _icon(node)
+            case "i" | "span" if self._in_cell and not node.text(strip=True):
+                return _icon(node) or None
         return None
 
     def _list(self, node: LexborNode, look: Run) -> str:

@@ -65,10 +65,10 @@ def main(page: LexborHTMLParser) -> list[LexborNode]:
     _remove(page, ":is(header, footer):not(:is(main, article, section) *)", lambda node: not node.css_first("h1"))
     _remove(page, "aside, header, footer, [class], [id]", _is_navigation)
     marked = page.css(":is(main, [role=main]):not(:is(main, [role=main]) *)")
-    # Some sites mark only a banner as `main`.
-    if not marked or sum(map(_length, marked)) < sum(map(_length, body)) / 3:
-        return body
-    return marked if any(node.css_first("h1") for node in marked) else [*page.css("h1")[:1], *marked]
+    is_headed = any(node.css_first("h1") for node in marked)
+    if not is_headed and sum(map(_length, marked)) <= sum(map(_length, body)) / 5:
+        return body  # Some sites mark only a banner as `main`.
+    return marked if is_headed else [*page.css("h1")[:1], *marked]
 
 
 def _apply_styles(page: LexborHTMLParser) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from html import unescape
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from youju_ingest.readers.documents import html
 from youju_ingest.readers.documents.inline import lowered, raised, struck
@@ -32,7 +32,7 @@ _RULES = [
         (r"!\[([^\[\]]*+)\]\(\s*<?data:[^)]*+\)?", r"\1"),
         (r"^\[[^\[\]]*+\]: *<?data:.*|\bdata:[\w/+.-]++(?:;[\w=-]+)*;base64,[\w+/=%]*+", ""),
         (r"(!\[[^\[\]]*+\]\([^\s()#]*+)#[^\s()]*+", r"\1"),
-        (r"^(?:import [^\n;'\"]*?(?:\{[^{}]*+\} )?(?:from )?['\"][^'\"\n]+['\"];?)$", ""),
+        (r"^import (?:(?:[\w$]+,? )?(?:\* as \w+ |\{[^{}]*+\} )?from )?['\"][^'\"\n]+['\"];?$", ""),
         (r"!\[\[[^\[\]\n]+\.(?i:png|jpe?g|gif|svg|webp|bmp|mp[34])(?:\\?\|[^\[\]\n]*)?\]\]", ""),
         (r"!?\[\[[^\[\]|\n]++\|([^\[\]\n]++)\]\](?!\()", r"\1"),
         (r"^\[\[_?(?i:toc)_?\]\]$|^\[TOC\]$| \^[a-z0-9-]{6}$", ""),
@@ -67,7 +67,7 @@ def _unnested(lines: list[str]) -> Iterator[tuple[bool, str]]:
     """Each line and whether it is code, without the indentation that admonitions, tabs and components give it."""
     fence, follows_blank, in_list = "", True, False
     indents: list[int] = []  # Of the open containers' content. Negative until its first line shows how far.
-    for line in lines:
+    for line, following in pairwise([*lines, ""]):
         words = line.strip()
         depth = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
         if words and not fence:
@@ -85,7 +85,7 @@ def _unnested(lines: list[str]) -> Iterator[tuple[bool, str]]:
             yield True, line
         elif marker := _ADMONITION.fullmatch(words):
             indents.append(~depth)
-            yield False, f"{marker[2] or marker[3] or (marker[1] or '').capitalize()}\n"
+            yield False, (marker[2] or marker[3] or (marker[1] or "").capitalize()) + "\n" * bool(following)
         else:
             is_indented = line.startswith(("    ", "\t"))
             indents += [~depth] if _COMPONENT_LINE.fullmatch(words) and not (is_indented and follows_blank) else []

@@ -5,7 +5,7 @@ also look like the start of another.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, zip_longest
 
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.tables import has_values, is_figure, is_labels, own
@@ -93,13 +93,16 @@ def _starts_table(row: list[str], following: Grid, between: Grid, above: Grid) -
         return not isinstance(own(above[-1])[0], tables.Label) and isinstance(own(below)[0], tables.Label)
     if has_values(row):
         return False
-    names_figures = any(
-        name and not is_figure(name) and is_figure(value) for name, value in zip(row, below, strict=False)
-    )
-    follows_figures = any(name and is_figure(value) for name, value in zip(row, above[-1], strict=False))
+    columns = [
+        (is_figure(before), is_figure(after))
+        for name, before, after in zip_longest(row, above[-1], below, fillvalue="")
+        if name and not is_figure(name)
+    ]
+    is_titled = any(map(own, between))
+    # A word among figures is a column's name. Under a title, figures on one side of it are enough.
+    names_figures = any(any(sides) if is_titled else all(sides) for sides in columns)
     is_other_shape = _columns(row) == _columns(below) and _columns(row) not in map(_columns, above[:1] + above[-20:])
-    is_titled = any(map(own, between)) and names_figures
-    return own(row) == own(above[0]) or (names_figures and follows_figures) or is_titled or is_other_shape
+    return own(row) == own(above[0]) or names_figures or is_other_shape
 
 
 def _columns(row: list[str]) -> list[int]:

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 Format = Literal["doc", "ppt", "rtf", "odt", "odp"]
 
-_PREPARATIONS = {"doc": doc.prepared, "rtf": rtf.prepared, "odt": odf.prepared, "odp": odf.prepared}
 _NUMERALS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
@@ -37,7 +36,11 @@ def read(file: File, kind: Format) -> Document:
 def _text(content: bytes, kind: Format) -> str:
     import anydoc
 
-    prepared, italic_is_raised = _PREPARATIONS[kind](content) if kind in _PREPARATIONS else (content, False)
+    prepared, italic_is_raised, boxes = content, kind == "rtf", ""
+    if kind == "doc":
+        prepared, italic_is_raised, boxes = doc.prepared(content)
+    elif kind != "ppt":
+        prepared = (rtf if kind == "rtf" else odf).prepared(content)
     try:
         document = anydoc.to_document(prepared, kind)
     except anydoc.EncryptedError:
@@ -45,6 +48,7 @@ def _text(content: bytes, kind: Format) -> str:
     except anydoc.ResourceLimitError as error:
         raise UnreadableError(f"The document is too large or complex ({error.limit}). Split it.") from None
     text = "\n\n".join(_Writer(document, italic_is_raised, kind in ("ppt", "odp")).blocks(document.blocks))
+    text = "\n\n".join([text, *filter(None, map(str.strip, boxes.split("\n")))])
     has_wingdings_2 = any("Wingdings 2".encode(encoding) in content for encoding in ("ascii", "utf-16-le"))
     pages = text.translate(symbols.private_signs(None, has_wingdings_2)).split(odf.SLIDE_END)
     return PAGE_BREAK.join(page.strip() for page in pages[: -1 if kind == "odp" else None])

@@ -5,21 +5,26 @@ offsets are those of Microsoft's specification, [MS-DOC].
 """
 
 import io
+import re
 from collections.abc import Callable, Iterator
 from struct import unpack_from
 
+from youju_ingest.readers.documents.inline import Run, written
 from youju_ingest.readers.documents.office import symbols
 
 _ITALIC, _HIDDEN, _SHIFT, _FONT, _SYMBOL = 0x0836, 0x083C, 0x2A48, 0x4A4F, 0x6A09
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
 _STYLES, _CHARACTER_PAGES, _FONTS, _PIECES = 1, 12, 15, 33
+_ENCODINGS = {1: "cp1252", 2: "utf-16-le"}
+_NARROW_TWINS = str.maketrans("μ−", "µ-")
 _PAGE_BYTES = 512
 _WORD_97 = 0xC1
 _IS_ENCRYPTED, _HAS_SECOND_TABLE = 0x100, 0x200
 _OPTIONAL_HYPHEN = "\x1f"
 
 
-def prepared(content: bytes) -> tuple[bytes, bool]:
+def prepared(content: bytes) -> tuple[bytes, bool, str]:
+    """The file, whether it has raised text, and the text of its text boxes, which anydoc leaves out."""
     import olefile
 
     container = io.BytesIO(content)
@@ -27,22 +32,25 @@ def prepared(content: bytes) -> tuple[bytes, bool]:
         main = bytearray(streams.openstream("WordDocument").read())
         version, flags = unpack_from("<H6xH", main, 2)
         if version < _WORD_97 or flags & _IS_ENCRYPTED:
-            return content, False
+            return content, False, ""
         table_name = "1Table" if flags & _HAS_SECOND_TABLE else "0Table"
         table = bytearray(streams.openstream(table_name).read())
-        has_raised = _File(main, table).rewrite()
+        file = _File(main, table)
+        file.rewrite()
         streams.write_stream("WordDocument", bytes(main))
         streams.write_stream(table_name, bytes(table))
-        return container.getvalue(), has_raised
+        return container.getvalue(), bool(file.raised), file.text_boxes()
 
 
 class _File:
     def __init__(self, main: bytearray, table: bytearray) -> None:
         self._main, self._table = main, table
-        self._narrow = list(self._narrow_pieces())
+        self._pieces = list(self._text_pieces())
+        self._narrow = [places for _, places in self._pieces if places.step == 1]
+        self.raised: set[int] = set()
         self._fonts = dict(enumerate(self._font_names()))
 
-    def rewrite(self) -> bool:
+    def rewrite(self) -> None:
         runs = [(start, end, dict(self._properties(at))) for start, end, at in self._runs()]
         raised, italic = [], []
         for start, end, places in runs:
@@ -54,7 +62,9 @@ class _File:
                 self._replace(start, end, lambda _: symbols.shown(chr(code), self._fonts.get(font)))  # noqa: B023
             elif _FONT in places and symbols.is_symbolic(name := self._fonts.get(values[_FONT])):
                 self._replace(start, end, lambda character: symbols.shown(character, name))  # noqa: B023
-            raised += [places[_SHIFT]] if values.get(_SHIFT) == 1 else []
+            if values.get(_SHIFT) == 1:
+                raised.append(places[_SHIFT])
+                self.raised.update(range(start, min(end, start + _PAGE_BYTES)))
             italic += [places[_ITALIC]] if _ITALIC in places else []
         for at in italic if raised else []:
             self._main[at - 2 : at + 1] = b"\x48\x2a\x00"
@@ -64,7 +74,17 @@ class _File:
             styles = self._place(_STYLES)
             for value in (b"\x01", b"\x81"):
                 self._table[styles] = self._table[styles].replace(b"\x36\x08" + value, b"\x36\x08\x00")
-        return bool(raised)
+
+    def text_boxes(self) -> str:
+        *before, length = unpack_from("<7I", self._main, 0x4C)
+        start = sum(before)
+        runs = (
+            Run(self._main[at : at + places.step].decode(_ENCODINGS[places.step], "ignore"), int(at in self.raised))
+            for first, places in self._pieces
+            for at in places[max(0, start - first) : max(0, min(start + length, len(self._main)) - first)]
+        )
+        text = re.sub("\x13[^\x13-\x15]*", "", written(runs))  # A field's code comes before its result.
+        return re.sub("[\x00-\x08\x0b-\x1f]", "", re.sub("[\r\x0b\x07]", "\n", text))
 
     def _place(self, index: int) -> slice:
         start, length = unpack_from("<II", self._main, 0x9A + 8 * index)
@@ -89,8 +109,8 @@ class _File:
             yield name, at + 2
             at += 2 + (_OPERAND_BYTES[name >> 13] or 1 + self._main[at + 2])
 
-    def _narrow_pieces(self) -> Iterator[range]:
-        """The stretches of text that are stored with one byte to a character."""
+    def _text_pieces(self) -> Iterator[tuple[int, range]]:
+        """The number of each piece's first character, and the offsets of its characters: of one byte, or of two."""
         listing, at = self._table[self._place(_PIECES)], 0
         while listing[at] == 1:
             at += 3 + unpack_from("<H", listing, at + 1)[0]
@@ -98,8 +118,8 @@ class _File:
         bounds = unpack_from(f"<{count + 1}I", listing, at + 5)
         for index in range(count):
             (start,) = unpack_from("<I", listing, at + 11 + 4 * count + 8 * index)
-            if start >> 30:
-                yield range(first := (start - 2**30) // 2, first + bounds[index + 1] - bounds[index])
+            first, step = ((start - 2**30) // 2, 1) if start >> 30 else (start, 2)
+            yield bounds[index], range(first, first + step * (bounds[index + 1] - bounds[index]), step)
 
     def _font_names(self) -> Iterator[str]:
         listing, at = self._table[self._place(_FONTS)], 4
@@ -109,8 +129,11 @@ class _File:
 
     def _replace(self, start: int, end: int, change: Callable[[str], str]) -> None:
         """Control characters end paragraphs, cells and fields, so they stay."""
-        encoding = "cp1252" if any(start in piece for piece in self._narrow) else "utf-16-le"
+        encoding = _ENCODINGS[1 if any(start in piece for piece in self._narrow) else 2]
         old = self._main[start:end].decode(encoding, "replace")
         new = "".join(change(character) if character >= " " else character for character in old)
-        if len(encoded := new.replace("μ", "µ").replace("−", "-").encode(encoding, "replace")) == end - start:
+        if (
+            len(encoded := new.translate(_NARROW_TWINS if encoding == "cp1252" else {}).encode(encoding, "replace"))
+            == end - start
+        ):
             self._main[start:end] = encoded

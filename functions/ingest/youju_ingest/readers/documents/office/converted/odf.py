@@ -13,7 +13,7 @@ SLIDE_END = "\ue0f0"
 _NAMESPACE = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}{}"
 
 
-def prepared(content: bytes) -> tuple[bytes, bool]:
+def prepared(content: bytes) -> bytes:
     archive = zipfile.ZipFile(io.BytesIO(content))
     package, names = Package(archive), archive.namelist()
     if b"encryption-data" in package.content("META-INF/manifest.xml"):
@@ -28,7 +28,7 @@ def prepared(content: bytes) -> tuple[bytes, bool]:
         for name in names:
             if name == "mimetype" or name.endswith(".xml"):
                 copy.writestr(name, tostring(body, "utf-8") if name == "content.xml" else package.content(name))
-    return result.getvalue(), False
+    return result.getvalue()
 
 
 def _rewrite(element: Element, styles: dict[str | None, Element]) -> None:

@@ -21,7 +21,7 @@ class _State:
     is_text: bool = True
 
 
-def prepared(content: bytes) -> tuple[bytes, bool]:
+def prepared(content: bytes) -> bytes:
     source = _SYMBOL_FIELD.sub(
         lambda found: _spelled(chr(int(found[1])), found[2]) + found[0], content.decode("latin-1")
     )
@@ -42,7 +42,7 @@ def prepared(content: bytes) -> tuple[bytes, bool]:
         pieces.append(piece)
     if len(states) > 1 and "\\bin" not in source:
         raise UnreadableError("The file is truncated: the document has no end. Copy it again.")
-    return "".join(pieces).encode("latin-1"), True
+    return "".join(pieces).replace("\\shptxt", "\\shptxt\\par").encode("latin-1")
 
 
 def _after(state: _State, word: str, is_on: bool, font: str | None) -> _State:
