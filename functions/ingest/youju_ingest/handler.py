@@ -48,10 +48,7 @@ def _worker() -> "Worker":
 def _invoked(context: LambdaContext) -> Iterator[Invocation]:
     invocation, database = Invocation(context), _runtime().database
     try:
-        with (
-            invocation.deadline.active(),
-            ocr.deployed(_runtime, lambda: context.get_remaining_time_in_millis() / 1000, is_request=False),
-        ):
+        with invocation.deadline.active(), ocr.deployed(_runtime, invocation.working_seconds, is_request=False):
             yield invocation
     finally:
         database.release()

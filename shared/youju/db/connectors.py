@@ -43,6 +43,7 @@ class Report:
     skipped: int = 0
     failed: int = 0
     deleted: int = 0
+    taken_over: int = 0
     embedded: int = 0
     redactions: int = 0
     problems: list[str] = field(default_factory=list)

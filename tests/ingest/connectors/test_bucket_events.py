@@ -9,13 +9,16 @@ from urllib.parse import quote
 
 import httpx
 import pytest
+from alembic import command
 
 from tests.support.aws import Clock
 from tests.support.chat_files import chatgpt_talk
 from tests.support.model_server import Reply
 from tests.support.service import client_for
+from youju.db import migrate
 from youju.db.catalog import Catalog
-from youju.db.origins import Origins
+from youju.db.connection import Database
+from youju.db.origins import ItemState, Origins
 from youju.errors import ProviderUnavailableError
 from youju_ingest.connectors.s3 import bucket, connector, worker
 from youju_ingest.connectors.s3.bucket import Bucket
@@ -318,6 +321,20 @@ def test_a_try_that_lambda_ended_after_some_progress_does_not_count(aws, work, c
     assert ids(catalog) == []
     work()
     assert ids(catalog) == ["guide.md"]
+
+
+def test_what_the_released_worker_noted_survives_the_upgrade(empty_database_url, monkeypatch):
+    database, upgrade = Database(lambda: empty_database_url), command.upgrade
+    origin = "s3://b/knowledge/docs/手册/a.zip"
+    with monkeypatch.context() as patch:
+        patch.setattr(command, "upgrade", lambda config, _: upgrade(config, "0003"))
+        migrate.upgrade(database)
+    with database.connection() as connection:
+        connection.execute("INSERT INTO objects VALUES (%s, NULL, NULL, 'v1', 5, 4, 1, 'Damaged.', true)", (origin,))
+        connection.execute("INSERT INTO objects (origin) VALUES ('s3://b/knowledge/docs/unread.md')")
+    migrate.upgrade(database)
+    assert Origins(database).items(origin) == {"手册/a.zip": ItemState("v1", 0, 5, 4, 1, "Damaged.", True, [], {})}
+    database.release()
 
 
 def test_a_presigned_upload_is_followed_to_the_end(aws, work, uploads):

@@ -13,7 +13,8 @@ from youju.errors import InvalidRequestError
 from youju.sources import Document
 from youju_ingest.connectors import folder as folder_connector
 from youju_ingest.connectors.base import Control
-from youju_ingest.readers import read_paths
+from youju_ingest.connectors.sync.runner import Runner
+from youju_ingest.readers import Reading, ocr, read_paths
 from youju_ingest.readers.files import path_name
 from youju_ingest.service import IngestService
 
@@ -33,7 +34,7 @@ def docs(tmp_path):
 
 def counts(info):
     assert info.status == "ok", info.error
-    names = ("added", "updated", "unchanged", "deleted", "failed", "embedded")
+    names = ("added", "updated", "unchanged", "deleted", "taken_over", "failed", "embedded")
     return {name: getattr(info, name) for name in names if getattr(info, name)}
 
 
@@ -82,10 +83,10 @@ def test_what_was_ingested_before_is_taken_over(base, docs):
     )
     ingest(base, docs)
     (docs / "gone.md").unlink()
-    assert counts(base.follow(docs, exclude=["left"])) == {"added": 5, "deleted": 6}
+    assert counts(base.follow(docs, exclude=["left"])) == {"added": 5, "deleted": 1, "taken_over": 5}
     assert set(base.ids) == {*IDS, "docs/pack.zip/in.md", f"{path_name(docs)}/left/out.md"}
     ingest(base, docs / "hr")
-    assert counts(base.sync()) == {"unchanged": 5, "deleted": 2}
+    assert counts(base.sync()) == {"unchanged": 5, "taken_over": 2}
 
 
 def test_an_ingested_source_outlives_a_take_over_that_cannot_read_its_file(base, docs):
@@ -180,6 +181,17 @@ def test_a_cancelled_sync_deletes_nothing_and_the_next_goes_on(base, docs, stand
     assert 0 < info.added < 100 and set(base.ids) > set(IDS)
     assert base.sync().added == 100 - info.added
     assert (len(base.ids), stand_in_embedder.embedded) == (102, 104)
+
+
+def test_a_scan_that_comes_late_waits_for_the_next_invocation(base, docs, monkeypatch):
+    def scanning(files):
+        ocr.listener.get()(ocr.Progress(files[0].id, 0, 1, None))
+        return Reading(files)
+
+    monkeypatch.setattr(folder_connector, "Reading", scanning)
+    base.add(docs)
+    results = [Runner(base.runtime).run(base.record.id, Control(is_late=lambda: True)) for _ in FILES]
+    assert (results, base.ids) == (["unfinished", "unfinished", "done"], IDS)
 
 
 def test_chats_stay_when_their_file_goes_and_when_the_connector_does(base, docs):

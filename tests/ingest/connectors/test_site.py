@@ -171,6 +171,16 @@ def test_a_site_that_has_vanished_deletes_nothing(base, site, docs, reply, reaso
     assert base.ids == DOCS
 
 
+def test_one_notice_in_place_of_every_page_deletes_nothing_until_a_full_sync(base, site, docs):
+    names = ["a.html", "b.html", "c.html"]
+    site.write({name: page(name) for name in names} | {"sitemap.xml": sitemap(*(f"{site.url}/{n}" for n in names))})
+    base.follow(f"{site.url}/sitemap.xml")
+    site.write(dict.fromkeys(names, page("Back soon.")))
+    assert (base.sync().status, base.sync().status, len(base.ids)) == ("failed", "failed", 3)
+    base.library.outdate(base.record)
+    assert base.sync().deleted == 2
+
+
 def test_a_redirect_to_a_private_address_is_not_followed(base, site, docs, tmp_path):
     with Site(tmp_path / "inner").serving() as inner:
         site.replies["/files/m.pdf"] = (302, {"Location": f"{inner.url.replace('127.0.0.1', 'localhost')}/m.pdf"}, b"")

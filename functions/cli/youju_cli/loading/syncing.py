@@ -42,9 +42,11 @@ def sync(runtime: Runtime, record: ConnectorRecord) -> ConnectorInfo:
 def show(info: ConnectorInfo) -> None:
     for problem in info.problems:
         if problem not in (info.error or ""):
-            terminal.say(terminal.plain("Not read: ", "yellow"), line(problem))
+            terminal.say(terminal.plain("Warning ", "yellow"), line(problem))
     counts = ", ".join(f"{getattr(info, name):,} {name}" for name in _COUNTS)
     terminal.say(terminal.plain(f"{info.knowledge}, from {info.name}", "bold"), f": {counts}.")
+    if info.taken_over:
+        terminal.say(f"Took over {terminal.count(info.taken_over, 'source')} from `youju ingest`.")
     if info.redactions:
         terminal.say(f"Redacted {terminal.count(info.redactions, 'credential')}.")
     if info.error:
@@ -77,9 +79,18 @@ def _changes(library: ConnectorLibrary, knowledge: str | None) -> Iterator[list[
                     records = library.all(knowledge)
                 if _watched(records) != watched:
                     break
-                touched = {id_ for id_, folder, _ in watched if any(path.is_relative_to(folder) for path in paths)}
+                touched = {id_ for id_, folder, _ in watched if any(_concerns(folder, path) for path in paths)}
                 yield [record for record in records if is_new or record.id in touched or record.is_due]
                 is_new = False
+
+
+def _concerns(folder: Path, path: Path) -> bool:
+    """Editors and git write to hidden files all the time. Of those, only a moved branch or a .gitignore matters."""
+    if not path.is_relative_to(folder):
+        return False
+    parts = path.relative_to(folder).parts
+    is_hidden = any(part.startswith(".") and part not in (".github", ".specstory", ".gitignore") for part in parts)
+    return not is_hidden or parts[:2] == (".git", "refs")
 
 
 def _events(folders: list[Path]) -> Generator[set[Path], None, None]:

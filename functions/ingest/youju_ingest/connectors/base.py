@@ -24,9 +24,13 @@ class SyncCancelledError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Control:
-    """`is_ending` stops a sync once it is a step further, and `cancelled` at once."""
+    """`is_ending` stops a sync once it is a step further, and `cancelled` at once.
+
+    Once it `is_late`, a scan is left to the next invocation, since OCR gives up the pages that it has no time for.
+    """
 
     is_ending: Callable[[], bool] = lambda: False
+    is_late: Callable[[], bool] | None = None
     cancelled: Event = field(default_factory=Event)
 
     def raise_if_cancelled(self) -> None:

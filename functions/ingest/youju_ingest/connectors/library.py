@@ -60,6 +60,7 @@ class ConnectorInfo(BaseModel):
     skipped: int
     failed: int
     deleted: int
+    taken_over: int = Field(description="Sources of `youju ingest` that now have the connector's ids")
     embedded: int
     redactions: int
     problems: list[str] = Field(description="The first few files that could not be read, each with the reason")

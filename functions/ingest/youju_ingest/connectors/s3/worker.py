@@ -87,7 +87,7 @@ class Worker:
         if job.scheduled and record and every_seconds and not record.is_held:
             connectors.request(job.sync)
         share = Share(invocation.lease_seconds(), job.since or time.time(), continues=job.since is not None)
-        result = Runner(self._runtime).run(job.sync, Control(invocation.is_ending), share=share)
+        result = Runner(self._runtime).run(job.sync, Control(invocation.is_ending, invocation.is_late), share=share)
         return result, SyncMessage(sync=job.sync, since=share.since if result == "unfinished" else job.since)
 
     def _has_advanced(self, job: _Job) -> bool:

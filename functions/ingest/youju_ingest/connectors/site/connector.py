@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from urllib.parse import urlsplit
 
+from youju.db.connection import Database
 from youju.db.connectors import ConnectorRecord
-from youju.db.origins import ItemState
+from youju.db.origins import ItemState, Origins
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError
 from youju_ingest.connectors.globs import Globs
@@ -29,7 +30,8 @@ _LINKS_ONLY = "links only"
 class SiteConnector(Connector):
     """Pages checked after `since` are not asked for again, which lets one crawl span several invocations."""
 
-    def __init__(self, record: ConnectorRecord, client: Client, since: float | None = None) -> None:
+    def __init__(self, record: ConnectorRecord, database: Database, client: Client, since: float | None = None) -> None:
+        self._record, self._origins = record, Origins(database)
         self._name, self._target, self._since = record.name, record.spec.target, since
         self._visitor = Visitor(client)
         self._globs = Globs(record.spec.include, record.spec.exclude)
@@ -60,7 +62,7 @@ class SiteConnector(Connector):
         self.total = len(listed)
         if outages:
             raise SyncError(f"{outages[0]} If it never works, exclude it.")
-        self._check_yield(sum(bool(state.ids and state.version) for state in known.values()))
+        self._check_pages(is_full=not any(state.version for state in known.values()))
 
     def open(self, item: Item) -> Iterable[Source | Unread]:
         page = self._page
@@ -168,14 +170,16 @@ class SiteConnector(Connector):
         address = urlsplit(page.url)
         return f"{notes.digest} {address.scheme}://{address.netloc}"
 
-    def _check_yield(self, before: int) -> None:
+    def _check_pages(self, *, is_full: bool) -> None:
         """A site that is down or behind a sign-in often answers every address with one and the same page."""
         if not self._indexed:
             raise SyncError(
                 f"{self._target} leads to no page to index. Check the patterns, robots.txt, "
                 "and that the pages it lists are on the same host."
             )
-        if len(self._indexed) == 1 and before > 2:
+        if len(self._indexed) > 1 or is_full:
+            return
+        if (before := len(self._origins.sources(self._record.knowledge, self._record.origin))) > 2:
             raise SyncError(
                 f"{self._target} had {before:,} pages and now shows one, as a site does that is down. "
                 "If the others are really gone, run a full sync."

@@ -7,8 +7,8 @@ stops halfway has removed nothing.
 import re
 import time
 from collections import Counter, deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -20,7 +20,7 @@ from youju.runtime import Runtime
 from youju.sources import Outcome, Source, Unread
 from youju_ingest.connectors.base import Connector, Control, Item, SyncCancelledError
 from youju_ingest.connectors.s3.invocation import OutOfTimeError
-from youju_ingest.readers import READER_VERSION
+from youju_ingest.readers import READER_VERSION, ocr
 
 _SAVE_SECONDS = 2
 _MOST_PROBLEMS = 10
@@ -56,7 +56,7 @@ class Sync:
         self._listed: dict[str, ItemState] = {}
         self._unsaved: dict[str, ItemState] = {}
         self._saved_at = time.monotonic()
-        self._advanced = False
+        self._advanced = self._has_read = False
         self._opened: deque[_Opened] = deque()
         self._interruption: Exception | None = None
         self._warnings: list[str] = []
@@ -74,14 +74,15 @@ class Sync:
             is_news = state.finished and not set(ids) <= set(state.ids)
             known[path] = replace(state, version="" if is_news else state.version, ids=list({*state.ids, *ids}))
         try:
-            with closing(self._changed_sources(known)) as sources:
+            scans = ocr.reporting(self._watch_scan) if self._control.is_late else nullcontext()
+            with scans, closing(self._changed_sources(known)) as sources:
                 for outcome in self._write(sources, create):
                     self._count(outcome)
         finally:
             self._save()
         if self._interruption:
             raise self._interruption
-        self._delete_the_rest(chain.from_iterable(inherited.values()))
+        self._delete_the_rest(inherited)
         self._held.finish(known.keys() - self._listed.keys())
 
     def report(self) -> Report:
@@ -126,7 +127,7 @@ class Sync:
                     continue
                 if self._control.is_ending() and len(self._listed) < self._connector.total:
                     raise OutOfTimeError
-        except (OutOfTimeError, YoujuError) as error:
+        except YoujuError as error:
             self._interruption = error
 
     def _read(self, item: Item, state: ItemState) -> Iterator[Source | Unread]:
@@ -146,8 +147,12 @@ class Sync:
             if position >= state.position:
                 opened.unwritten += 1
                 yield source
-        opened.exhausted = True
+        opened.exhausted = self._has_read = True
         self._close_written()
+
+    def _watch_scan(self, progress: ocr.Progress) -> None:
+        if not progress.done and self._has_read and self._control.is_late and self._control.is_late():
+            raise OutOfTimeError
 
     def _write(self, sources: Iterator[Source | Unread], create: bool) -> Iterator[Outcome]:
         """Where nothing has changed, neither the model nor LlamaIndex is loaded."""
@@ -204,18 +209,19 @@ class Sync:
             self._held.save(self._unsaved, advanced=self._advanced)
         self._unsaved, self._advanced, self._saved_at = {}, False, time.monotonic()
 
-    def _delete_the_rest(self, inherited: Iterable[str]) -> None:
+    def _delete_the_rest(self, inherited: Mapping[str, Sequence[str]]) -> None:
         self._control.raise_if_cancelled()
         if not self._held.renew(0):
             raise SyncCancelledError
-        if ids := list(inherited):
+        if ids := list(chain.from_iterable(inherited.values())):
             self._origins.hand_over(self._knowledge, ids, owner=None, heir=self._held.name)
         own = self._origins.sources(self._knowledge, self._held.name)
         keep = {source_id for state in self._listed.values() for source_id in state.ids}
         keep.update(source_id for source_id, is_chat in own.items() if is_chat and self._connector.keeps_chats)
-        if own.keys() - keep:
-            deleted = Catalog(self._runtime.database).delete_origin(self._knowledge, self._held.name, keep)
-            self._counts["deleted"] = deleted
+        if gone := own.keys() - keep:
+            Catalog(self._runtime.database).delete_origin(self._knowledge, self._held.name, keep)
+            replaced = {source_id for path, ids in inherited.items() if path in self._listed for source_id in ids}
+            self._counts.update(deleted=len(gone - replaced), taken_over=len(gone & replaced))
 
 
 def _vouched_for(earlier: Sequence[str], failures: Sequence[str], file_id: str) -> list[str]:

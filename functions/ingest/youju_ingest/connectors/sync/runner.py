@@ -126,7 +126,7 @@ class Runner:
             case "site":
                 from youju_ingest.connectors.site.connector import SiteConnector
 
-                return SiteConnector(record, client, share.since if share else None)
+                return SiteConnector(record, self._runtime.database, client, share.since if share else None)
 
     @contextmanager
     def _heartbeat(
