@@ -1,5 +1,6 @@
 """What a page has besides its text layer: drawn lines, pictures, links and the values of form fields."""
 
+import zlib
 from collections.abc import Callable, Iterator
 from ctypes import POINTER, c_float, c_int, cast, create_string_buffer
 from dataclasses import dataclass, field
@@ -24,7 +25,8 @@ _FIELD_SIZE = 10.0
 class Drawing:
     horizontals: list[Rule] = field(default_factory=list)
     verticals: list[Rule] = field(default_factory=list)
-    picture_area: float = 0
+    pictures: list[tuple[float, Any]] = field(default_factory=list)
+    """Each with its area."""
     curved_shapes: int = 0
 
     def add(self, box: Box) -> None:
@@ -34,6 +36,13 @@ class Drawing:
             self.horizontals.append(Rule((box.top + box.bottom) / 2, box.left, box.right))
         elif width <= _THIN and height > width:
             self.verticals.append(Rule((box.left + box.right) / 2, box.top, box.bottom))
+
+    def checksum(self) -> int:
+        """Of the largest picture's bytes."""
+        _, picture = max(self.pictures, key=lambda one: one[0])
+        buffer = create_string_buffer(raw.FPDFImageObj_GetImageDataRaw(picture, None, 0))
+        raw.FPDFImageObj_GetImageDataRaw(picture, buffer, len(buffer))
+        return zlib.crc32(buffer)
 
 
 def box_of(points: list[tuple[float, float]]) -> Box:
@@ -46,7 +55,7 @@ def drawing_of(page: pdfium.PdfPage, place: Placement) -> Drawing:
     children = (raw.FPDFPage_GetObject(page, at) for at in range(raw.FPDFPage_CountObjects(page)))
     for item, kind, matrix in islice(_objects(children, pdfium.PdfMatrix()), _MAX_OBJECTS):
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            drawing.picture_area += abs(matrix.a * matrix.d - matrix.b * matrix.c)
+            drawing.pictures.append((abs(matrix.a * matrix.d - matrix.b * matrix.c), item))
         else:
             _trace(item, matrix, place, drawing)
     return drawing

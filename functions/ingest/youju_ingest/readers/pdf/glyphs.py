@@ -5,12 +5,15 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from ctypes import byref, c_double, c_int, c_uint, c_void_p, create_string_buffer
+from ctypes import CFUNCTYPE, byref, c_double, c_int, c_uint, c_void_p, cast, create_string_buffer
 from dataclasses import dataclass
+from functools import cache
+from itertools import groupby, product
 from typing import Any
 
 from pypdfium2 import raw
 
+from youju_ingest.readers.documents.office import symbols
 from youju_ingest.readers.pdf.layout.shapes import Box, Word
 
 # Fonts share one glyph between a character and its radical, and many PDF writers name the radical.
@@ -24,8 +27,10 @@ _COMPATIBLE = re.compile("[\u2f00-\u2fdf\uf900-\ufaff\ufb00-\ufb06]")
 _HYPHENS = str.maketrans("\x02\ufffe\xad\u2010\u2011", "-----")
 _LEADERS = re.compile(r"(?:[.·…] ?){5,}|_{4,}")
 _UNNAMED = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
-_PRIVATE = re.compile("[\uf020-\uf0ff]")
+_private_signs = cache(symbols.private_signs)
 _MAX_SLANT = math.radians(8)
+# The same call, giving an address that can be compared, at a fraction of a pointer object's cost.
+_text_object = cast(raw.FPDFText_GetTextObject, CFUNCTYPE(c_void_p, raw.FPDF_TEXTPAGE, c_int))
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +67,12 @@ class TextLayer:
         indexes = range(raw.FPDFText_CountChars(handle))
         text = "".join([chr(min(raw.FPDFText_GetUnicode(handle, at), 0x10FFFF)) for at in indexes])
         self._text = _LEADERS.sub(lambda dots: " " * len(dots[0]), text.translate(_HYPHENS))
+        self._objects = [_text_object(handle, at) for at in indexes]
         self._styles: dict[int | None, _Style] = {}
         self._fonts: dict[int | None, tuple[str, bool, bool]] = {}
         shown = [at for at, character in enumerate(self._text) if not character.isspace()]
         sampled = shown[:: max(1, len(shown) // 200)]
-        self.is_unnamed = 2 * sum(raw.FPDFText_HasUnicodeMapError(handle, at) == 1 for at in sampled) > len(sampled)
+        self.is_unnamed = 4 * sum(raw.FPDFText_HasUnicodeMapError(handle, at) == 1 for at in sampled) > len(sampled)
         styles = [self._style(at) for at in sampled]
         turns = Counter(style.turn for style in styles if style.turn is not None and not style.is_faint)
         self.angle = max(turns, key=turns.__getitem__, default=0) * math.pi / 2
@@ -77,7 +83,7 @@ class TextLayer:
         found: dict[float, list[Word]] = defaultdict(list)
         letters: list[str] = []
         first, right, first_style = Word("", 0, 0, 0, 0), 0.0, None
-        for character, left, end, baseline, style, spaced in self._glyphs():
+        for text, left, end, baseline, style, spaced in self._pieces(whole_words=not marks):
             mark = ""
             if marks and style.angle == self.angle:
                 x, y = (left + end) / 2, baseline - 0.3 * style.size
@@ -93,7 +99,7 @@ class TextLayer:
                     found[first_style.angle].append(_word(letters, first, right, first_style))
                 first = Word("", left, end, baseline, style.size, spaced, style.bold, style.monospaced, mark)
                 letters, right, first_style = [], end, style
-            letters.append(character)
+            letters.append(text)
             if end > right:
                 right = end
             elif left < first.left:
@@ -102,25 +108,30 @@ class TextLayer:
             found[first_style.angle].append(_word(letters, first, right, first_style))
         return [Run(angle, [word for word in words if word.text]) for angle, words in found.items()]
 
-    def _glyphs(self) -> Iterator[tuple[str, float, float, float, _Style, bool]]:
-        """Each character with its left, right and baseline, its style, and whether a space precedes it."""
-        box, x, y = raw.FS_RECTF(), c_double(), c_double()
+    def _pieces(self, whole_words: bool) -> Iterator[tuple[str, float, float, float, _Style, bool]]:
+        """Each piece of text with its left, right and baseline, its style, and whether a space precedes it."""
+        first, last, x, y = raw.FS_RECTF(), raw.FS_RECTF(), c_double(), c_double()
         drawn: dict[tuple[str, int], list[tuple[float, float, int]]] = defaultdict(list)
-        for at, character in enumerate(self._text):
-            if character.isspace():
+        for start, end in self._spans(whole_words):
+            if self._is_watermark(style := self._style(start)):
                 continue
-            style = self._style(at)
-            if self._is_watermark(style):
-                continue
-            raw.FPDFText_GetLooseCharBox(self._handle, at, box)
-            raw.FPDFText_GetCharOrigin(self._handle, at, x, y)
-            start, baseline = upright(x.value, y.value, style.angle)
-            left, right = box.left, box.right
+            raw.FPDFText_GetLooseCharBox(self._handle, start, first)
+            raw.FPDFText_GetLooseCharBox(self._handle, end - 1, last)
+            raw.FPDFText_GetCharOrigin(self._handle, start, x, y)
+            left, right = first.left, last.right
             if style.angle:
-                corners = (box.left, box.bottom), (box.right, box.top), (box.left, box.top), (box.right, box.bottom)
+                corners = (at for box in (first, last) for at in product((box.left, box.right), (box.top, box.bottom)))
                 left, *_, right = sorted(upright(*corner, style.angle)[0] for corner in corners)
-            if not _is_drawn_again(drawn, character, at, (start, baseline), (right - left, style.size)):
-                yield character, left, right, baseline, style, self._text[at - 1].isspace()
+            text, origin = self._text[start:end], upright(x.value, y.value, style.angle)
+            if not _is_drawn_again(drawn, text, start, origin, (right - left, style.size)):
+                yield text, left, right, origin[1], style, self._text[start - 1].isspace()
+
+    def _spans(self, whole_words: bool) -> Iterator[tuple[int, int]]:
+        """Single characters, or for speed the ASCII letters that one command draws in a row."""
+        for token in re.finditer(r"[!-~]+|\S" if whole_words else r"\S", self._text):
+            start, end = token.span()
+            for _, run in groupby(self._objects[start:end]):
+                yield start, (start := start + len(list(run)))
 
     def _is_watermark(self, style: _Style) -> bool:
         if style.turn is None:
@@ -128,9 +139,9 @@ class TextLayer:
         return style.is_faint and style.size > max(28, 2.5 * self._least_size)
 
     def _style(self, at: int) -> _Style:
-        drawing = raw.FPDFText_GetTextObject(self._handle, at)
-        if style := self._styles.get(key := _address(drawing)):
+        if style := self._styles.get(self._objects[at]):
             return style
+        drawing = raw.FPDFText_GetTextObject(self._handle, at)
         matrix, colour = raw.FS_MATRIX(), [c_uint() for _ in "rgba"]
         raw.FPDFText_GetMatrix(self._handle, at, matrix)
         raw.FPDFText_GetFillColor(self._handle, at, *colour)
@@ -143,9 +154,9 @@ class TextLayer:
         if size < 2:  # A Type 3 font may keep its scale in its glyphs.
             raw.FPDFText_GetLooseCharBox(self._handle, at, box := raw.FS_RECTF())
             size = max(size, box.top - box.bottom, 1)
-        font = _address(raw.FPDFTextObj_GetFont(drawing))
+        font = c_void_p.from_buffer(raw.FPDFTextObj_GetFont(drawing)).value
         name, bold, monospaced = self._fonts.get(font) or self._fonts.setdefault(font, self._font(at))
-        self._styles[key] = style = _Style(
+        self._styles[self._objects[at]] = style = _Style(
             round(size, 2),
             turn % 4 * math.pi / 2 if is_level else round(angle, 2),
             turn % 4 if is_level else None,
@@ -161,32 +172,29 @@ class TextLayer:
         buffer = create_string_buffer(200)
         raw.FPDFText_GetFontInfo(self._handle, at, buffer, len(buffer), byref(c_int()))
         name = buffer.value.decode("latin-1").lower().rpartition("+")[2]
+        signs = re.match(r"(symbol|wingdings|webdings) ?(\d)?", name)
         return (
-            name if re.search("symbol|dings", name) else "",
+            " ".join(filter(None, signs.groups())) if signs else "",
             bool(re.search("bold|black|heavy|demi|-medi$|cmbx|-bd", name)),
             bool(re.search("mono(?!type)|courier|consol|menlo|cmtt|nimbusmon|sourcecode", name)),
         )
 
 
-def _address(pointer: Any) -> int | None:
-    return c_void_p.from_buffer(pointer).value
-
-
 def _is_drawn_again(
     drawn: dict[tuple[str, int], list[tuple[float, float, int]]],
-    character: str,
+    text: str,
     at: int,
     origin: tuple[float, float],
     extent: tuple[float, float],
 ) -> bool:
-    """Whether the same character stands here already, for a bold or shadowed look. The ff of a ligature does not."""
+    """Whether the same text stands here already, for a bold or shadowed look. The ff of a ligature does not."""
     (x, y), (width, size) = origin, extent
     column = round(x / 8)
     for near in (column, column + 1 if x > 8 * column else column - 1):
-        for other_x, other_y, other_at in drawn.get((character, near), ()):
+        for other_x, other_y, other_at in drawn.get((text, near), ()):
             if abs(other_y - y) < 0.2 * size and abs(other_x - x) < min(0.6 * width, 0.2 * size):
-                return not (other_at == at - 1 and other_x == x and character == "f")
-    drawn[character, column].append((x, y, at))
+                return not (other_at == at - 1 and other_x == x and text == "f")
+    drawn[text, column].append((x, y, at))
     return False
 
 
@@ -195,6 +203,6 @@ def _word(letters: list[str], first: Word, right: float, style: _Style) -> Word:
     if not text.isascii():
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace").translate(_RADICALS)
         text = _COMPATIBLE.sub(lambda one: unicodedata.normalize("NFKC", one[0]), text)
-        text = _PRIVATE.sub(lambda one: "•", text)
+        text = text.translate(_private_signs(style.font))
     # A glyph without a name leaves a mark, or the figures on both sides of it would join.
     return Word(_UNNAMED.sub("\ufffd", text), first.left, right, *first[3:])

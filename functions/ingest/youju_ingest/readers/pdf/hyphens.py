@@ -7,6 +7,7 @@ from itertools import pairwise
 from youju_ingest.readers.pdf.layout.phrases import is_chinese
 
 _BROKEN = re.compile(r"\b([^\W\d_]+)-\n([^\W\d_]+)")
+_CUT_LINK = re.compile(r"\]\(([^()\s]+)\)\n\[(?=[^\]\n]*\]\(\1\))")
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _is_suffix = re.compile(
     r"(?:[a-z]?[ts]ion(?:al)?|ment|[a-z]?ing|[ae]nce|it(?:y|ie)|ture|tive|ous|ly|ed|ness)s?"
@@ -24,8 +25,8 @@ class LineJoiner:
         self._is_hyphenated = verdicts.count("") > verdicts.count("-")
 
     def join(self, lines: Sequence[str]) -> str:
-        pieces = [self._ending(line, following) for line, following in pairwise(lines) if line and following]
-        return "".join([*pieces, *lines[-1:]])
+        lines = _CUT_LINK.sub("\n", "\n".join(filter(None, lines))).split("\n")
+        return "".join([*(self._ending(line, following) for line, following in pairwise(lines)), lines[-1]])
 
     def _ending(self, line: str, following: str) -> str:
         if broken := line[-1] == "-" and _BROKEN.search(f"{line[-40:]}\n{following[:40]}"):

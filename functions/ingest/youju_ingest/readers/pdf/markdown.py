@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from youju_ingest.readers.documents import tables
 from youju_ingest.readers.pdf.hyphens import LineJoiner
 from youju_ingest.readers.pdf.layout.phrases import BULLETS, ENUMERATOR, is_chinese, is_figure
 from youju_ingest.readers.pdf.layout.shapes import Block, Line, Table
@@ -125,26 +126,22 @@ class _Writer:
         return 0
 
     def _table(self, table: Table) -> str:
-        rows = [[self._join(cell.split("\n")).replace("|", "\\|") for cell in row] for row in table.rows]
+        rows = [[self._join(cell.split("\n")) for cell in row] for row in table.rows]
         if len(rows) == 1:
             return _as_text(" ".join(filter(None, rows[0])))
-        return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], ["---"] * len(rows[0]), *rows[1:]])
+        return tables.plain(rows)
 
 
 def _is_wrapped(above: Line, below: Line) -> bool:
     """Whether only the column's width ended the upper line."""
-    if above.has_gaps or below.has_gaps or (_starts_item(below.text) and not _is_cut_short(above)):
+    runs_on = below.text[0].islower() and not is_chinese(above.text[-1])
+    if above.has_gaps or (below.has_gaps and not runs_on) or (_starts_item(below.text) and len(below.text) > 5):
         return False
     ems = (above.right - above.left) / above.size
     if _ends_sentence(above.text):
         is_indented = below.left > above.left + above.size and not _starts_item(above.text)
         return above.is_full and ems > 15 and not is_indented and not is_chinese(above.text[-1])
-    return (above.is_full and ems > 11) or (below.text[0].islower() and ems > (6 if above.is_full else 20))
-
-
-def _is_cut_short(line: Line) -> bool:
-    """A dash or a number that follows a word's first half is no item of a list."""
-    return line.is_full and line.text[-1] == "-"
+    return (above.is_full and ems > (6 if runs_on else 11)) or (runs_on and ems > 12)
 
 
 def _as_text(paragraph: str) -> str:

@@ -1,6 +1,7 @@
 """PDFium's part of the work. It all runs in a worker process, which opens the file anew for each call."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ class Batch:
 
     blocks: dict[int, list[Block]]
     scanned: list[int]
+    damaged: list[int]
 
 
 def survey(path: Path) -> tuple[int, str, datetime | None]:
@@ -50,14 +52,22 @@ def survey(path: Path) -> tuple[int, str, datetime | None]:
 
 
 def read(path: Path, numbers: range) -> Batch:
-    sheets, scanned = [], []
+    sheets, scanned, damaged, backdrops = [], [], [], {}
     with _opened(path) as document:
         for number in numbers:
-            with closing(document[number - 1]) as page, closing(page.get_textpage()) as layer:
-                sheet, is_scanned = _sheet(number, page, layer)
+            try:
+                with closing(document[number - 1]) as page, closing(page.get_textpage()) as layer:
+                    sheet, drawing = _sheet(number, page, layer)
+                    if not drawing or _is_scanned(sheet, drawing):
+                        scanned.append(number)
+                        backdrops |= {number: drawing.checksum()} if drawing and _letters(sheet) else {}
+            except pdfium.PdfiumError:
+                sheet = Sheet(number, Box(0, 0, 1, 1), [])
+                damaged.append(number)
             sheets.append(sheet)
-            scanned += [number] * is_scanned
-    return Batch(lay_out(sheets), scanned)
+    # One picture behind the few words of several pages is the background of slides.
+    uses = Counter(backdrops.values())
+    return Batch(lay_out(sheets), [at for at in scanned if at not in backdrops or uses[backdrops[at]] == 1], damaged)
 
 
 def picture(path: Path, number: int) -> "Image":
@@ -84,8 +94,8 @@ def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
         yield document
 
 
-def _sheet(number: int, page: pdfium.PdfPage, text_page: pdfium.PdfTextPage) -> tuple[Sheet, bool]:
-    """The page's words and lines, and whether it needs OCR."""
+def _sheet(number: int, page: pdfium.PdfPage, text_page: pdfium.PdfTextPage) -> tuple[Sheet, Drawing | None]:
+    """The page's words and lines, and its drawing. A page whose text is garbled gives neither."""
     layer = TextLayer(text_page.raw)
     left, bottom, right, top = page.get_bbox()
     frame = box_of([upright(left, bottom, layer.angle), upright(right, top, layer.angle)])
@@ -103,8 +113,8 @@ def _sheet(number: int, page: pdfium.PdfPage, text_page: pdfium.PdfTextPage) -> 
     turned = [word for run in runs if run.angle != layer.angle for word in _turned(run, layer.angle)]
     sheet = Sheet(number, frame, words + typed, drawing.horizontals, drawing.verticals, turned)
     if layer.is_unnamed or is_garbled(" ".join(word.text for word in words)):
-        return Sheet(number, frame, []), True
-    return sheet, _is_scanned(sheet, drawing)
+        return Sheet(number, frame, []), None
+    return sheet, drawing
 
 
 def _strikes(drawing: Drawing, words: list[Word]) -> list[tuple[Box, str]]:
@@ -132,9 +142,14 @@ def _turned(run: Run, angle: float) -> Iterator[Word]:
 def _is_scanned(sheet: Sheet, drawing: Drawing) -> bool:
     """Whether the page shows pictures, or letters drawn as shapes, and has next to no text between its margins."""
     left, top, right, bottom = sheet.frame
-    margin = (bottom - top) / 10
-    letters = sum(len(word.text.encode()) for word in sheet.words if top + margin < word.baseline < bottom - margin)
-    share = drawing.picture_area / max(1, (right - left) * (bottom - top))
-    if letters:
+    share = sum(area for area, _ in drawing.pictures) / max(1, (right - left) * (bottom - top))
+    if letters := _letters(sheet):
         return letters < _STAMP_LETTERS and share > _PICTURE_SHARE
     return share > _PICTURE_SHARE / 10 or drawing.curved_shapes > _OUTLINED_GLYPHS
+
+
+def _letters(sheet: Sheet) -> int:
+    """In bytes, by which a Chinese character counts for three."""
+    _, top, _, bottom = sheet.frame
+    margin = (bottom - top) / 12
+    return sum(len(word.text.encode()) for word in sheet.words if top + margin < word.baseline < bottom - margin)

@@ -10,8 +10,10 @@ from youju_ingest.readers.files import File
 from youju_ingest.readers.ocr import scans
 from youju_ingest.readers.pdf import markdown, pages
 from youju_ingest.readers.pdf.layout import batches
+from youju_ingest.readers.pdf.layout.shapes import Block, Line
 
 _TAIL_BYTES = 2**20
+_DAMAGED = "the file is damaged there. Export or copy it again"
 
 
 def read(file: File) -> Document:
@@ -22,12 +24,13 @@ def read(file: File) -> Document:
         typed = [isolation.call(pages.read, path, range(one.start + 1, one.stop + 1)) for one in batches(count)]
         scanned = [number for batch in typed for number in batch.scanned]
         found = scans.read(file.id, {number: partial(pages.picture, path, number) for number in scanned})
-    blocks = {number: found.blocks.get(number) or page for batch in typed for number, page in batch.blocks.items()}
-    texts = [found.texts.get(number) or text for number, text in enumerate(markdown.render([*blocks.values()]), 1)]
+    found.unread |= {number: _DAMAGED for batch in typed for number in batch.damaged}
+    blocks = [_fuller(page, found.blocks.get(number, [])) for batch in typed for number, page in batch.blocks.items()]
+    texts = [found.texts.get(number) or text for number, text in enumerate(markdown.render(blocks), 1)]
     # What a scanner stamps on its pages must not replace a version that was read.
     if not any(text for number, text in enumerate(texts, 1) if number not in found.unread):
         raise UnreadableError(
-            f"The PDF is scanned, or its text is garbled. {found.warning()}"
+            f"The PDF's pages are scanned, garbled or damaged. {found.warning()}"
             if found.unread
             else "The PDF has no text: its pages, typed or scanned, are blank."
         )
@@ -42,6 +45,15 @@ def read(file: File) -> Document:
         unreadable_pages=tuple(sorted(found.unread)),
         warning=found.warning(),
     )
+
+
+def _fuller(typed: list[Block], recognised: list[Block]) -> list[Block]:
+    """A text layer is exact, so it stays unless the picture shows more."""
+    ours, theirs = (
+        sum(len(block.text if isinstance(block, Line) else str(block.rows)) for block in page)
+        for page in (typed, recognised)
+    )
+    return recognised if theirs > 1.2 * ours else typed
 
 
 def _check_end(file: File) -> None:

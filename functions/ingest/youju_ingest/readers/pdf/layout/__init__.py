@@ -1,5 +1,6 @@
 """Words and drawn lines in, lines of text and tables out, in reading order. Typed and scanned pages share it."""
 
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
@@ -49,14 +50,17 @@ def _with_lines(parts: Iterator[Row | Table]) -> Iterator[Block]:
         found = list(run)
         yield from (part for part in found if isinstance(part, Table))
         rows = [part for part in found if not isinstance(part, Table)]
-        yield from (_line(rows, at) for at in range(len(rows)))
+        ends = sorted(row[-1].right for row in rows)
+        yield from (_line(rows, at, ends) for at in range(len(rows)))
 
 
-def _line(rows: list[Row], at: int) -> Line:
+def _line(rows: list[Row], at: int, ends: list[float]) -> Line:
     row = rows[at]
     words = [word for phrase in row for word in phrase.words]
     main = max(row, key=lambda phrase: phrase.right - phrase.left)
     edge = max(near[-1].right for near in rows[max(0, at - 2) : at + 3])
+    # The longest of a few short lines marks no edge: one is far from the start, or many lines end at it.
+    is_edge = edge - row[0].left > 22 * main.size or bisect(ends, edge + 1) - bisect(ends, edge - 2 * main.size) > 2
     lead = rows[at + 1][0].lead if at + 1 < len(rows) else 3 * main.size
     return Line(
         spell(words),
@@ -66,6 +70,6 @@ def _line(rows: list[Row], at: int) -> Line:
         main.size,
         bold=all(word.bold for word in words),
         monospaced=all(word.monospaced for word in words),
-        is_full=row[-1].right + lead + 1.5 * main.size > edge,
+        is_full=is_edge and row[-1].right + lead + 1.5 * main.size > edge,
         has_gaps=any(row[index].left - row[index - 1].right > 2.5 * main.size for index in range(1, len(row))),
     )

@@ -1,5 +1,6 @@
 """Tables that only the alignment of their text makes."""
 
+import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from youju_ingest.readers.pdf.layout.phrases import Phrase, Row, is_figure
 from youju_ingest.readers.pdf.layout.shapes import Box, Rule, Table, Word
 
 _MAX_HEADER_LINES = 7
+# Words or a year, as a header may hold among figures.
+_is_name = re.compile(r"\b(?:19|20)\d\d\b|[^\W\d]{3}").search
 
 
 def with_tables(rows: list[Row], rules: list[Rule]) -> Iterator[Row | Table]:
@@ -30,7 +33,7 @@ def with_tables(rows: list[Row], rules: list[Rule]) -> Iterator[Row | Table]:
 
 def _run_end(rows: list[Row], start: int) -> int:
     """Where the rows of several phrases end. Between them may stand wrapped cells and the headings of groups."""
-    if len(rows[start]) < 2:
+    if len(rows[start]) < 2 or _is_caption(rows, start):
         return start
     last, widest = start, 0.0
     for at in range(start + 1, len(rows)):
@@ -46,6 +49,13 @@ def _run_end(rows: list[Row], start: int) -> int:
         elif _is_across(row[0], model) or row[0].size > 1.2 * model[0].size:
             break
     return last + 1
+
+
+def _is_caption(rows: list[Row], at: int) -> bool:
+    """A number, and a title that runs across the columns below."""
+    title = rows[at][-1]
+    below = max((sum(one.left > title.left and one.right < title.right for one in row) for row in rows[at : at + 6]))
+    return len(rows[at]) == 2 and title.ems > 20 and below > 2
 
 
 def _agree(row: Row, other: Row) -> bool:
@@ -116,8 +126,11 @@ def _is_table(rows: list[Row], borders: list[float]) -> bool:
     phrases = [phrase for row in divided for phrase in row]
     if sum(any(one.left < border < one.right for border in borders) for one in phrases) > len(phrases) / 3:
         return False
+    figures = sum(bool(is_figure(one.text)) for one in phrases) / len(phrases)
+    if figures < 0.5 and all(one.words[0].monospaced for one in phrases):  # Code.
+        return False
     gap = median(max((after.left - before.right) / after.size for before, after in pairwise(row)) for row in divided)
-    return gap > 1.5 or len(divided) > 4 or sum(bool(is_figure(one.text)) for one in phrases) > len(phrases) / 3
+    return gap > 1.5 or len(divided) > 4 or figures > 1 / 3
 
 
 def _widened(
@@ -165,8 +178,9 @@ def _cells(row: Row, borders: list[float]) -> Cells:
     for phrase in row:
         column = bisect(borders, phrase.left + min(phrase.size, (phrase.right - phrase.left) / 2))
         for before, word in zip([None, *phrase.words], phrase.words, strict=False):
-            if before and (word.left - before.right > 0.36 * word.size or is_figure(before.text + word.text)):
-                column = max(column, bisect(borders, word.centre[0])) if before.right < word.left - 1 else column
+            gap = (word.left - before.right) / word.size if before else 0
+            if before and (gap > 0.36 or (gap > 0.1 and is_figure(before.text) and is_figure(word.text))):
+                column = max(column, bisect(borders, word.centre[0]))
             words.setdefault(column, []).append(word)
     return {column: Phrase.of(found) for column, found in words.items()}
 
@@ -175,11 +189,12 @@ def _header_lines(lines: list[Cells], across: list[float]) -> int:
     """Those above the first line drawn across, or else above the first labelled figures. Zero if neither tells."""
     is_data = [0 in line and len(cells.figures(line)) >= max(1, (len(line) - 1) / 2) for line in lines]
     for at in range(1, min(len(lines), _MAX_HEADER_LINES + 1)):
-        if sum(is_data[:at]) > 1:
-            return 0
+        named = [bool(_is_name(phrase.text)) for column, phrase in lines[at - 1].items() if column]
+        if at > 1 and is_data[at - 1] and not any(named):
+            break
         if any(cells.baseline(lines[at - 1]) < rule < cells.baseline(lines[at]) for rule in across):
             return at
-    first = is_data.index(True) if True in is_data else 0
+    first = is_data.index(True) if True in is_data and len(lines[0]) < max(map(len, lines)) else 0
     while first > 1 and set(lines[first - 1]) == {0}:
         first -= 1
     return first if first <= _MAX_HEADER_LINES and sum(0 in line for line in lines[:first]) < 3 else 0

@@ -52,10 +52,12 @@ def _outer_phrases(sheet: Sheet) -> Iterator[tuple[Phrase, bool]]:
             if abs(row[0].baseline - edge) > margin or _is_in_table(row, sheet):
                 break
             gap, next_gap = pitches[count - 1 : count + 1]
-            is_set_off = gap > 1.7 * row[0].size and (len(row) < 3 or gap > 1.4 * min(next_gap, 3 * row[0].size))
+            is_set_off = gap > 1.7 * min(row[0].size, 12) and (
+                len(row) < 3 or gap > 1.4 * min(next_gap, 3 * row[0].size)
+            )
             if is_set_off:
                 taken = [(phrase, len(one) == 1) for one in inward[:count] for phrase in one]
-                yield from (pair for pair in taken if pair[0].size < 1.25 * body_size)
+                yield from (pair for pair in taken if pair[0].size < max(12.5, 1.25 * body_size))
 
 
 def _is_in_table(row: Row, sheet: Sheet) -> bool:

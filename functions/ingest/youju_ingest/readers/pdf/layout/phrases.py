@@ -65,8 +65,8 @@ def phrases_of(words: Iterable[Word]) -> list[Phrase]:
     bands: dict[int, list[Phrase]] = defaultdict(list)
     for word in sorted(words, key=lambda word: word.left):
         middle = word.baseline - 0.3 * word.size
-        band = int(middle // _BAND)
-        near = [one for at in (band - 1, band, band + 1) for one in bands[at][-4:] if _follows(one, word)]
+        band, reach = int(middle // _BAND), 1 + int(min(word.size, 100) // 12)
+        near = [one for at in range(band - reach, band + reach + 1) for one in bands[at][-4:] if _follows(one, word)]
         if not near:
             phrases.append(phrase := Phrase([word], word.left, word.right, word.baseline, word.size))
             bands[band].append(phrase)
@@ -78,10 +78,10 @@ def phrases_of(words: Iterable[Word]) -> list[Phrase]:
 
 def _follows(phrase: Phrase, word: Word) -> bool:
     size, gap = max(phrase.size, word.size), word.left - phrase.right
-    if gap > _PHRASE_GAP * size or size > 2.4 * min(phrase.size, word.size):
+    if not -1.5 * size < gap <= _PHRASE_GAP * size or size > 2.4 * min(phrase.size, word.size):
         return False
     shift = abs(phrase.baseline - 0.3 * phrase.size - word.baseline + 0.3 * word.size)
-    if shift > (0.55 if -0.6 * size < gap < 0.3 * size else 0.3) * size:
+    if shift > (0.62 if -0.6 * size < gap < 0.3 * size else 0.3) * size:
         return False
     return gap < _FIGURE_GAP * size or not (is_figure(word.text) and is_figure(phrase.words[-1].text))
 
@@ -95,7 +95,7 @@ def _append(phrase: Phrase, word: Word) -> None:
         phrase.baseline, phrase.size = word.baseline, word.size
     elif rise > 0.18 and (is_smaller or (rise > 0.27 and word.left - phrase.right < 0.15 * word.size)):
         word = word._replace(text=inline.raised(word.text), spaced=False)
-    elif rise < -0.08 and is_smaller:
+    elif rise < -0.08 and is_smaller and word.left - phrase.right < 0.2 * phrase.size:
         word = word._replace(text=inline.lowered(word.text), spaced=False)
     elif word.size > phrase.size or word.right - word.left > phrase.right - phrase.left:
         phrase.baseline, phrase.size = word.baseline, word.size
@@ -144,6 +144,8 @@ def spell(words: Sequence[Word]) -> str:
 
 def _space(before: Word, word: Word) -> str:
     gap = (word.left - before.right) / max(word.size, before.size)
+    if gap < -1.5:  # One lies over the other.
+        return " "
     left, right = is_chinese(before.text[-1]), is_chinese(word.text[0])
     if left and right:
         is_letter_spaced = len(before.text) == len(word.text) == 1

@@ -1,13 +1,21 @@
 """Tables whose cells are drawn."""
 
 from bisect import bisect, bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 
 from youju_ingest.readers.pdf.layout import cells
-from youju_ingest.readers.pdf.layout.phrases import Phrase, is_figure, phrases_of, rows_of, text_of
+from youju_ingest.readers.pdf.layout.phrases import (
+    Phrase,
+    is_chinese,
+    is_figure,
+    phrases_of,
+    rows_of,
+    text_of,
+    with_markers,
+)
 from youju_ingest.readers.pdf.layout.shapes import Box, Rule, Sheet, Table, Word
 
 # Lines this near each other, in points, are one border.
@@ -19,6 +27,7 @@ _MAX_CELLS = 20_000
 class _Cell:
     rows: range
     columns: range
+    right: float
     words: list[Word]
 
 
@@ -115,7 +124,10 @@ def _cells(
         ends = (at for at in range(row + 1, height) if _is_closed(at, columns, tops, lefts))
         rows = range(row, next(ends, height))
         used.update(product(rows, columns))
-        found += _unmerged(_Cell(rows, columns, [word for at in product(rows, columns) for word in placed[at]]), placed)
+        found += _unmerged(
+            _Cell(rows, columns, xs[columns.stop], [word for at in product(rows, columns) for word in placed[at]]),
+            placed,
+        )
     return found
 
 
@@ -128,25 +140,32 @@ def _parts(band: list[Word], xs: list[float], column: int) -> bool:
     x = xs[column]
     if any(word.left - 0.3 * word.size < x < word.right + 0.1 * word.size for word in band):
         return False
-    before = [word.right for word in band if xs[column - 1] < word.right <= x]
-    after = [word.left - word.size for word in band if x <= word.left < xs[column + 1]]
-    return bool(before and after) and min(after) > max(before)
+    before = [word for word in band if xs[column - 1] < word.right <= x]
+    after = [word for word in band if x <= word.left < xs[column + 1]]
+    if not before or not after or _is_spread_out(before + after):
+        return False
+    return min(word.left - word.size for word in after) > max(word.right for word in before)
+
+
+def _is_spread_out(words: list[Word]) -> bool:
+    """A Chinese label may fill its cell one character at a time, across or down."""
+    return all(len(word.text) == 1 and is_chinese(word.text) for word in words)
 
 
 def _unmerged(cell: _Cell, placed: dict[tuple[int, int], list[Word]]) -> list[_Cell]:
     """A column without inner borders is no merged cell if it has a figure, or a label, of its own in each row."""
     parts = [
-        _Cell(range(row, row + 1), cell.columns, [word for column in cell.columns for word in placed[row, column]])
+        replace(cell, rows=range(row, row + 1), words=[word for at in cell.columns for word in placed[row, at]])
         for row in cell.rows
     ]
     filled = [part.words for part in parts if part.words]
-    if len(filled) < 2:
+    if len(filled) < 2 or _is_spread_out(cell.words):
         return [cell]
     gaps = [
         (min(word.baseline for word in below) - max(word.baseline for word in above)) / below[0].size
         for above, below in pairwise(filled)
     ]
-    is_own = min(gaps) > 1.7 or len(filled) == len(parts) > 3 or all(is_figure(_text(one)) for one in filled)
+    is_own = min(gaps) > 2.1 or len(filled) == len(parts) > 3 or all(is_figure(_text(one)) for one in filled)
     return parts if is_own else [cell]
 
 
@@ -160,16 +179,19 @@ def _is_table(found: list[_Cell]) -> bool:
     starts = [cell.rows[0] for cell in filled]
     if len(set(starts)) == len(starts) or len(filled) < len(found) / 5:
         return False
-    lines = [row for cell in filled for row in rows_of(phrases_of(cell.words))]
-    divided = sum(len(row) > 1 and any(is_figure(one.text) for one in row[1:]) and _is_gapped(row) for row in lines)
-    if divided > max(2, len(lines) / 8):
+    lines = [with_markers(row) for cell in filled for row in rows_of(phrases_of(cell.words))]
+    # A currency sign at the far side of its cell does not count, nor do the uneven spaces of justified text.
+    apart = [
+        (at, after)
+        for at, row in enumerate(lines)
+        for before, after in pairwise(row)
+        if before.ems > 1.1 and after.left - before.right > before.size
+    ]
+    edges = Counter(round(phrase.left) for _, phrase in apart)
+    divided = {at for at, phrase in apart if is_figure(phrase.text) or edges[round(phrase.left)] > 3}
+    if len(divided) > max(1, len(lines) / 8):
         return False
     return len(set(starts)) > 1 or max(len(cell.words) for cell in filled) < 40
-
-
-def _is_gapped(row: list[Phrase]) -> bool:
-    """A currency sign at the far side of its cell does not count."""
-    return any(one.ems > 1.1 and other.left - one.right > one.size for one, other in pairwise(row))
 
 
 def _without_captions(found: list[_Cell], width: int, height: int) -> range:
@@ -231,14 +253,12 @@ def _unruled_rows(row: list[str], own: dict[int, _Cell], has_few_bands: bool) ->
     column_of = {id(phrase): column for phrase, column in parts}
     lines = [{column_of[id(one)]: one for one in line} for line in rows_of(phrase for phrase, _ in parts)]
     first = min(own)
-    labelled = [line for line in lines if first in line and len(cells.figures(line) - {first}) >= len(own) / 2 - 0.5]
-    spaced = [
-        below
-        for above, below in pairwise(lines)
-        if first in below and cells.baseline(below) - cells.baseline(above) > 1.9 * below[first].size
-    ]
-    is_listed = len(labelled) > 1 and (len(labelled) > 2 or not labelled[1][first].text.lstrip("(")[:1].islower())
-    if not is_listed and not (has_few_bands and spaced and sum(len(line) > 1 for line in lines) > len(spaced)):
+    labels = [line[first] for line in lines if first in line and 2 * len(cells.figures(line) - {first}) >= len(own) - 1]
+    is_listed = len(labels) > 2 or (len(labels) == 2 and labels[0].right + labels[1].lead < own[first].right - 5)
+    pitches = [cells.baseline(below) - cells.baseline(above) for above, below in pairwise(lines)]
+    usual = max(min(pitches, default=0), 1.25 * parts[0][0].size)
+    blanks = sum(first in line and pitch > 1.5 * usual for line, pitch in zip(lines[1:], pitches, strict=True))
+    if not is_listed and not (has_few_bands and 0 < blanks < sum(len(line) > 1 for line in lines)):
         yield row
         return
     for group in cells.group(lines):
