@@ -124,7 +124,8 @@ def _is_table(rows: list[Row], borders: list[float]) -> bool:
     if sum(row[0].text.endswith((":", "：")) for row in divided) > len(divided) / 2 and len(borders) in (1, 3):
         return False
     phrases = [phrase for row in divided for phrase in row]
-    if sum(any(one.left < border < one.right for border in borders) for one in phrases) > len(phrases) / 3:
+    crossing = sum(any(one.left < border < one.right for border in borders) for row in rows for one in row)
+    if crossing > len(phrases) / 3:
         return False
     figures = sum(bool(is_figure(one.text)) for one in phrases) / len(phrases)
     if figures < 0.5 and all(one.words[0].monospaced for one in phrases):  # Code.
@@ -187,7 +188,13 @@ def _cells(row: Row, borders: list[float]) -> Cells:
 
 def _header_lines(lines: list[Cells], across: list[float]) -> int:
     """Those above the first line drawn across, or else above the first labelled figures. Zero if neither tells."""
-    is_data = [0 in line and len(cells.figures(line)) >= max(1, (len(line) - 1) / 2) for line in lines]
+    lines = lines[: _MAX_HEADER_LINES + 2]
+    labels = [line[0] for line in lines if 0 in line]
+    is_data = [
+        len(cells.figures(line)) >= max(1, (len(line) - 1) / 2)
+        and any(abs(label.baseline - cells.baseline(line)) < 0.85 * label.size for label in labels)
+        for line in lines
+    ]
     for at in range(1, min(len(lines), _MAX_HEADER_LINES + 1)):
         named = [bool(_is_name(phrase.text)) for column, phrase in lines[at - 1].items() if column]
         if at > 1 and is_data[at - 1] and not any(named):

@@ -92,7 +92,7 @@ def _running_lines(rows: list[Row]) -> int:
             continue
         if following.baseline - line.baseline < 2.5 * line.size and abs(following.left - line.left) < 3 * line.size:
             first = following.words[0].text[0]
-            is_filled = line.right > following.right - line.size and line.ems > 11
+            is_filled = line.right > following.right - 1.5 * line.size and line.ems > 11
             count += first.islower() or bool(is_filled and is_chinese(first) and line.words[-1].text[-1] not in "。？")
     return count
 

@@ -17,7 +17,7 @@ ENUMERATOR = (
 )
 is_chinese = re.compile(f"[{CHINESE}]").search
 is_figure = re.compile(r"[^\w]*\d[\W\d⁰¹²³-⁹]*(?:\^?[^\W\d]{1,2})?\W*|[-–—†‡#*]+").fullmatch
-_is_marker = re.compile(rf"[{BULLETS}o*–-]|{ENUMERATOR}").fullmatch
+_is_marker = re.compile(rf"[^\w$€£¥<>]|o|{ENUMERATOR}").fullmatch
 _is_right_to_left = re.compile("[\u0590-\u08ff]").search
 
 # In ems. A space is about a quarter, and the gutter between columns seldom less than one.
