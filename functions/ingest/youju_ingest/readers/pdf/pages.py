@@ -14,7 +14,6 @@ from pypdfium2 import raw
 
 from youju_ingest.readers.encodings import is_garbled
 from youju_ingest.readers.errors import UnreadableError
-from youju_ingest.readers.ocr.pictures import PIXELS
 from youju_ingest.readers.pdf.drawing import Drawing, annotations, box_of, drawing_of
 from youju_ingest.readers.pdf.glyphs import Run, TextLayer, upright
 from youju_ingest.readers.pdf.layout import lay_out
@@ -70,11 +69,11 @@ def read(path: Path, numbers: range) -> Batch:
     return Batch(lay_out(sheets), [at for at in scanned if at not in backdrops or uses[backdrops[at]] == 1], damaged)
 
 
-def picture(path: Path, number: int) -> "Image":
+def picture(path: Path, number: int, pixels: int) -> "Image":
     with _opened(path) as document, closing(document[number - 1]) as page:
         width, height = page.get_size()
         # By area, so that a long strip, such as a captured web page, stays legible.
-        scale = min(math.sqrt(PIXELS / (width * height)), 30_000 / max(width, height))
+        scale = min(math.sqrt(pixels / (width * height)), 30_000 / max(width, height))
         image: Image = page.render(scale=scale).to_pil().convert("RGB")
         return image
 

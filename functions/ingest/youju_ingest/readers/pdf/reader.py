@@ -8,6 +8,7 @@ from youju_ingest.readers import isolation, limits
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.files import File
 from youju_ingest.readers.ocr import scans
+from youju_ingest.readers.ocr.pictures import PIXELS
 from youju_ingest.readers.pdf import markdown, pages
 from youju_ingest.readers.pdf.layout import batches
 from youju_ingest.readers.pdf.layout.shapes import Block, Line
@@ -23,7 +24,7 @@ def read(file: File) -> Document:
         count, title, created_at = isolation.call(pages.survey, path)
         typed = [isolation.call(pages.read, path, range(one.start + 1, one.stop + 1)) for one in batches(count)]
         scanned = [number for batch in typed for number in batch.scanned]
-        found = scans.read(file.id, {number: partial(pages.picture, path, number) for number in scanned})
+        found = scans.read(file.id, {number: partial(pages.picture, path, number, PIXELS) for number in scanned})
     found.unread |= {number: _DAMAGED for batch in typed for number in batch.damaged}
     blocks = [_fuller(page, found.blocks.get(number, [])) for batch in typed for number, page in batch.blocks.items()]
     texts = [found.texts.get(number) or text for number, text in enumerate(markdown.render(blocks), 1)]

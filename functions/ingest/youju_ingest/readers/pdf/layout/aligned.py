@@ -54,7 +54,7 @@ def _run_end(rows: list[Row], start: int) -> int:
 def _is_caption(rows: list[Row], at: int) -> bool:
     """A number, and a title that runs across the columns below."""
     title = rows[at][-1]
-    below = max((sum(one.left > title.left and one.right < title.right for one in row) for row in rows[at : at + 6]))
+    below = max(sum(one.left > title.left and one.right < title.right for one in row) for row in rows[at : at + 6])
     return len(rows[at]) == 2 and title.ems > 20 and below > 2
 
 
