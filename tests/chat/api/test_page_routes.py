@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.service import bearer, client_for
 from youju.db.keys import Keys
+from youju.errors import YoujuError
 from youju_chat.api.assets import assets
 
 
@@ -64,3 +65,13 @@ def test_config_tells_what_is_configured_and_what_the_caller_may_do(make_runtime
     assert local["caller"] == {"name": "local", "role": "admin", "has_key": False, "read_sources": True}
     assert visitor["caller"] == {"name": "shop", "role": "chat", "has_key": True, "read_sources": False}
     assert client.get("/api/config").status_code == 401
+
+
+def test_every_error_code_has_words_in_both_languages():
+    def codes(kind):
+        return {kind.code}.union(*map(codes, kind.__subclasses__()))
+
+    worded = set(re.findall(r"^  error_(\w+): \[", assets().files["common/strings.js"], re.MULTILINE))
+
+    # The page never meets the rest.
+    assert codes(YoujuError) - worded <= {"cancelled", "method_not_allowed", "model_not_found"}

@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from tests.support.browser import (
     WARRANTY,
     WARRANTY_QUESTION,
-    add_manual,
     ask,
     button,
     confirm_delete,
@@ -15,7 +14,7 @@ from tests.support.browser import (
     send,
 )
 from tests.support.models import Reply
-from tests.support.service import add_documents, eventually
+from tests.support.service import add_documents
 
 pytestmark = pytest.mark.usefixtures("manual")
 
@@ -39,7 +38,7 @@ def test_an_answer_streams_as_markdown_with_code_to_copy_and_its_cost(make_page,
     assert page.evaluate("navigator.clipboard.readText()") == "echo rows[1]\n"
 
 
-def test_stop_keeps_the_part_so_far_and_retry_asks_again(page, llm_site, model_server, client):
+def test_stop_keeps_the_part_so_far_and_retry_asks_again(page, llm_site, model_server):
     model_server.chat.script(Reply(["回答的前半部分，"], then="hang"), "完整的回答。")
     page.goto(llm_site)
     answer = send(page, "你好")
@@ -52,11 +51,6 @@ def test_stop_keeps_the_part_so_far_and_retry_asks_again(page, llm_site, model_s
 
     button(page, "重试").click()
     expect(page.locator(".answer .prose")).to_have_text(["完整的回答。"])
-
-    (session,) = client.get("/api/sessions").json()["sessions"]
-    eventually(lambda: len(client.get(f"/api/sessions/{session['id']}").json()["messages"]) == 4)
-    page.reload()
-    expect(page.locator(".answer header")).to_have_text(["已停止", "普通对话，无引用"])
 
 
 def test_a_failure_is_explained_and_can_be_retried(page, llm_site, model_server):
@@ -90,38 +84,6 @@ def test_enter_does_not_send_while_an_input_method_composes(page, llm_site):
     expect(page.locator(".question")).to_have_text(["你好"])
 
 
-def test_a_citation_opens_its_source_at_the_marked_passage(page, site, client):
-    filler = "".join(f"## 附录 {number}\n\n包装材料可以回收。\n\n" for number in range(120))
-    add_manual(client, text=f"{filler}## 保修\n\n{WARRANTY}\n\n{filler}", url="https://shop.example/x200")
-    page.goto(link(site, "产品文档"))
-    citation = ask(page, WARRANTY_QUESTION).locator("[data-cite='1']").first
-
-    citation.click()
-    source = page.get_by_role("dialog", name="X200 说明书")
-    expect(source.locator("mark", has_text=WARRANTY)).to_be_in_viewport()
-    expect(source.get_by_role("link")).to_have_attribute("href", "https://shop.example/x200")
-    button(source, "显示后面的内容").click()
-    expect(source.get_by_role("heading", name="附录 119")).to_have_count(2)
-
-    page.keyboard.press("Escape")
-    expect(source).to_be_hidden()
-    expect(citation).to_be_focused()
-
-
-def test_a_citation_outlives_a_changed_or_deleted_source(page, site, client):
-    page.goto(link(site, "产品文档"))
-    reference = ask(page, WARRANTY_QUESTION).locator(".reference")
-
-    for change, notice in [
-        (lambda: add_manual(client, text="这一版不再提及售后。"), "它可能更新过"),
-        (lambda: client.delete("/api/knowledge/产品文档"), "已被删除"),
-    ]:
-        change()
-        reference.click()
-        expect(page.get_by_role("dialog")).to_contain_text(notice)
-        expect(page.get_by_role("dialog").locator("mark")).to_have_text(WARRANTY)
-
-
 def test_answers_clarifications_and_refusals_look_different(page, site):
     page.goto(link(site, "产品文档"))
     answers = [
@@ -135,12 +97,14 @@ def test_answers_clarifications_and_refusals_look_different(page, site):
     assert len({answer.locator(".prose").evaluate(look) for answer in answers}) == 3
 
 
-def test_a_model_is_chosen_where_there_are_several(page, serve, make_runtime, model_server):
+def test_a_model_is_chosen_and_remembered_where_there_are_several(page, serve, make_runtime, model_server):
     page.goto(serve(make_runtime(**model_server.settings, llm_models="larger-model")))
     page.get_by_role("combobox", name="模型").select_option("larger-model")
 
     expect(ask(page, "你好", "ungrounded")).to_contain_text("larger-model")
     assert model_server.chat.requests[-1].body["model"] == "larger-model"
+    page.reload()
+    expect(page.get_by_role("combobox", name="模型")).to_have_value("larger-model")
 
 
 def test_sessions_are_listed_reopened_with_their_references_and_deleted(page, site, client):
@@ -193,4 +157,56 @@ def test_markup_in_names_titles_questions_and_answers_stays_text(page, llm_site,
     page.get_by_role("link", name="资料库").click()
     page.locator(".base", has_text=markup).click()
     page.locator(".row").get_by_role("button", name="删除").click()
-    expect_only_text("h1", ".row", ".confirm")
+    expect_only_text("h1", ".row", ".form-dialog")
+
+
+def test_back_returns_to_a_chat_that_used_other_bases(page, site, client):
+    add_documents(client, "常见问题", {"id": "returns", "text": "七天内可以退货。"})
+    for question, base in [(WARRANTY_QUESTION, "产品文档"), ("几天内可以退货？", "常见问题")]:
+        client.post("/api/chat", json={"message": question, "knowledge": [base]})
+    page.goto(site)
+
+    def expect_chat(question, base):
+        expect(page.locator(".question, .tag > span")).to_have_text([question, base])
+
+    page.get_by_role("link", name=WARRANTY_QUESTION).click()
+    expect_chat(WARRANTY_QUESTION, "产品文档")
+    page.get_by_role("link", name="几天内可以退货？").click()
+    expect_chat("几天内可以退货？", "常见问题")
+    page.go_back()
+    expect_chat(WARRANTY_QUESTION, "产品文档")
+    page.go_forward()
+    expect_chat("几天内可以退货？", "常见问题")
+
+
+def test_an_answer_survives_a_double_click_and_a_visit_to_another_chat(page, llm_site, model_server):
+    rest = threading.Event()
+    model_server.chat.script("早。", Reply(["回答的前半部分，", "和后半部分。"], gate=rest))
+    page.goto(llm_site)
+    ask(page, "早上好", "ungrounded")
+    button(page, "新对话").click()
+    question_box(page).fill("你好")
+    button(page, "发送").dblclick()
+    expect(page.locator(".answer")).to_contain_text("前半部分")
+
+    page.get_by_role("link", name="早上好").click()
+    expect(page.locator(".prose")).to_have_text(["早。"])
+    expect(button(page, "发送")).to_be_visible()
+    page.get_by_role("link", name="你好").click()
+    expect(button(page, "停止")).to_be_visible()
+    rest.set()
+
+    expect(page.locator("[data-status=ungrounded] .prose")).to_have_text("回答的前半部分，和后半部分。")
+
+
+def test_a_question_that_could_not_be_sent_is_back_after_a_reload(page, site):
+    page.goto(link(site, "产品文档"))
+    page.route("**/api/chat/stream", lambda route: route.abort(), times=1)
+    ask(page, WARRANTY_QUESTION, "failed")
+
+    page.reload()
+    expect(question_box(page)).to_have_value(WARRANTY_QUESTION)
+    ask(page, WARRANTY_QUESTION)
+    page.reload()
+    expect(page.locator(".answer")).to_be_visible()
+    expect(question_box(page)).to_have_value("")

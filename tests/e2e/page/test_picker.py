@@ -36,6 +36,28 @@ def test_nothing_is_selected_at_first_and_that_is_plain_chat(page, llm_site, mod
     expect(answer.locator("[data-cite]")).to_have_count(0)
 
 
+def test_plain_chat_comes_with_a_warning_that_offers_the_documents(page, llm_site):
+    page.goto(llm_site)
+    expect(page.get_by_text("而不是你的文档")).to_be_visible()
+
+    button(page, "使用我的文档").click()
+
+    expect(tags(page)).to_have_count(10)
+    expect(page.get_by_text("而不是你的文档")).to_be_hidden()
+
+
+def test_select_all_keeps_to_the_filter_and_finds_a_new_base(page, site, client):
+    page.goto(site)
+    with page.expect_response("**/api/knowledge"):
+        button(page, "+ 添加").click()
+    page.get_by_role("combobox", name="搜索知识库").fill("notes")
+    client.put("/api/knowledge/New notes")
+
+    button(page, "全选").click()
+
+    expect(tags(page)).to_have_text(["Bob's notes", "New notes"])
+
+
 def test_without_an_llm_the_page_says_what_to_pick_or_set_and_keeps_the_question(page, site, manual):
     page.goto(site)
     send(page, WARRANTY_QUESTION)

@@ -1,19 +1,27 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 from starlette.responses import PlainTextResponse
 
-from tests.support.browser import WARRANTY, WARRANTY_QUESTION, ask, button, link, question_box, send
+from tests.support.browser import (
+    PHONE,
+    WARRANTY,
+    WARRANTY_QUESTION,
+    ask,
+    button,
+    enter_key,
+    link,
+    outage,
+    question_box,
+    send,
+)
 from tests.support.models import Reply
-from tests.support.service import build_app, served
+from tests.support.service import build_app, eventually, served
 from youju.db.keys import Keys
 from youju_chat.api.page import shop_router
 
 pytestmark = pytest.mark.usefixtures("manual")
-
-
-def enter_key(page, secret):
-    page.get_by_label("密钥", exact=True).fill(secret)
-    page.keyboard.press("Enter")
 
 
 def test_the_page_asks_for_a_key_keeps_it_and_asks_again_once_it_is_revoked(page, site, database):
@@ -81,7 +89,7 @@ def test_language_and_theme_follow_the_browser_until_they_are_switched(make_page
 
 
 def test_every_view_fits_a_phone(make_page, site):
-    page = make_page(viewport={"width": 360, "height": 700}, is_mobile=True, has_touch=True)
+    page = make_page(**PHONE)
     page.goto(link(site, "产品文档"))
     ask(page, WARRANTY_QUESTION).locator(".reference").tap()
     expect(page.get_by_role("dialog").locator("mark")).to_be_in_viewport(ratio=1)
@@ -136,3 +144,47 @@ def test_the_first_load_takes_at_most_five_requests_also_with_a_chat_to_reopen(p
     expect(page.locator(".answer")).to_contain_text("两年")
     expect(page.locator(".session")).to_have_count(1)
     assert len(requests) <= 5, requests
+
+
+def test_the_page_says_that_the_database_is_waking_and_goes_on_by_itself(page, site):
+    held = []
+    page.route("**/api/config", lambda route: held.append(route), times=1)
+    page.route("**/api/config", lambda route: route.fulfill(**outage()), times=2)
+    page.goto(link(site, "产品文档"))
+    expect(page.get_by_text("数据库可能正在唤醒")).to_be_visible()
+    eventually(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+
+    page.route("**/api/chat/stream", lambda route: route.fulfill(**outage("overloaded")), times=2)
+    expect(ask(page, WARRANTY_QUESTION)).to_contain_text("两年")
+    expect(page.get_by_text("数据库可能正在唤醒")).to_be_hidden()
+
+
+def test_an_outage_that_lasts_is_reported_in_the_end(page, site):
+    page.route("**/api/config", lambda route: route.fulfill(**outage()))
+    page.goto(site)
+
+    expect(page.get_by_role("alert")).to_contain_text("数据库暂时不可用")
+    expect(page.get_by_text("正在自动重试")).to_be_hidden()
+
+
+def test_signing_out_empties_the_other_tabs_too(page, site, database):
+    secret, _ = Keys(database).create("owner", "admin")
+    other = page.context.new_page()
+    for tab in (page, other):
+        tab.goto(link(site, "产品文档"))
+        enter_key(tab, secret)
+    ask(other, WARRANTY_QUESTION)
+
+    button(page, "退出（owner）").click()
+
+    expect(other.get_by_role("heading", name="请输入访问密钥")).to_be_visible()
+    expect(other.get_by_text("两年")).to_have_count(0)
+
+
+@pytest.mark.parametrize(("locale", "in_view"), [("zh-CN", False), ("en-GB", True)])
+def test_the_services_english_is_folded_away_on_the_chinese_page(make_page, site, locale, in_view):
+    page = make_page(locale=locale)
+    page.goto(f"{site}/#/library/gone")
+
+    expect(page.get_by_role("alert")).to_contain_text("No knowledge base is named")
+    assert bool(re.search("[A-Za-z]", page.get_by_role("alert").inner_text())) == in_view

@@ -1,11 +1,13 @@
+import httpx
 import pytest
 from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 
-from tests.support.browser import ask, button
-from tests.support.service import add_documents, bearer, served
+from tests.support.browser import ask, button, outage, send
+from tests.support.service import add_documents, bearer, build_app, eventually, served
 from youju.db.keys import Keys
+from youju_cli import demo
 
 SHOP_PAGE = """<!doctype html><html lang="zh-CN"><meta charset="utf-8">
 <script src="{site}/widget.js" data-key="{key}" data-knowledge="产品文档" data-product-id="{product}"
@@ -90,10 +92,51 @@ def test_it_keeps_its_session_across_pages_and_recovers_when_that_is_deleted(pag
     expect(ask(widget, QUESTION)).to_contain_text("800")
 
 
-def test_a_wrong_key_is_reported(page, shop):
+def test_a_visitor_is_spared_what_is_meant_for_the_operator(page, shop):
     widget = open_widget(page, f"{shop}/X100?key=wrong")
 
-    expect(ask(widget, QUESTION, "failed")).to_contain_text("密钥无效")
+    with page.expect_console_message(lambda entry: "Youju: unauthorized" in entry.text):
+        expect(ask(widget, QUESTION, "failed").get_by_role("alert")).to_have_text("暂时无法回答，请稍后再试")
+
+
+def test_it_says_that_the_database_is_waking_and_then_answers(page, shop):
+    held = []
+    page.route("**/api/chat/stream", lambda route: held.append(route), times=1)
+    page.route("**/api/chat/stream", lambda route: route.fulfill(**outage()), times=1)
+    widget = open_widget(page, f"{shop}/X100")
+    answer = send(widget, QUESTION)
+
+    expect(widget).to_contain_text("数据库可能正在唤醒")
+    eventually(lambda: page.wait_for_timeout(20) or held)[0].continue_()
+    expect(answer).to_contain_text("800")
+    expect(widget).not_to_contain_text("数据库可能正在唤醒")
+
+
+def test_it_stays_in_the_corner_of_a_page_whose_body_has_a_transform(page, shop):
+    widget = open_widget(page, f"{shop}/X100")
+    places = [button(page, "在线问答").bounding_box(), widget.bounding_box()]
+
+    page.evaluate("Object.assign(document.body.style, {transform: 'translateX(-40px)', height: '3000px'})")
+    page.evaluate("scrollTo(0, 500)")
+
+    assert [button(page, "在线问答").bounding_box(), widget.bounding_box()] == places
+
+
+def test_the_sample_shop_answers_before_and_after_the_first_key(page, runtime, database):
+    demo.load(runtime)
+    app = build_app(runtime)
+    app.include_router(demo.shop(runtime))
+
+    with served(app) as site:
+        ask(open_widget(page, f"{site}/shop"), QUESTION)
+        assert not Keys(database).any_exist()
+        Keys(database).create("owner", "admin")
+        widget = open_widget(page, f"{site}/shop")
+        ask(widget, QUESTION)
+
+        assert 'data-key="yj_' in httpx.get(f"{site}/shop").text
+        assert "yj_" not in httpx.get(f"{site}/shop", headers={"Host": "elsewhere.example"}).text
+        page.close()
 
 
 def test_it_loads_and_asks_in_three_requests(page, site, shop):
@@ -103,3 +146,14 @@ def test_it_loads_and_asks_in_three_requests(page, site, shop):
     ask(open_widget(page, f"{shop}/X100"), QUESTION)
 
     assert len(requests) <= 3, requests
+
+
+def test_a_visitor_rates_an_answer(page, shop, client, database):
+    widget = open_widget(page, f"{shop}/X100")
+    button(ask(widget, QUESTION), "没帮助").click()
+    widget.get_by_role("textbox", name="补充说明").fill("和包装上写的不一样")
+    page.keyboard.press("Enter")
+    expect(widget).to_contain_text("谢谢反馈")
+
+    insights = client.get("/api/insights", headers=bearer(Keys(database).create("owner", "admin")[0])).json()
+    assert [rated["comment"] for rated in insights["downvoted"]] == ["和包装上写的不一样"]

@@ -1,10 +1,11 @@
 """The chat page, the widget, and what they need to know about this service."""
 
 import os
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Response
-from pydantic import BaseModel
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
 
 from youju import limits
 from youju.access import KeyRole
@@ -15,11 +16,12 @@ from youju_chat.api.assets import assets
 
 
 class CallerRights(BaseModel):
-    """`has_key` is false on an open local server."""
+    """`has_key` is false on an open local server, and for a person, who has `signed_in` instead."""
 
     name: str
     role: KeyRole
     has_key: bool
+    signed_in: bool = Field(False, exclude_if=lambda value: not value)
     read_sources: bool
 
 
@@ -47,7 +49,8 @@ def router(runtime: Runtime) -> APIRouter:
 
     @routes.get("/", dependencies=[PUBLIC], include_in_schema=False)
     def page() -> Response:
-        return assets().page("index.html", _bucket_hosts(settings.bucket) if settings.bucket else ())
+        hosts = _bucket_hosts(settings.bucket) if settings.bucket else ()
+        return assets().page("index.html", hosts, sign_in="on" if settings.oidc_issuer else "off")
 
     @routes.get("/widget.js", dependencies=[PUBLIC], include_in_schema=False)
     def widget() -> Response:
@@ -68,6 +71,7 @@ def router(runtime: Runtime) -> APIRouter:
                 name=caller.name,
                 role=caller.role,
                 has_key=caller.key_id is not None,
+                signed_in=caller.signed_in,
                 read_sources=caller.is_admin or caller.read_sources,
             ),
             limits=Limits(),
@@ -77,13 +81,13 @@ def router(runtime: Runtime) -> APIRouter:
     return routes
 
 
-def shop_router() -> APIRouter:
-    """The demo's sample shop, which shows the widget."""
+def shop_router(key_for: Callable[[Request], str] = lambda _: "") -> APIRouter:
+    """The demo's sample shop, which shows the widget with the key that `key_for` gives."""
     routes = APIRouter()
 
     @routes.get("/shop", dependencies=[PUBLIC], include_in_schema=False)
-    def shop() -> Response:
-        return assets().page("shop.html")
+    def shop(request: Request) -> Response:
+        return assets().page("shop.html", key=key_for(request))
 
     return routes
 

@@ -10,6 +10,7 @@
   // Important rules of :host win over the site's own, whatever those are.
   const STYLE = `
     :host { all: initial !important; position: fixed !important; z-index: 2147483000 !important; }
+    :host::backdrop { display: none !important; }
     .bubble {
       position: fixed; right: 20px; bottom: 20px; display: grid; place-items: center; width: 56px; height: 56px;
       padding: 0; border: 0; border-radius: 28px 28px 8px; background: #176b57; box-shadow: 0 6px 20px #0004;
@@ -53,6 +54,9 @@
     });
     root.append(bubble);
     document.body.append(host);
+    // In the top layer, "fixed" is relative to the window even where the body has a transform.
+    host.popover = "manual";
+    host.showPopover();
   }
 
   if (document.body) mount();

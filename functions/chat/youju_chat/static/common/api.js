@@ -2,10 +2,14 @@
 
 export const SERVICE = new URL("../../", import.meta.url);
 
+const PASSING_FAULTS = ["database_unavailable", "overloaded"];
+const MAX_ATTEMPTS = 12;
+
+/** `message` is the service's, in English. `advice` is the page's own, in the reader's language. */
 export class ApiError extends Error {
-  constructor({ code, message = "" }) {
+  constructor({ code, message = "", advice }) {
     super(message);
-    this.code = code;
+    Object.assign(this, { code, advice });
   }
 
   /** A gateway or a bucket may answer in place of the service, with a body of its own. */
@@ -23,10 +27,19 @@ export function path(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
+/** A query string without its empty values. A list repeats its name. */
+export function query(parameters) {
+  const pairs = Object.entries(parameters).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  return new URLSearchParams(pairs.filter(([, value]) => value));
+}
+
 export class Api {
-  constructor(key, onUnauthorized = () => {}) {
+  #waits = new Map();
+
+  /** `onWait(code)` tells why a request is being tried again, and is called without a code once none is. */
+  constructor(key, { onUnauthorized = () => {}, onWait = () => {} } = {}) {
     this.headers = key ? { Authorization: `Bearer ${key}` } : {};
-    this.onUnauthorized = onUnauthorized;
+    Object.assign(this, { onUnauthorized, onWait });
   }
 
   url(address) {
@@ -43,7 +56,7 @@ export class Api {
 
   /** Yields `{event, data}` for each server-sent event of the reply. */
   async *stream(address, body, signal) {
-    const response = await this.request("POST", address, body, signal);
+    const response = await this.#send("POST", address, body, signal);
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     let rest = "";
     for (;;) {
@@ -63,7 +76,30 @@ export class Api {
     }
   }
 
-  async request(method, address, body, signal) {
+  request(method, address, body) {
+    return this.patiently(() => this.#send(method, address, body));
+  }
+
+  /** Repeats `attempt` while a paused database wakes or the service is overloaded. */
+  async patiently(attempt, signal) {
+    try {
+      for (let attempts = 1; ; attempts += 1) {
+        try {
+          return await attempt();
+        } catch (error) {
+          if (!PASSING_FAULTS.includes(error.code) || attempts === MAX_ATTEMPTS) throw error;
+          this.#waits.set(attempt, error.code);
+          this.onWait(error.code);
+          // Unevenly, so that those who were turned away together do not come back together.
+          await pause((error.retryAfter ?? 5) * (1000 + 300 * Math.random()), signal);
+        }
+      }
+    } finally {
+      if (this.#waits.delete(attempt)) this.onWait(...this.#waits.values());
+    }
+  }
+
+  async #send(method, address, body, signal) {
     const headers = { ...this.headers, ...(body && { "Content-Type": "application/json" }) };
     const response = await fetch(this.url(address), { method, headers, body: JSON.stringify(body), signal }).catch(
       () => {
@@ -72,6 +108,15 @@ export class Api {
     );
     if (response.ok) return response;
     if (response.status === 401) this.onUnauthorized();
-    throw ApiError.fromReply(response.status, await response.text());
+    const retryAfter = Number(response.headers.get("Retry-After")) || undefined;
+    throw Object.assign(ApiError.fromReply(response.status, await response.text()), { retryAfter });
   }
+}
+
+export function pause(milliseconds, signal) {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    setTimeout(resolve, milliseconds);
+  });
 }

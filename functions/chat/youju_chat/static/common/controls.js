@@ -2,7 +2,7 @@
 
 import { el, fill } from "./dom.js";
 import { icon } from "./icons.js";
-import { day } from "./language.js";
+import { age, day, language, moment } from "./language.js";
 import { t } from "./strings.js";
 
 export function button(classes, onclick, ...children) {
@@ -34,16 +34,42 @@ export function note(...children) {
   return el("p.note", {}, icon("info"), el("span", {}, ...children));
 }
 
-/** The headline is in the reader's language. The service's own message, in English, names the cause and the fix. */
+export function warning(...children) {
+  return el("p.note.warning", {}, icon("alert"), el("span", {}, ...children));
+}
+
 export function failure(error, retry) {
-  const headline = el("strong", {}, t[`error_${error.code}`] ?? t.error);
-  return el(
-    "div.failure",
-    { role: "alert" },
-    icon("alert"),
-    el("div", {}, headline, Boolean(error.message) && el("p", {}, error.message)),
-    retry && button("button", retry, t.retry),
+  return failureBox(
+    t[`error_${error.code}`] ?? t.error,
+    [error.advice && el("p", {}, error.advice), verbatim(error.message)],
+    retry,
   );
+}
+
+export function failureBox(headline, details, retry) {
+  const words = el("div", {}, el("strong", {}, headline), details);
+  return el("div.failure", { role: "alert" }, icon("alert"), words, retry && button("button", retry, t.retry));
+}
+
+/** The service's own sentences name the cause and the fix, in English. The Chinese page folds them away. */
+export function verbatim(...sentences) {
+  const lines = sentences.filter(Boolean).map((sentence) => el("p", { lang: "en" }, sentence));
+  if (!lines.length) return null;
+  return language() === "en" ? el("div", {}, lines) : el("details", {}, el("summary", {}, t.details), lines);
+}
+
+/** Says why requests are being tried again. `show` suits `Api`'s `onWait`. */
+export function waitNotice() {
+  const element = el("div.waiting", { role: "status" });
+  return { element, show: (code) => fill(element, code && [el("span.spinner"), t[`waiting_${code}`]]) };
+}
+
+/** The days that a question was understood to name. `before` is the first moment after them. */
+export function dateRange(range) {
+  if (!range) return null;
+  const [first, last] = [range.after && day(range.after), range.before && day(new Date(moment(range.before) - 1))];
+  const days = first === last ? first : first && last ? `${first} – ${last}` : first ? t.since(first) : t.until(last);
+  return range.empty ? warning(t.range(range.text, days), t.rangeEmpty) : note(t.range(range.text, days));
 }
 
 /** A link to a source's own page. Its address came with the source, so it may be anything. */
@@ -54,7 +80,9 @@ export function originalLink(url) {
 
 /** Where a reference or a search result comes from. */
 export function origin({ knowledge, project, page, created_at: created }) {
-  return [knowledge, project, page && t.page(page), created && day(created)].filter(Boolean).join(" · ");
+  return [knowledge, project, page && t.page(page), created && t.dated(day(created), age(created))]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 async function copy(text, control) {

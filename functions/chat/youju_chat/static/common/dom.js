@@ -13,7 +13,7 @@ export function el(selector, attributes = {}, ...children) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat().filter(isPresent));
+  element.replaceChildren(...children.flat(Infinity).filter(isPresent));
   return element;
 }
 

@@ -21,8 +21,30 @@ export function number(value) {
   return value.toLocaleString(chosen);
 }
 
+/** A date without a time is a day of the reader's calendar, where `Date` would take it as UTC. */
+export function moment(timestamp) {
+  return new Date(/^[\d-]{10}$/.test(timestamp) ? `${timestamp}T00:00` : timestamp);
+}
+
 export function day(timestamp) {
-  return new Date(timestamp).toLocaleDateString(chosen);
+  return moment(timestamp).toLocaleDateString(chosen, { dateStyle: "medium" });
+}
+
+export function time(timestamp) {
+  return moment(timestamp).toLocaleString(chosen, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function age(timestamp) {
+  const midnight = (date) => date.setHours(0, 0, 0, 0);
+  const days = Math.round((midnight(moment(timestamp)) - midnight(new Date())) / 86_400_000);
+  const [unit, length] = Object.entries({ year: 365, month: 30.4 }).find(([, n]) => Math.abs(days) >= n) ?? ["day", 1];
+  const words = new Intl.RelativeTimeFormat(chosen, { numeric: unit === "day" ? "auto" : "always" });
+  return words.format(Math.trunc(days / length), unit);
+}
+
+export function timezone() {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return timeZone === "Etc/Unknown" ? undefined : timeZone;
 }
 
 export function plural(count, noun) {

@@ -2,6 +2,7 @@
 // positions in the original text. So this knows just enough Markdown to read by: headings, code, tables and bold.
 
 import { el } from "./dom.js";
+import { findPassage } from "./matching.js";
 import { t } from "./strings.js";
 
 const LINE = /[^\n\f]{1,4000}/gu;
@@ -39,10 +40,19 @@ export function passage(text, options) {
   return el("div.passage", {}, blocks);
 }
 
-/** What a reference quotes, all of it marked. */
+/** What a reference cites. Its `quote` is marked, or else all of it. */
 export function quotation(reference) {
-  const options = { ranges: [[0, reference.snippet.length]], markdown: isMarkdown(reference) };
-  return el("blockquote", {}, passage(reference.snippet, options));
+  const { snippet, quote = "" } = reference;
+  const quoted = findPassage(snippet, quote);
+  const ranges = quoted.length ? quoted : [[0, snippet.length]];
+  return el("blockquote", { tabindex: 0 }, passage(snippet, { ranges, markdown: isMarkdown(reference) }));
+}
+
+/** A passage as one line, without its markup. */
+export function plainWords(text) {
+  return blocksOf(text)
+    .map(({ make }) => make().textContent)
+    .join(" ");
 }
 
 function paragraph({ input, index }, content) {

@@ -1,6 +1,7 @@
 // The sample shop. A real one would write the widget's script tag into each product page on its server.
 
 import { el, fill } from "../common/dom.js";
+import { inBrowser, inTab } from "../common/storage.js";
 import styles from "./shop.css" with { type: "css" };
 
 const PRODUCTS = [
@@ -30,4 +31,6 @@ const contents = {
 for (const [selector, content] of Object.entries(contents)) fill(document.querySelector(selector), content);
 document.adoptedStyleSheets = [styles];
 document.body.style.setProperty("--kettle", product.colour);
+// The demo gives a key only to its own machine. Elsewhere, the one that was entered on Youju's page serves.
+widget.dataset.key = document.body.dataset.key || (inTab("key").value ?? inBrowser("key").value ?? "");
 document.body.append(widget);

@@ -1,9 +1,12 @@
 // One answer: waiting, streaming, and then complete, stopped or failed.
 
-import { button, copyButton, failure, loading, origin, seal } from "../common/controls.js";
+import { button, copyButton, dateRange, loading, seal, warning } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { t } from "../common/strings.js";
+import { Claims } from "./claims.js";
+import { Feedback } from "./feedback.js";
+import { citedCards, relatedCards, titleOf } from "./references.js";
 
 const STATUS_ICONS = {
   answered: "grounded",
@@ -14,18 +17,27 @@ const STATUS_ICONS = {
 };
 
 export class Answer {
-  constructor({ onCite, onRetry }) {
-    this.onCite = onCite;
+  #references = [];
+  #claims = null;
+
+  /** `host` has `api`, `onCite(reference)` and `failure(error)`. */
+  constructor(host, onRetry) {
+    this.host = host;
     this.retry = button("text-button.retry", onRetry, icon("retry"), t.retry);
     this.heading = el("header", {}, loading(t.thinking));
-    this.prose = el("div.prose");
+    this.prose = el("div.prose", { onclick: ({ target }) => target.dataset.cite && this.#cite(target) });
     this.body = el("div.answer-body", {}, this.heading, this.prose);
-    this.element = el("article.answer", { "aria-busy": "true" }, seal(), this.body);
+    this.element = el("article.answer", { "aria-busy": "true", tabindex: -1 }, seal(), this.body);
   }
 
   /** Only some deltas bring the rendered answer. The text of the others is added as it is, until the next one does. */
-  extend({ text, html }) {
-    if (html !== undefined) return this.#show(html);
+  extend({ text, html, references }) {
+    this.#references = references ?? this.#references;
+    if (html !== undefined) {
+      // The service has sanitised this HTML. No other text is ever parsed as markup.
+      this.prose.innerHTML = html;
+      return;
+    }
     let end = this.prose;
     while (end.lastElementChild?.matches("p, ul, ol, li, blockquote, pre, pre > code, h1, h2, h3, h4")) {
       end = end.lastElementChild;
@@ -33,61 +45,64 @@ export class Answer {
     end.append(text);
   }
 
-  finish({ status, text, html, references, usage, model }) {
-    this.#show(html);
-    this.#end(status, references);
-    const cards = references.map((reference) => el("li", {}, this.#card(reference)));
-    if (cards.length) this.body.append(el("ol.references", { "aria-label": t.sources }, cards));
-    this.body.append(el("footer", {}, copyButton(text), this.retry, cost(status, model, usage)));
+  /** `message` is an answer as a session stores it. */
+  finish(message) {
+    const { id, status, content, html, references, related, claims, finish_reason: reason } = message;
+    const { onCite } = this.host;
+    const feedback = new Feedback(this.host, id, message.feedback);
+    this.extend({ html, references });
+    if (claims?.length) this.#claims = new Claims(this.prose, claims, references, onCite);
+    this.#end(status);
+    this.prose.before(dateRange(message.date_range) ?? "");
+    this.#append(
+      this.#claims?.element,
+      t[`finish_${reason}`] && warning(t[`finish_${reason}`]),
+      citedCards(references, onCite),
+      relatedCards(related ?? [], onCite),
+      el("footer", {}, copyButton(content), feedback.thumbs, this.retry, cost(message)),
+      feedback.element,
+    );
   }
 
   /** Without an error, the reader stopped it. */
   breakOff(error) {
-    this.#end(error ? "failed" : "stopped", []);
-    if (error) this.body.append(failure(error));
-    this.body.append(el("footer", {}, this.retry));
+    this.#end(error ? "failed" : "stopped");
+    const cards = citedCards(this.#references, this.host.onCite);
+    this.#append(cards, error && this.host.failure(error), el("footer", {}, this.retry));
   }
 
-  #show(html) {
-    // The service has sanitised this HTML. No other text is ever parsed as markup.
-    this.prose.innerHTML = html;
+  #append(...parts) {
+    this.body.append(...parts.filter(Boolean));
   }
 
-  #end(status, references) {
+  #end(status) {
     this.element.dataset.status = status;
     this.element.removeAttribute("aria-busy");
     fill(this.heading, status in STATUS_ICONS && [icon(STATUS_ICONS[status]), t[status]]);
     for (const marker of this.prose.querySelectorAll("[data-cite]")) {
-      const reference = references.find(({ index }) => index === Number(marker.dataset.cite));
-      if (reference) this.#link(marker, reference);
+      const reference = this.#referenceOf(marker);
+      if (reference) marker.ariaLabel = t.citation(reference.index, titleOf(reference));
       else marker.replaceWith(marker.textContent);
     }
     for (const code of this.prose.querySelectorAll("pre > code")) {
       const name = el("span", {}, code.className.replace("language-", ""));
-      code.tabIndex = 0;
       code.before(el("div.code-bar", {}, name, copyButton(code.textContent)));
     }
+    for (const scrolling of this.prose.querySelectorAll("pre > code, table")) scrolling.tabIndex = 0;
   }
 
-  #link(marker, reference) {
-    marker.title = reference.title;
-    marker.setAttribute("aria-label", t.citation(reference.index, reference.title));
-    marker.addEventListener("click", () => this.onCite(reference));
+  #referenceOf(marker) {
+    return this.#references.find(({ index }) => index === Number(marker.dataset.cite));
   }
 
-  #card(reference) {
-    return button(
-      "reference",
-      () => this.onCite(reference),
-      el("span.reference-index", {}, reference.index),
-      el("span.reference-title", {}, reference.title || reference.source_id),
-      el("span.reference-origin", {}, origin(reference)),
-    );
+  #cite(marker) {
+    const reference = this.#referenceOf(marker);
+    if (reference) this.host.onCite(this.#claims?.target(marker, reference) ?? reference);
   }
 }
 
-function cost(status, model, usage) {
-  const author = model === "extractive" ? status === "answered" && t.extractive : model;
+function cost({ status, model, token_usage: usage }) {
+  const author = ["extractive", "curated"].includes(model) ? status === "answered" && t[model] : model;
   const tokens = `${usage.estimated ? "≈ " : ""}${t.tokens(usage.total_tokens)}`;
   const title = t.tokenSplit(usage.prompt_tokens, usage.completion_tokens);
   return el("span.cost", { title }, [author, tokens].filter(Boolean).join(" · "));

@@ -6,6 +6,7 @@ import { t } from "../common/strings.js";
 
 export class Composer {
   #busy = false;
+  #undelivered = null;
 
   /** `onSend(text)` returns false to leave the text in the box. `draft` keeps unsent text across a reload. */
   constructor({ onSend, onStop, draft }) {
@@ -23,7 +24,9 @@ export class Composer {
       },
     });
     this.field.value = draft.value ?? "";
-    this.action = el("button.send", { type: "button", onclick: () => (this.#busy ? onStop() : this.#send(onSend)) });
+    // Send turns into Stop under the pointer, so the second click of a double click must do nothing.
+    const onclick = ({ detail: clicks }) => clicks < 2 && (this.#busy ? onStop() : this.#send(onSend));
+    this.action = el("button.send", { type: "button", onclick });
     this.element = el("div.composer", {}, this.field, this.action);
     this.busy = false;
     requestAnimationFrame(() => this.#update());
@@ -36,6 +39,12 @@ export class Composer {
     this.#update();
   }
 
+  /** Until the service has stored a question, a reload brings it back as the draft. */
+  delivered() {
+    this.#undelivered = null;
+    this.#update();
+  }
+
   /** On a phone, focus would raise the keyboard over the answer. */
   focus() {
     if (matchMedia("(pointer: fine)").matches) this.field.focus();
@@ -44,6 +53,7 @@ export class Composer {
   #send(onSend) {
     const text = this.field.value.trim();
     if (this.#busy || !text || onSend(text) === false) return;
+    this.#undelivered = text;
     this.field.value = "";
     this.#update();
     this.focus();
@@ -51,7 +61,7 @@ export class Composer {
 
   #update() {
     const { field } = this;
-    this.draft.value = field.value || null;
+    this.draft.value = field.value || this.#undelivered;
     this.action.disabled = !this.#busy && !field.value.trim();
     field.style.height = "";
     if (field.value && field.scrollHeight) field.style.height = `${field.scrollHeight}px`;

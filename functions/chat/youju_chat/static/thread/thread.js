@@ -1,63 +1,58 @@
-// A session's messages, and the exchange with the service that adds to them.
+// One session's messages, and the exchange with the service that adds to them.
 
-import { Answer } from "./answer.js";
 import { ApiError, path } from "../common/api.js";
-import { failure, loading, note } from "../common/controls.js";
-import { el, fill, replace } from "../common/dom.js";
+import { loading, note } from "../common/controls.js";
+import { el, fill } from "../common/dom.js";
+import { timezone } from "../common/language.js";
 import { t } from "../common/strings.js";
+import { Answer } from "./answer.js";
 
 const NEAR_THE_END_PX = 80;
 
 export class Thread {
-  sessionId = null;
+  /** The bases of the latest question. */
+  knowledge = null;
   #work = null;
 
-  /** `request()` gives the fields that go with a question. `welcome` is shown while there are no messages. */
-  constructor({ api, welcome, request, onCite, onSession, onBusy }) {
-    Object.assign(this, { api, request, onCite, onSession, onBusy });
+  /**
+   * `host` is the page or the widget. Besides what an `Answer` needs, it has:
+   * `welcome`, shown while there are no messages; `request()`, the fields that go with a question;
+   * `onSession(thread, question)`, called once a question is stored; `onGone(id)`; and `onBusy(thread)`.
+   */
+  constructor(host, sessionId = null) {
+    Object.assign(this, { host, sessionId });
     this.log = el("div.log", { role: "log", "aria-label": t.messages });
-    this.element = el("div.thread", {}, this.log, welcome);
+    this.element = el("div.thread", {}, this.log, host.welcome);
+  }
+
+  get busy() {
+    return this.#work !== null;
   }
 
   ask(question) {
-    if (this.#work) return;
+    if (this.busy) return;
     this.log.append(el("div.question", {}, question));
-    this.#answer(question);
+    this.#answer({ question, stored: false });
   }
 
   stop() {
     this.#work?.abort();
   }
 
-  clear() {
-    this.stop();
-    this.#setWork(null);
-    this.sessionId = null;
-    fill(this.log);
-  }
-
-  /** Shows a stored session and returns it. Returns null if it is gone, and nothing if it could not be shown. */
-  async restore(sessionId) {
-    this.clear();
-    this.sessionId = sessionId;
-    const work = this.#setWork(new AbortController());
+  /** Shows the stored messages. */
+  async restore() {
+    const { sessionId, host } = this;
+    this.#setWork(new AbortController());
     fill(this.log, loading());
-    const session = await this.api.get(path`sessions/${sessionId}?render=true`).catch((error) => error);
-    if (this.#work !== work) return;
+    try {
+      this.#replay((await host.api.get(path`sessions/${sessionId}?render=true`)).messages);
+    } catch (error) {
+      const gone = error.code === "session_not_found";
+      fill(this.log, !gone && host.failure(error, () => this.restore()));
+      if (gone) this.sessionId = null;
+      if (gone) host.onGone(sessionId);
+    }
     this.#setWork(null);
-    if (session.code === "session_not_found") {
-      this.clear();
-      return null;
-    }
-    if (session instanceof Error) {
-      fill(
-        this.log,
-        failure(session, () => this.restore(sessionId)),
-      );
-      return;
-    }
-    this.#replay(session.messages);
-    return session;
   }
 
   scrollToEnd() {
@@ -66,61 +61,73 @@ export class Thread {
 
   #replay(messages) {
     fill(this.log);
-    let question;
-    for (const { role, content, html, error, token_usage: usage, ...rest } of messages) {
-      if (role === "user") {
-        question = content;
-        this.log.append(el("div.question", {}, content));
-      } else if (error) {
-        const answer = this.#addAnswer(question);
-        answer.extend({ text: content, html });
-        answer.breakOff(error.code === "cancelled" ? null : error);
+    let exchange;
+    for (const message of messages) {
+      if (message.role === "user") {
+        exchange = { question: message.content, stored: true };
+        this.knowledge = message.request?.knowledge;
+        this.log.append(el("div.question", {}, message.content));
+      } else if (message.error) {
+        const answer = this.#addAnswer(exchange);
+        answer.extend(message);
+        answer.breakOff(message.error.code === "cancelled" ? null : message.error);
       } else {
-        this.#addAnswer(question).finish({ ...rest, text: content, html, usage });
+        this.#addAnswer(exchange).finish(message);
       }
     }
     // The page was left before the answer was stored.
-    if (messages.at(-1)?.role === "user") this.#addAnswer(question).breakOff();
+    if (messages.at(-1)?.role === "user") this.#addAnswer(exchange).breakOff();
     this.scrollToEnd();
   }
 
-  #addAnswer(question) {
-    const onRetry = () => {
-      replace(answer.element);
-      this.#answer(question);
-    };
-    const answer = new Answer({ onCite: this.onCite, onRetry });
+  #addAnswer(exchange) {
+    const answer = new Answer(this.host, () => {
+      answer.element.remove();
+      this.#answer(exchange);
+      this.log.lastChild.focus({ preventScroll: true });
+    });
     this.log.append(answer.element);
     return answer;
   }
 
-  async #answer(question) {
-    const answer = this.#addAnswer(question);
-    const work = this.#setWork(new AbortController());
+  async #answer(exchange) {
+    const answer = this.#addAnswer(exchange);
+    const fields = this.host.request();
+    const { signal } = this.#setWork(new AbortController());
+    const receive = () => this.host.api.patiently(() => this.#receive(exchange, fields, answer, signal), signal);
+    this.knowledge = fields.knowledge;
     this.scrollToEnd();
     try {
-      await this.#receive(question, answer, work.signal).catch((error) => {
+      await receive().catch((error) => {
         if (error.code !== "session_not_found") throw error;
         this.sessionId = null;
         answer.element.before(note(t.sessionRenewed));
-        return this.#receive(question, answer, work.signal);
+        return receive();
       });
     } catch (error) {
-      this.#following(() => answer.breakOff(work.signal.aborted ? null : error));
+      this.#following(() => answer.breakOff(signal.aborted ? null : error));
     }
-    if (this.#work === work) this.#setWork(null);
+    this.#setWork(null);
   }
 
-  async #receive(message, answer, signal) {
-    const body = { ...this.request(), message, session_id: this.sessionId, language: "auto", render: true };
-    for await (const { event, data } of this.api.stream("chat/stream", body, signal)) {
+  async #receive(exchange, fields, answer, signal) {
+    const { question: message, stored: retry } = exchange;
+    const options = { language: "auto", timezone: timezone(), render: true };
+    const body = { ...fields, ...options, message, retry, session_id: this.sessionId };
+    for await (const { event, data } of this.host.api.stream("chat/stream", body, signal)) {
       signal.throwIfAborted();
       if (event === "error") throw new ApiError(data.error);
-      if (event === "meta") this.onSession((this.sessionId = data.session_id), message);
+      if (event === "meta") {
+        [this.sessionId, exchange.stored] = [data.session_id, true];
+        this.host.onSession(this, message);
+      }
       if (event === "delta") this.#following(() => answer.extend(data));
       if (event === "done") {
-        const whole = { ...data, text: data.answer, html: data.answer_html, usage: data.token_usage };
-        return this.#following(() => answer.finish(whole));
+        const stored = { ...data, id: data.message_id, content: data.answer, html: data.answer_html };
+        this.#following(() => answer.finish(stored));
+        // An LLM's answer has been read as it came. A quoted one comes at once, and is read from its start.
+        if (data.model === "extractive") answer.heading.scrollIntoView({ block: "nearest" });
+        return;
       }
     }
     throw new ApiError({ code: "interrupted" });
@@ -135,7 +142,7 @@ export class Thread {
 
   #setWork(work) {
     this.#work = work;
-    this.onBusy(work !== null);
+    this.host.onBusy(this);
     return work;
   }
 }

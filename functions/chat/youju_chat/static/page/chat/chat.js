@@ -1,10 +1,10 @@
 // The chat view.
 
 import { Composer } from "../../thread/composer.js";
-import { button, note, seal } from "../../common/controls.js";
+import { button, failure, note, seal, warning } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
-import { inTab } from "../../common/storage.js";
+import { inBrowser, inTab } from "../../common/storage.js";
 import { Thread } from "../../thread/thread.js";
 import { addressOf } from "../parts/address.js";
 import { Picker } from "../picker/picker.js";
@@ -13,12 +13,19 @@ import { t } from "../parts/strings.js";
 const MAX_SUGGESTIONS = 6;
 
 export class ChatView {
+  /** A thread that is being answered goes on while another is shown. */
+  #busy = new Set();
+
   constructor({ api, config, selection, sessions, viewer }) {
     Object.assign(this, { config, selection, sessions });
     this.picker = new Picker(selection, t.noKnowledge);
     this.model = config.models.length > 1 ? modelChoice(config.models) : null;
     this.firstUpload = el("a.button", { href: addressOf("library") }, icon("upload"), t.firstUpload);
     this.advice = note(t.needsKnowledge, el("code", {}, "YOUJU_LLM_BASE_URL, YOUJU_LLM_MODEL"));
+    this.plainChat = warning(
+      t.plainChat,
+      button("link", () => selection.chooseAll(), t.useAll),
+    );
     this.gone = note(t.error_session_not_found);
     this.composer = new Composer({
       draft: inTab("draft"),
@@ -26,25 +33,31 @@ export class ChatView {
       onStop: () => this.thread.stop(),
     });
     if (this.model) this.composer.action.before(this.model);
-    this.thread = new Thread({
+    this.host = {
       api,
+      failure,
       welcome: this.#welcome(),
       request: () => ({ knowledge: selection.chosen, model: this.model?.value }),
       onCite: (reference) => viewer.open(reference),
-      onSession: (id, question) => this.#record(id, question),
-      onBusy: (busy) => (this.composer.busy = busy),
-    });
+      onSession: (thread, question) => this.#record(thread, question),
+      onGone: (id) => this.#forget(id),
+      onBusy: (thread) => this.#track(thread),
+    };
+    this.thread = new Thread(this.host);
     const desk = el("div.desk", {}, this.picker.element, this.composer.element);
     this.element = el(
       "div.chat",
       {},
       el("h1.unseen", {}, t.chat),
       this.thread.element,
-      el("div.column", {}, this.advice, desk),
+      el("div.column", {}, this.advice, this.plainChat, desk),
     );
 
     selection.addEventListener("change", () => this.#advise());
-    sessions.addEventListener("delete", ({ detail: id }) => id === this.thread.sessionId && this.reset());
+    sessions.addEventListener("delete", ({ detail: id }) => {
+      this.#running(id)?.stop();
+      if (id === this.thread.sessionId) this.reset();
+    });
     this.#advise();
   }
 
@@ -65,21 +78,39 @@ export class ChatView {
   }
 
   reset() {
-    this.thread.clear();
-    this.#syncAddress();
+    this.#switchTo(new Thread(this.host));
     this.composer.focus();
   }
 
   async #reopen(sessionId) {
-    this.sessions.mark(sessionId);
-    const session = await this.thread.restore(sessionId);
-    if (session === null) {
-      this.gone.hidden = false;
-      this.sessions.forget(sessionId);
-      this.#syncAddress();
-    }
-    const knowledge = session?.messages.findLast(({ role }) => role === "user")?.request?.knowledge;
-    if (knowledge) this.selection.choose(knowledge);
+    const thread = this.#running(sessionId) ?? new Thread(this.host, sessionId);
+    this.#switchTo(thread);
+    if (!thread.busy) await thread.restore();
+    if (thread === this.thread && thread.knowledge) this.selection.choose(thread.knowledge);
+  }
+
+  #switchTo(thread) {
+    this.thread.element.replaceWith(thread.element);
+    this.thread = thread;
+    this.composer.busy = thread.busy;
+    thread.scrollToEnd();
+    this.#syncAddress();
+  }
+
+  #running(sessionId) {
+    return [...this.#busy].find((thread) => thread.sessionId === sessionId);
+  }
+
+  #track(thread) {
+    if (thread.busy) this.#busy.add(thread);
+    else this.#busy.delete(thread);
+    this.composer.busy = this.thread.busy;
+  }
+
+  #forget(sessionId) {
+    this.gone.hidden = false;
+    this.sessions.forget(sessionId);
+    this.#syncAddress();
   }
 
   #ask(question) {
@@ -97,17 +128,19 @@ export class ChatView {
   #advise() {
     this.advice.hidden = this.#canAnswer();
     this.advice.classList.remove("urgent");
+    this.plainChat.hidden = !this.config.llm || this.selection.chosen.length > 0 || !this.selection.bases.length;
     this.firstUpload.hidden = this.selection.bases.length > 0 || this.config.caller.role !== "admin";
   }
 
-  #record(sessionId, question) {
+  #record({ sessionId }, question) {
+    this.composer.delivered();
     this.sessions.raise(sessionId, question);
     this.#syncAddress();
   }
 
   #syncAddress() {
     this.sessions.mark(this.thread.sessionId);
-    if (this.element.isConnected) history.replaceState(null, "", this.address);
+    if (this.element.isConnected) history.replaceState(history.state, "", this.address);
   }
 
   #welcome() {
@@ -128,9 +161,7 @@ export class ChatView {
 }
 
 function modelChoice(models) {
-  return el(
-    "select",
-    { "aria-label": t.model },
-    models.map((model) => el("option", { value: model }, model)),
-  );
+  const chosen = inBrowser("model");
+  const options = models.map((model) => el("option", { value: model, selected: model === chosen.value }, model));
+  return el("select", { "aria-label": t.model, onchange: ({ target }) => (chosen.value = target.value) }, options);
 }

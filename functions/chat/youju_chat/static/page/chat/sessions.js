@@ -5,7 +5,8 @@ import { iconButton } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { inBrowser } from "../../common/storage.js";
 import { addressOf } from "../parts/address.js";
-import { confirmDelete, load, moreItem } from "../parts/parts.js";
+import { confirmDelete } from "../parts/forms.js";
+import { load, moreItem } from "../parts/parts.js";
 import { t } from "../parts/strings.js";
 
 const MAX_REMEMBERED = 100;
@@ -19,7 +20,7 @@ export class SessionList extends EventTarget {
     super();
     this.api = api;
     this.caller = caller;
-    this.remembered = caller.role === "admin" ? null : inBrowser(`sessions ${caller.name}`);
+    this.remembered = caller.role === "admin" || caller.signed_in ? null : inBrowser(`sessions ${caller.name}`);
     this.list = el("ul");
     const title = el("h2", { id: "history" }, t.history);
     this.element = el(
@@ -68,7 +69,7 @@ export class SessionList extends EventTarget {
   }
 
   #row({ id, title, key }) {
-    const owner = Boolean(key) && key !== this.caller.name && el("small", {}, key);
+    const owner = Boolean(key) && !this.caller.signed_in && key !== this.caller.name && el("small", {}, key);
     const remove = () => confirmDelete(title, t.deleteSession, () => this.#delete(id));
     return el(
       "li.session",

@@ -1,43 +1,65 @@
 // The library: the list of knowledge bases, from which one is opened.
 
-import { path } from "../../common/api.js";
+import { ApiError, path } from "../../common/api.js";
 import { failure, note } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
-import { addressOf } from "../parts/address.js";
+import { addressOf, SIGN_IN } from "../parts/address.js";
 import { BaseView } from "./base.js";
-import { emptyState, heading, load, sheet } from "../parts/parts.js";
-import { t } from "../parts/strings.js";
-import { Uploads } from "./uploads.js";
+import { badge, emptyState, heading, load, sheet } from "../parts/parts.js";
+import { t } from "./strings.js";
+import { Uploads } from "../uploads/uploads.js";
 
 // An address cannot hold "." or ".." as a part of its path.
 const ILLEGAL_NAME = /[,/]|^\.\.?$/;
+const REFRESH_MS = 300;
 
 export class LibraryView {
+  #uploads = new Map();
+  #refresh = null;
+
   constructor({ api, config, selection, viewer }) {
-    Object.assign(this, { api, config, selection, viewer });
-    this.uploads = config.caller.role === "admin" ? new Uploads(api, config, (name) => this.#changed(name)) : null;
+    Object.assign(this, { api, config, selection, viewer, mayWrite: config.caller.role === "admin" });
     this.element = el("div.library");
+    viewer.addEventListener("edit", ({ detail: name }) => this.#changed(name));
   }
 
   show(name) {
-    this.base = name ? new BaseView(name, this) : null;
+    this.base = name ? new BaseView(name, this, this.mayWrite ? this.#uploadsTo(name) : null) : null;
     fill(this.element, this.base?.element ?? this.#overview());
   }
 
+  #uploadsTo(name) {
+    if (!this.#uploads.has(name))
+      this.#uploads.set(name, new Uploads(this.api, this.config, name, () => this.#changed(name)));
+    return this.#uploads.get(name);
+  }
+
+  /** The files of a folder finish in quick succession, and share a refresh. */
   #changed(name) {
-    if (this.base?.name === name) this.base.refresh();
+    if (this.base?.name !== name || this.#refresh) return;
+    this.#refresh = setTimeout(() => {
+      this.#refresh = null;
+      this.base?.refresh();
+    }, REFRESH_MS);
   }
 
   #overview() {
     const shelf = el("div");
     load(shelf, async () => {
-      await this.selection.refresh();
+      const [readers] = await Promise.all([
+        SIGN_IN && this.mayWrite && this.api.get("readers"),
+        this.selection.refresh(),
+      ]);
       const { bases } = this.selection;
-      if (!bases.length) return emptyState("base", t.noBases, this.uploads && t.noBasesHelp);
-      return el("ul.shelf", {}, bases.map(card));
+      if (!bases.length) return emptyState("base", t.noBases, this.mayWrite && t.noBasesHelp);
+      return el(
+        "ul.shelf",
+        {},
+        bases.map((base) => card(base, Object.hasOwn(readers.restricted ?? {}, base.name))),
+      );
     });
-    return sheet(heading(t.library, t.libraryHelp), this.uploads ? this.#creation() : note(t.readOnly), shelf);
+    return sheet(heading(t.library, t.libraryHelp), this.mayWrite ? this.#creation() : note(t.readOnly), shelf);
   }
 
   #creation() {
@@ -56,13 +78,24 @@ export class LibraryView {
   }
 
   async #create(name) {
-    if (ILLEGAL_NAME.test(name)) throw Object.assign(new Error(t.illegalName), { code: "invalid_request" });
+    if (ILLEGAL_NAME.test(name)) throw new ApiError({ code: "invalid_request", advice: t.illegalName });
     await this.api.request("PUT", path`knowledge/${name}`);
     location.hash = addressOf("library", name);
   }
 }
 
-function card({ name, sources, nodes }) {
+function card({ name, sources, nodes }, restricted) {
   const size = el("small", {}, `${t.sourceCount(sources)} · ${t.nodeCount(nodes)}`);
-  return el("li", {}, el("a.base", { href: addressOf("library", name) }, icon("base"), el("strong", {}, name), size));
+  return el(
+    "li",
+    {},
+    el(
+      "a.base",
+      { href: addressOf("library", name) },
+      icon("base"),
+      el("strong", {}, name),
+      size,
+      restricted && badge("restricted", t.restricted),
+    ),
+  );
 }

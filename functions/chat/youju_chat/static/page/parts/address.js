@@ -1,5 +1,8 @@
 // The part of the address after "#/" names a view, and perhaps a session or a knowledge base in it.
 
+/** Whether this service lets people sign in. */
+export const SIGN_IN = document.documentElement.dataset.signIn === "on";
+
 export function addressOf(view, subject) {
   return subject ? `#/${view}/${encodeURIComponent(subject)}` : `#/${view}`;
 }

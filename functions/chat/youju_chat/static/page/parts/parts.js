@@ -1,6 +1,6 @@
 // Pieces that several views use.
 
-import { button, failure, loading } from "../../common/controls.js";
+import { button, failure, loading, verbatim } from "../../common/controls.js";
 import { el, fill, replace } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { t } from "./strings.js";
@@ -45,34 +45,41 @@ export function moreItem(nextPage) {
   return fill(item, button("text-button", fetchMore, t.more));
 }
 
-/** Asks before `remove()` is called. The dialog stays open to show a failure. */
-export function confirmDelete(name, consequence, remove) {
-  const outcome = el("div");
-  const proceed = button(
-    "button.danger",
-    async () => {
-      proceed.disabled = true;
-      await remove().then(
-        () => dialog.close(),
-        (error) => fill(outcome, failure(error)),
-      );
-      proceed.disabled = false;
-    },
-    t.delete,
-  );
-  const dialog = el(
-    "dialog.confirm",
-    { "aria-label": t.deleteNamed(name), onclose: () => dialog.remove() },
-    el("h2", {}, t.deleteNamed(name)),
-    el("p", {}, consequence),
-    outcome,
-    el(
-      "footer",
-      {},
-      button("button", () => dialog.close(), t.cancel),
-      proceed,
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+export function section(title, ...children) {
+  return el("section.section", {}, el("h2.label", {}, title), ...children);
+}
+
+/** An item of a list of `.rows`. `lines` stand under the title, and `ends` at its right. */
+export function row(iconName, title, lines, ...ends) {
+  const heading = typeof title === "string" ? el("span.row-title", {}, title) : title;
+  return el("li.row", {}, icon(iconName), el("div", {}, heading, ...lines), ...ends);
+}
+
+export function rows(label, items) {
+  return el("ul.rows", { "aria-label": label }, items);
+}
+
+export function facts(...items) {
+  const text = items.filter(Boolean).join(" · ");
+  return Boolean(text) && el("small", {}, text);
+}
+
+export function badge(status, label = t[`status_${status}`]) {
+  return el("span.status", { "data-status": status }, label);
+}
+
+/** Why a file was not read, or not all of it. The English page needs only the service's own words. */
+export function unread({ status, error, warning, unreadable_pages: pages }, name) {
+  const named = (sentence) => sentence && (name ? `${name}: ${sentence}` : sentence);
+  const reason = status === "skipped" ? t.skipped : t.unread;
+  return [
+    Boolean(error) && el("div.reason", {}, named(reason), verbatim(named(error))),
+    Boolean(warning) && el("div.reason.warning", {}, named(t.unreadPages?.(pages ?? [])), verbatim(named(warning))),
+  ];
+}
+
+/** `options` is a list of `[value, label]`. */
+export function choice(attributes, options, chosen) {
+  const option = ([value, label]) => el("option", { value, selected: value === chosen }, label);
+  return el("select.field", attributes, options.map(option));
 }

@@ -1,9 +1,9 @@
-// Labels of the page, in Chinese and English.
+// Labels of the page that several views use, in Chinese and English.
 
 import { number, plural, translated } from "../../common/language.js";
 import { chatStrings } from "../../common/strings.js";
 
-export const t = translated({
+export const pageStrings = {
   ...chatStrings,
   otherName: ["Youju", "有据"],
   otherLanguage: ["English", "中文"],
@@ -13,6 +13,10 @@ export const t = translated({
   cancel: ["取消", "Cancel"],
   delete: ["删除", "Delete"],
   deleteNamed: [(name) => `删除“${name}”`, (name) => `Delete “${name}”`],
+  save: ["保存", "Save"],
+  create: ["创建", "Create"],
+  itsName: ["名称", "Name"],
+  moreOptions: ["更多选项", "More options"],
   more: ["加载更多", "Load more"],
 
   keyTitle: ["请输入访问密钥", "Enter your access key"],
@@ -20,6 +24,21 @@ export const t = translated({
   key: ["密钥", "Key"],
   keyRemember: ["在这台设备上记住", "Remember on this device"],
   keyContinue: ["继续", "Continue"],
+  useKey: ["改用密钥", "Use a key instead"],
+  signIn: ["登录", "Sign in"],
+  signInTitle: ["登录有据", "Sign in to Youju"],
+  signInHelp: ["使用团队的账号登录。", "Use your team's account."],
+  signInEnded: ["登录已结束，请重新登录。", "Your sign-in has ended. Please sign in again."],
+  otherAccount: ["换一个账号登录", "Sign in with another account"],
+  signIn_not_a_member: ["这个账号不是成员，请联系管理员", "This account is not a member. Ask an admin"],
+  signIn_unverified_email: ["这个账号的邮箱还没有验证", "This account's e-mail address is not verified"],
+  signIn_attempt_expired: [
+    "这次登录已失效，请允许 Cookie 后重试",
+    "That attempt has expired. Allow cookies and try again",
+  ],
+  signIn_denied: ["登录已取消", "The sign-in was cancelled"],
+  signIn_provider_failed: ["登录服务出了问题，请稍后重试", "The sign-in provider failed. Try again shortly"],
+  signIn_unavailable: ["数据库可能正在唤醒，请稍后重试", "The database may be waking up. Try again shortly"],
   signOut: [(name) => `退出（${name}）`, (name) => `Sign out (${name})`],
 
   knowledge: ["知识库", "Knowledge bases"],
@@ -59,33 +78,31 @@ export const t = translated({
     "还没有配置大模型。请选择一个知识库，回答将直接摘自原文；如需普通对话，请在服务端设置 ",
     "No LLM is configured. Pick a knowledge base for answers quoted from it, or, for plain chat, set on the server ",
   ],
+  plainChat: [
+    "还没有选择知识库，回答将来自大模型自己，而不是你的文档。",
+    "No knowledge base is selected, so the answer will come from the model alone, not from your documents. ",
+  ],
+  useAll: ["使用我的文档", "Use my documents"],
   history: ["历史记录", "Recent"],
   noSessions: ["问过的问题会留在这里。", "Your chats will be kept here."],
   deleteSession: ["对话中的消息将被永久删除。", "Its messages will be deleted for good."],
 
   search: ["搜索", "Search"],
-  searchPlaceholder: ["搜索文档和对话记录", "Search documents and chats"],
-  searchStart: ["找回写过、聊过的内容", "Find what was written or discussed"],
-  searchHelp: [
-    "按意思和关键词一起查找，中英文均可。",
-    "Search goes by meaning and by keyword, in Chinese and English.",
-  ],
-  noResults: ["没有找到结果", "Nothing was found"],
-  noResultsHelp: ["换个说法，或多选几个知识库。", "Try other words, or more knowledge bases."],
-  resultCount: [(n) => `${n} 条结果`, (n) => plural(n, "result")],
-  strategy: ["对话记录的匹配方式", "How chats are matched"],
-  strategy_hybrid: ["混合", "Hybrid"],
-  strategy_turn: ["按轮次", "By turn"],
-  strategy_message: ["按消息", "By message"],
-  kind_chunk: ["文档", "Document"],
-  kind_turn: ["对话轮次", "Turn"],
-  kind_message: ["单条消息", "Message"],
-  project: [(name) => `项目：${name}`, (name) => `Project: ${name}`],
-  score: [(score) => `相关度 ${score}`, (score) => `Score ${score}`],
   role_user: ["用户", "User"],
   role_assistant: ["AI", "AI"],
-  openConversation: ["查看完整对话", "View full conversation"],
-  openDocument: ["查看原文", "View document"],
+
+  writeAnswer: ["写答案", "Write an answer"],
+  editAnswer: ["编辑答案", "Edit the answer"],
+  answerHelp: [
+    "以后再问这个问题，不论怎么措辞，都会原样给出这个答案。",
+    "It is given word for word to this question, however that is worded.",
+  ],
+  wordings: ["问题", "Question"],
+  wordingsHelp: ["每行一种问法。", "One wording a line."],
+  answer: ["答案", "Answer"],
+  answerFormat: ["可以用 Markdown。", "Markdown works."],
+  base: ["知识库", "Knowledge base"],
+  defaultBase: ["常见问题", "FAQ"],
 
   earlier: ["显示前面的内容", "Show earlier"],
   later: ["显示后面的内容", "Show later"],
@@ -100,36 +117,10 @@ export const t = translated({
   ],
 
   library: ["资料库", "Library"],
-  libraryHelp: [
-    "把文档和 AI 对话记录按主题放进不同的知识库。",
-    "Keep documents and AI chats in knowledge bases, by topic.",
-  ],
-  readOnly: ["这个密钥只能查看，不能修改资料库。", "This key may look at the library, but not change it."],
-  newBase: ["新知识库的名称", "New knowledge base"],
-  create: ["创建", "Create"],
-  illegalName: [
-    "名称不能含逗号或斜杠，也不能只是“.”或“..”。",
-    "A name has no comma or slash, and is not just “.” or “..”.",
-  ],
-  noBasesHelp: ["先起个名字创建一个，再把文件拖进去。", "Name one above, then drop files into it."],
-  askBase: ["向它提问", "Ask it"],
-  deleteBase: ["其中的所有来源将被永久删除。", "All of its sources will be deleted for good."],
-  deleteSource: ["以后的回答不会再引用它。", "Answers will no longer draw on it."],
-  drop: ["把文件或文件夹拖到这里", "Drop files or folders here"],
-  dropHelp: [
-    "PDF、Word、PPT、Excel、Markdown、网页、代码、压缩包，以及 Cursor、ChatGPT、Claude 的对话记录",
-    "PDF, Word, PowerPoint, Excel, Markdown, HTML, code, zips, and chats from Cursor, ChatGPT or Claude",
-  ],
-  chooseFiles: ["选择文件", "Choose files"],
-  uploads: ["本次上传", "Uploads"],
-  clearFinished: ["清除已完成", "Clear finished"],
-  noSources: ["这个知识库还是空的", "This knowledge base is empty"],
-  fileTooLarge: [(size) => `文件不能超过 ${size}。`, (size) => `A file may have at most ${size}.`],
-  stillQueued: [
-    "文件已上传，但迟迟没有处理，请稍后再看来源列表。",
-    "The file is uploaded but not yet indexed. Look at the sources later.",
-  ],
-  nothingRead: ["文件里没有可索引的内容。", "The file holds nothing to index."],
+  // English needs no line of its own above the service's sentence.
+  unread: ["无法读取：格式不支持，或者文件已损坏、已加密、太大。", null],
+  skipped: ["没有可索引的内容，或者不支持这种格式。", null],
+  unreadPages: [(pages) => (pages.length ? `第 ${pages.join("、")} 页未能读取。` : "有部分内容未能读取。"), null],
   status_waiting: ["等待中", "Waiting"],
   status_uploading: ["上传中", "Uploading"],
   status_queued: ["排队中", "Queued"],
@@ -141,18 +132,13 @@ export const t = translated({
   status_skipped: ["已跳过", "Skipped"],
   status_failed: ["失败", "Failed"],
 
+  status_cancelled: ["已取消", "Cancelled"],
+  status_undecided: ["待确认", "Your choice"],
+
+  conversations: ["AI 对话记录", "AI conversations"],
+  insights: ["洞察", "Insights"],
+  keys: ["密钥", "Keys"],
   usage: ["用量", "Usage"],
-  usageHelp: [
-    (days) => `最近 ${days} 天大模型消耗的 token，按日期（UTC）、模型和密钥统计。`,
-    (days) => `LLM tokens of the last ${days} days, by day (UTC), model and key.`,
-  ],
-  noUsage: ["还没有用量", "Nothing has been used yet"],
-  day: ["日期", "Day"],
-  requests: ["请求数", "Requests"],
-  prompt_tokens: ["输入 token", "Tokens in"],
-  completion_tokens: ["输出 token", "Tokens out"],
-  total_tokens: ["合计 token", "Total tokens"],
-  by_day: ["按日期", "By day"],
-  by_model: ["按模型", "By model"],
-  by_key: ["按密钥", "By key"],
-});
+};
+
+export const t = translated(pageStrings);

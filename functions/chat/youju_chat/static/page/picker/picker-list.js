@@ -5,8 +5,6 @@ import { el, fill, isComposing } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { t } from "../parts/strings.js";
 
-const fold = (text) => text.normalize("NFKC").toLowerCase().trim();
-
 export class PickerList {
   #active = 0;
 
@@ -36,7 +34,7 @@ export class PickerList {
     this.nothing = el("p");
     this.element = el(
       "div.picker-list",
-      { hidden: true, onkeydown: (event) => event.key === "Escape" && !isComposing(event) && this.#finish() },
+      { hidden: true, onkeydown: (event) => event.key === "Escape" && !isComposing(event) && this.#escape(event) },
       el(
         "header",
         {},
@@ -55,13 +53,22 @@ export class PickerList {
     }
   }
 
+  get filter() {
+    return this.element.hidden ? "" : this.field.value;
+  }
+
   open() {
     this.element.hidden = false;
     this.field.value = "";
     this.#render(0);
     this.field.focus();
-    // Bases may have been added from elsewhere. If the service does not answer, the known ones still serve.
     this.selection.refresh().catch(() => {});
+  }
+
+  /** An open source stays open. */
+  #escape(event) {
+    event.stopPropagation();
+    this.#finish();
   }
 
   #finish() {
@@ -81,7 +88,7 @@ export class PickerList {
 
   #render(active = this.#active) {
     const { bases } = this.selection;
-    const matches = bases.filter(({ name }) => fold(name).includes(fold(this.field.value)));
+    const matches = this.selection.matching(this.field.value);
     this.#active = active < matches.length ? active : 0;
     fill(
       this.options,

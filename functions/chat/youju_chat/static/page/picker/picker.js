@@ -17,7 +17,7 @@ export class Picker {
     this.none = button("text-button", () => this.#change(() => selection.choose([])), t.selectNone);
     this.counter = el("span.counter", { role: "status" });
     this.hint = el("p.picker-hint", { role: "status" });
-    const all = button("text-button", () => selection.chooseAll(), t.selectAll);
+    const all = button("text-button", () => selection.chooseAll(this.list.filter), t.selectAll);
     this.element = el(
       "div.picker",
       { role: "group", "aria-label": t.knowledge },

@@ -1,5 +1,7 @@
 // The knowledge bases that exist, and those that are chosen. The address mirrors the choice, so a link shares it.
 
+const fold = (text) => text.normalize("NFKC").toLowerCase().trim();
+
 export class Selection extends EventTarget {
   chosen = [];
   /** What the last choice asked for and did not get. */
@@ -36,8 +38,18 @@ export class Selection extends EventTarget {
     const address = new URL(location);
     address.searchParams.delete("knowledge");
     for (const name of this.chosen) address.searchParams.append("knowledge", name);
-    history.replaceState(null, "", address);
+    history.replaceState(history.state, "", address);
     this.dispatchEvent(new Event("change"));
+  }
+
+  /** Takes the choice from the address, as after Back. */
+  followAddress() {
+    const named = new URLSearchParams(location.search).getAll("knowledge");
+    if (named.join() !== this.chosen.join()) this.choose(named);
+  }
+
+  matching(words) {
+    return this.bases.filter(({ name }) => fold(name).includes(fold(words)));
   }
 
   toggle(name) {
@@ -45,8 +57,10 @@ export class Selection extends EventTarget {
     else if (!this.isFull) this.choose([...this.chosen, name]);
   }
 
-  chooseAll() {
-    this.choose([...this.chosen, ...this.bases.map(({ name }) => name)]);
+  /** Bases may have been added from elsewhere. If the service does not answer, the known ones still serve. */
+  async chooseAll(words = "") {
+    await this.refresh().catch(() => {});
+    this.choose([...this.chosen, ...this.matching(words).map(({ name }) => name)]);
   }
 
   #exists(name) {

@@ -1,11 +1,11 @@
-// The usage view: tokens by day, model and key.
+// The usage view: tokens by day, model, key and person.
 
 import { el } from "../../common/dom.js";
 import { number } from "../../common/language.js";
 import { emptyState, heading, load, sheet } from "../parts/parts.js";
-import { t } from "../parts/strings.js";
+import { totals } from "./chart.js";
+import { t } from "./strings.js";
 
-const GROUPS = ["day", "model", "key"];
 const FIGURES = ["requests", "prompt_tokens", "completion_tokens", "total_tokens"];
 const DAYS = 30;
 const MAX_BARS = 7;
@@ -13,7 +13,7 @@ const MAX_BARS = 7;
 export class UsageView {
   constructor({ api }) {
     this.api = api;
-    this.report = el("div.usage");
+    this.report = el("div.report");
     this.element = sheet(heading(t.usage, t.usageHelp(DAYS)), this.report);
   }
 
@@ -21,14 +21,15 @@ export class UsageView {
     load(this.report, async () => {
       const { usage: rows } = await this.api.get(`usage?days=${DAYS}`);
       if (!rows.length) return emptyState("chart", t.noUsage);
+      const groups = ["day", "model", "key", ...(rows.some(({ person }) => person) ? ["person"] : [])];
       return [
-        totals(rows),
+        totals(FIGURES.map((figure) => [t[figure], number(sum(rows, figure))])),
         el(
           "div.charts",
           {},
-          GROUPS.map((group) => chart(rows, group)),
+          groups.map((group) => chart(rows, group)),
         ),
-        table(rows),
+        table(rows, groups),
       ];
     });
   }
@@ -38,14 +39,14 @@ function sum(rows, figure) {
   return rows.reduce((total, row) => total + row[figure], 0);
 }
 
-function totals(rows) {
-  const tile = (figure) => el("div", {}, el("dt", {}, t[figure]), el("dd", {}, number(sum(rows, figure))));
-  return el("dl.totals", {}, FIGURES.map(tile));
-}
-
 /** The latest days, or the models or keys that used most. */
 function chart(rows, group) {
-  const bars = [...Map.groupBy(rows, (row) => row[group])].map(([name, own]) => [name, sum(own, "total_tokens")]);
+  const bars = [
+    ...Map.groupBy(
+      rows.filter((row) => row[group]),
+      (row) => row[group],
+    ),
+  ].map(([name, own]) => [name, sum(own, "total_tokens")]);
   if (group !== "day") bars.sort((a, b) => b[1] - a[1]);
   const shown = bars.slice(0, MAX_BARS);
   const max = Math.max(1, ...shown.map(([, tokens]) => tokens));
@@ -60,13 +61,13 @@ function chart(rows, group) {
   return el("section", {}, el("h2.label", {}, t[`by_${group}`]), el("ul", {}, shown.map(bar)));
 }
 
-function table(rows) {
+function table(rows, groups) {
   const head = el(
     "tr",
     {},
-    [...GROUPS, ...FIGURES].map((name) => el("th", { scope: "col" }, t[name])),
+    [...groups, ...FIGURES].map((name) => el("th", { scope: "col" }, t[name])),
   );
-  const cells = (row) => [...GROUPS.map((name) => row[name]), ...FIGURES.map((name) => number(row[name]))];
+  const cells = (row) => [...groups.map((name) => row[name]), ...FIGURES.map((name) => number(row[name]))];
   const body = rows.map((row) =>
     el(
       "tr",

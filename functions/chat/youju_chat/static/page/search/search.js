@@ -1,17 +1,23 @@
 // The search view and its result cards.
 
-import { button, origin } from "../../common/controls.js";
+import { button, dateRange, origin } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
+import { timezone } from "../../common/language.js";
+import { findPassage } from "../../common/matching.js";
 import { isMarkdown, passage } from "../../common/passages.js";
 import { emptyState, heading, load, said, sheet } from "../parts/parts.js";
 import { Picker } from "../picker/picker.js";
-import { t } from "../parts/strings.js";
+import { t } from "./strings.js";
 
 const RESULTS = 10;
+const CHARS_IN_VIEW = 200;
 const STRATEGIES = ["hybrid", "turn", "message"];
 
 export class SearchView {
+  /** The query and the bases that the cards are for. */
+  #shown = null;
+
   constructor({ api, selection, viewer }) {
     Object.assign(this, { api, selection, viewer });
     this.field = el("input", {
@@ -34,26 +40,34 @@ export class SearchView {
     const form = el("form.search-form", { role: "search", onsubmit }, this.field, this.strategy, submit);
     const picker = new Picker(selection, t.allKnowledge);
     this.element = sheet(heading(t.search), el("div.desk", {}, form, picker.element), this.results);
+    selection.addEventListener("change", () => this.element.isConnected && this.#followSelection());
   }
 
   show() {
     this.field.focus();
+    this.#followSelection();
   }
 
-  #search() {
-    const query = this.field.value.trim();
+  #followSelection() {
+    if (this.#shown && this.#shown.chosen.join() !== this.selection.chosen.join()) this.#search(this.#shown.query);
+  }
+
+  #search(query = this.field.value.trim()) {
     if (!query) return;
     const { chosen } = this.selection;
+    this.#shown = { query, chosen };
     const request = {
       query,
       knowledge: chosen.length ? chosen : undefined,
       strategy: this.strategy.value,
       top_k: RESULTS,
+      timezone: timezone(),
     };
     load(this.results, async () => {
-      const { results } = await this.api.post("search", request);
-      if (!results.length) return emptyState("search", t.noResults, t.noResultsHelp);
+      const { results, date_range: range } = await this.api.post("search", request);
+      if (!results.length) return [dateRange(range), emptyState("search", t.noResults, t.noResultsHelp)];
       return [
+        dateRange(range),
         el("p.count", { role: "status" }, t.resultCount(results.length)),
         ...results.map((hit) => this.#card(hit)),
       ];
@@ -83,5 +97,14 @@ export class SearchView {
 function contents(hit) {
   if (hit.kind === "chunk") return passage(hit.text, { markdown: isMarkdown(hit) });
   const sides = hit.kind === "turn" ? { user: hit.user_message, assistant: hit.ai_message } : { [hit.role]: hit.text };
-  return Object.entries(sides).map(([role, words]) => Boolean(words) && said(role, passage(words)));
+  return Object.entries(sides).map(([role, words]) => Boolean(words) && said(role, matched(words, hit.passage)));
+}
+
+/** A message too long for its card is shown from the part that matched. */
+function matched(words, part) {
+  const ranges = words.length > CHARS_IN_VIEW && part ? findPassage(words, part) : [];
+  const start = ranges[0]?.[0] ?? 0;
+  const lead = start ? "… " : "";
+  const shifted = ranges.map((range) => range.map((offset) => offset - start + lead.length));
+  return passage(lead + words.slice(start), { ranges: shifted });
 }

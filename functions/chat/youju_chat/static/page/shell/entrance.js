@@ -1,44 +1,93 @@
-// The access key: asking for it, keeping it and forgetting it.
+// Getting in, by signing in or with a key, and leaving.
 
-import { Api } from "../../common/api.js";
-import { failure, seal } from "../../common/controls.js";
+import { Api, query, SERVICE } from "../../common/api.js";
+import { failure, failureBox, note, seal } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { inBrowser, inTab } from "../../common/storage.js";
+import { SIGN_IN } from "../parts/address.js";
+import { labelled, tick } from "../parts/forms.js";
 import { t } from "../parts/strings.js";
+import { preferences } from "./preferences.js";
 
 const remembered = inBrowser("key");
 const forThisTab = inTab("key");
+const wasSignedIn = inTab("signed in");
+const otherTabs = new BroadcastChannel(`youju ${SERVICE} sign-out`);
 
-/** Resolves with `{key, config}` once the service lets the reader in. */
-export async function signIn() {
+/** Resolves with `{api, config}` once the service lets the reader in. Until then, `root` shows the ways in. */
+export async function enter(root, onWait) {
+  const attempt = async (key) => {
+    const api = new Api(key, { onWait });
+    const config = await api.get("config");
+    // When a key is revoked or a sign-in ends while the page is open, the page starts again as on a first visit.
+    api.onUnauthorized = () => location.reload();
+    wasSignedIn.value = config.caller.signed_in;
+    return { api, config };
+  };
+  const signInError = takeSignInError();
+  otherTabs.onmessage = leave;
   try {
     return await attempt(forThisTab.value ?? remembered.value);
   } catch (error) {
     if (!["unauthorized", "forbidden"].includes(error.code)) throw error;
-    forget();
+    remembered.value = forThisTab.value = null;
     return new Promise((resolve) => {
-      fill(document.body, el("main.entrance", {}, keyForm(resolve, error)))
-        .querySelector("input")
-        .focus();
+      const form = keyForm(attempt, resolve, error);
+      const ways = SIGN_IN
+        ? [signInPrompt(signInError), el("details", {}, el("summary", {}, t.useKey), form)]
+        : [
+            el("h1", {}, t.keyTitle),
+            el("p", {}, t.keyHelp),
+            el("code", {}, "youju keys create --name me --role admin"),
+            form,
+          ];
+      fill(root, el("main.entrance", {}, el("div", {}, seal(), ways, el("footer", {}, preferences()))));
+      root.querySelector("a, input").focus();
     });
   }
 }
 
-export function signOut() {
-  forget();
-  location.hash = "";
-  location.reload();
+export function rememberKey(api, key) {
+  remembered.value = key;
+  api.headers = new Api(key).headers;
 }
 
-function forget() {
-  remembered.value = forThisTab.value = null;
+export async function signOut(caller) {
+  if (caller.signed_in) await new Api(null).post("../auth/logout");
+  otherTabs.postMessage(null);
+  leave();
 }
 
-async function attempt(key) {
-  return { key, config: await new Api(key).get("config") };
+/** Nothing that was read or typed stays behind. */
+function leave() {
+  remembered.value = forThisTab.value = wasSignedIn.value = inTab("draft").value = null;
+  fill(document.body);
+  location.replace(SERVICE);
 }
 
-function keyForm(onAccepted, refusal) {
+function takeSignInError() {
+  const address = new URL(location);
+  const code = address.searchParams.get("sign_in_error");
+  address.searchParams.delete("sign_in_error");
+  if (code) history.replaceState(null, "", address);
+  return code;
+}
+
+function signInPrompt(code) {
+  const prompt = ["not_a_member", "unverified_email"].includes(code) && "select_account";
+  const href = `auth/login?${query({ next: `/${location.search}${location.hash}`, prompt })}`;
+  return [
+    el("h1", {}, t.signInTitle),
+    code
+      ? failureBox(t[`signIn_${code}`] ?? t.error)
+      : wasSignedIn.value
+        ? note(t.signInEnded)
+        : el("p", {}, t.signInHelp),
+    el("a.button.primary", { href }, prompt ? t.otherAccount : t.signIn),
+  ];
+}
+
+function keyForm(attempt, onAccepted, refusal) {
   // Anything but printable ASCII cannot go into a header.
   const field = el("input.field", {
     type: "password",
@@ -46,13 +95,14 @@ function keyForm(onAccepted, refusal) {
     pattern: String.raw`\s*[!-~]+\s*`,
     autocomplete: "off",
   });
-  const remember = el("input", { type: "checkbox" });
+  const remember = tick(t.keyRemember);
   const outcome = el("div", {}, refusal.code === "forbidden" && failure(refusal));
   const onsubmit = async (event) => {
     event.preventDefault();
     try {
-      const access = await attempt(field.value.trim());
-      (remember.checked ? remembered : forThisTab).value = access.key;
+      const key = field.value.trim();
+      const access = await attempt(key);
+      (remember.control.checked ? remembered : forThisTab).value = key;
       onAccepted(access);
     } catch (error) {
       fill(outcome, failure(error));
@@ -62,12 +112,8 @@ function keyForm(onAccepted, refusal) {
   return el(
     "form",
     { onsubmit },
-    seal(),
-    el("h1", {}, t.keyTitle),
-    el("p", {}, t.keyHelp),
-    el("code", {}, "youju keys create --name me --role admin"),
-    el("label", {}, t.key, field),
-    el("label.choice", {}, remember, t.keyRemember),
+    labelled(t.key, field),
+    remember,
     outcome,
     el("button.button.primary", {}, t.keyContinue),
   );

@@ -1,19 +1,28 @@
 // The frame around the views: the sidebar, which is a drawer on a phone, and the choice of view.
 
-import { button, iconButton, seal } from "../../common/controls.js";
+import { button, failure, iconButton, seal } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { addressOf, currentAddress } from "../parts/address.js";
+import { formDialog } from "../parts/forms.js";
 import { signOut } from "./entrance.js";
-import { switchLanguage, switchTheme } from "./preferences.js";
+import { preferences } from "./preferences.js";
 import { t } from "../parts/strings.js";
 
-const VIEW_ICONS = { chat: "chat", search: "search", library: "base", usage: "chart" };
+const VIEW_ICONS = {
+  chat: "chat",
+  search: "search",
+  conversations: "clock",
+  library: "base",
+  insights: "bulb",
+  keys: "key",
+  usage: "chart",
+};
 
-/** A view has an `element`, and `show(subject)`, which is called whenever the address names it. */
+/** A view has an `element`, and `show(subject)`, which is called whenever the address names it. It may have `hide()`. */
 export class Shell {
-  constructor({ config, sessions, viewer, views }) {
-    Object.assign(this, { sessions, viewer, views });
+  constructor({ config, selection, sessions, viewer, views }) {
+    Object.assign(this, { selection, sessions, viewer, views });
     this.links = Object.keys(views).map((name) =>
       el("a.nav-link", { "data-view": name }, icon(VIEW_ICONS[name]), t[name]),
     );
@@ -33,11 +42,12 @@ export class Shell {
     );
   }
 
-  mount() {
+  mount(root) {
     const skip = button("button.skip", () => this.stage.focus(), t.skip);
     const scrim = el("div.scrim", { onclick: () => this.#setDrawer(false) });
-    fill(document.body, skip, el("div.shell", {}, this.sidebar, scrim, this.main, this.viewer.element));
-    addEventListener("hashchange", () => this.#route());
+    fill(root, skip, this.sidebar, scrim, this.main, this.viewer.element);
+    // No `hashchange` comes where two addresses differ in their bases too.
+    addEventListener("popstate", () => this.#route());
     addEventListener("keydown", ({ key }) => key === "Escape" && this.#setDrawer(false));
     // A file dropped beside the drop zone would replace the page.
     for (const type of ["dragover", "drop"]) {
@@ -51,8 +61,13 @@ export class Shell {
     const { view, subject } = currentAddress();
     const name = Object.hasOwn(this.views, view) ? view : "chat";
     this.viewer.close();
-    if (!this.views[name].element.isConnected) fill(this.stage, this.views[name].element);
-    this.views[name].show(subject);
+    this.selection.followAddress();
+    if (this.shown !== this.views[name]) {
+      this.shown?.hide?.();
+      this.shown = this.views[name];
+      fill(this.stage, this.shown.element);
+    }
+    this.shown.show(subject);
     document.title = `${t[name]} · ${t.name}`;
     for (const link of this.links) {
       const target = link.dataset.view;
@@ -63,8 +78,8 @@ export class Shell {
 
   #newChat() {
     this.#setDrawer(false);
-    this.views.chat.reset();
     location.hash = addressOf("chat");
+    this.views.chat.reset();
   }
 
   #setDrawer(open) {
@@ -76,11 +91,18 @@ export class Shell {
 }
 
 function settings(caller) {
+  const onFailure = (error) =>
+    formDialog({
+      title: t.signOut(caller.name),
+      fields: failure(error),
+      action: t.retry,
+      submit: () => signOut(caller),
+    });
+  const leave = () => signOut(caller).catch(onFailure);
   return el(
     "footer",
     {},
-    button("text-button", switchLanguage, icon("globe"), t.otherLanguage),
-    caller.has_key && iconButton("key", t.signOut(caller.name), signOut),
-    iconButton("moon", t.theme, switchTheme),
+    preferences(),
+    (caller.has_key || caller.signed_in) && iconButton("leave", t.signOut(caller.name), leave),
   );
 }

@@ -2,8 +2,9 @@
 
 import { button } from "../../common/controls.js";
 import { el, replace } from "../../common/dom.js";
+import { time } from "../../common/language.js";
 import { blocksOf, isMarkdown, passage } from "../../common/passages.js";
-import { findPassage, locatePassage } from "./matching.js";
+import { findPassage, locatePassage } from "../../common/matching.js";
 import { said } from "../parts/parts.js";
 import { t } from "../parts/strings.js";
 
@@ -35,22 +36,26 @@ function later(blocks, start) {
 }
 
 function prose(text, target) {
-  const ranges = locatePassage(text, target.snippet ?? "", target.page);
+  const cited = locatePassage(text, target.snippet ?? "", target.page);
+  const quote = cited.length ? findPassage(text, target.quote ?? "", cited[0][0]) : [];
+  const ranges = quote.length ? quote : cited;
   const blocks = blocksOf(text, { ranges, markdown: isMarkdown(target) });
   return { blocks, cited: ranges.length ? blocks.findIndex(({ end }) => end > ranges[0][0]) : -1 };
 }
 
-function conversation(messages, { snippet = "", message_ids: ids = [] }) {
-  const show = ({ id, role, content }) => {
-    const isCited = ids.includes(id);
-    const element = said(role, passage(content, { ranges: isCited ? quoted(content, snippet) : [] }));
-    element.toggleAttribute("data-cited", isCited);
+/** The cited messages stand out. In them, the quote or the part that matched is marked, or else all that is cited. */
+function conversation(messages, { snippet = "", quote, passage: matched, message_ids: ids = [], turn_index: turn }) {
+  const cited = messages.filter(({ id, turn_index: index }) => (ids.length ? ids.includes(id) : index === turn));
+  const marks = (words) => new Map(cited.map((message) => [message, quoted(message.content, words)]));
+  const hasRanges = (found) => [...found.values()].some((ranges) => ranges.length);
+  const ranges = [quote, matched].filter(Boolean).map(marks).find(hasRanges) ?? marks(snippet);
+  const show = (message) => {
+    const element = said(message.role, passage(message.content, { ranges: ranges.get(message) }));
+    element.toggleAttribute("data-cited", ranges.has(message));
+    if (message.created_at) element.append(el("time", {}, time(message.created_at)));
     return element;
   };
-  return {
-    blocks: messages.map((message) => ({ make: () => show(message) })),
-    cited: messages.findIndex(({ id }) => ids.includes(id)),
-  };
+  return { blocks: messages.map((message) => ({ make: () => show(message) })), cited: messages.indexOf(cited[0]) };
 }
 
 /** A turn's snippet may span several messages. */

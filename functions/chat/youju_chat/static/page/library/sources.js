@@ -1,0 +1,65 @@
+// A base's sources, filtered and sorted by the service.
+
+import { path, query } from "../../common/api.js";
+import { button, iconButton } from "../../common/controls.js";
+import { el } from "../../common/dom.js";
+import { day } from "../../common/language.js";
+import { confirmDelete } from "../parts/forms.js";
+import { badge, choice, emptyState, facts, load, moreItem, row, rows, section, unread } from "../parts/parts.js";
+import { t } from "./strings.js";
+
+const ORDERS = ["id", "title", "updated", "status"];
+const TYPING_MS = 200;
+
+export class SourceList {
+  #typing;
+
+  constructor(knowledge, { api, config, viewer }, onChange) {
+    Object.assign(this, { knowledge, api, caller: config.caller, viewer, onChange });
+    const oninput = () => {
+      clearTimeout(this.#typing);
+      this.#typing = setTimeout(() => this.refresh(), TYPING_MS);
+    };
+    this.filter = el("input.field", { type: "search", placeholder: t.findSource, "aria-label": t.findSource, oninput });
+    const orders = ORDERS.map((order) => [order, t[`sort_${order}`]]);
+    this.order = choice({ "aria-label": t.sort, onchange: () => this.refresh() }, orders);
+    this.list = el("div", { tabindex: -1 });
+    this.element = section(t.sources, el("div.toolbar", {}, this.filter, this.order), this.list);
+  }
+
+  refresh() {
+    const wanted = { q: this.filter.value.trim(), sort: this.order.value };
+    const produce = async () => {
+      const items = await this.#page(wanted);
+      return items.length ? rows(t.sources, items) : emptyState("document", wanted.q ? t.noSourceMatches : t.noSources);
+    };
+    return load(this.list, produce, { quietly: this.list.hasChildNodes() });
+  }
+
+  async #page(wanted, cursor) {
+    const address = path`knowledge/${this.knowledge}/sources?` + query({ ...wanted, cursor });
+    const { sources, next_cursor: next } = await this.api.get(address);
+    const items = sources.map((source) => this.#row(source));
+    return next ? [...items, moreItem(() => this.#page(wanted, next))] : items;
+  }
+
+  #row(source) {
+    const { id, kind, title, status, url, project, nodes, created_at, updated_at: updated } = source;
+    const label = title || id;
+    const open = () => this.viewer.open({ knowledge: this.knowledge, source_id: id, title, url, project, created_at });
+    const remove = () => confirmDelete(label, t.deleteSource, () => this.#delete(id));
+    return row(
+      kind === "conversation" ? "chat" : "document",
+      this.caller.read_sources && nodes > 0 ? button("row-title", open, label) : label,
+      [facts(label !== id && id, project, nodes && t.nodeCount(nodes), day(updated)), unread(source)],
+      badge(status),
+      this.caller.role === "admin" && iconButton("trash", t.deleteNamed(label), remove),
+    );
+  }
+
+  async #delete(id) {
+    await this.api.request("DELETE", path`knowledge/${this.knowledge}/sources/${id}`);
+    this.viewer.close();
+    await this.onChange();
+  }
+}

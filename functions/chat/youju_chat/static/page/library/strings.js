@@ -1,0 +1,94 @@
+// Labels of the library, in Chinese and English.
+
+import { translated } from "../../common/language.js";
+import { pageStrings } from "../parts/strings.js";
+
+export const t = translated({
+  ...pageStrings,
+  libraryHelp: [
+    "把文档和 AI 对话记录按主题放进不同的知识库。",
+    "Keep documents and AI chats in knowledge bases, by topic.",
+  ],
+  readOnly: ["你可以查看资料库，但不能修改。", "You may look at the library, but not change it."],
+  newBase: ["新知识库的名称", "New knowledge base"],
+  illegalName: [
+    "名称不能含逗号或斜杠，也不能只是“.”或“..”。",
+    "A name has no comma or slash, and is not just “.” or “..”.",
+  ],
+  noBasesHelp: ["先起个名字创建一个，再把文件拖进去。", "Name one above, then drop files into it."],
+  askBase: ["向它提问", "Ask it"],
+  deleteBase: ["其中的所有来源将被永久删除。", "All of its sources will be deleted for good."],
+  deleteSource: ["以后的回答不会再引用它。", "Answers will no longer draw on it."],
+  noSources: ["这个知识库还是空的", "This knowledge base is empty"],
+  findSource: ["按名称筛选", "Filter by name"],
+  noSourceMatches: ["没有匹配的来源", "No source matches"],
+  sort: ["排序", "Sort"],
+  sort_id: ["按路径", "By path"],
+  sort_title: ["按标题", "By title"],
+  sort_updated: ["最近更新的在前", "Latest first"],
+  sort_status: ["失败的在前", "Failed first"],
+
+  connectors: ["连接器", "Connectors"],
+  addConnector: ["连接仓库或网站", "Connect a repository or site"],
+  connectorHelp: [
+    "知识库会跟着它更新。本机的文件夹请用命令 youju connectors add 添加。",
+    "The base follows its changes. A folder on the server is added with youju connectors add.",
+  ],
+  connect: ["连接", "Connect"],
+  target: ["地址", "Address"],
+  targetHelp: [
+    "以 .git 结尾的仓库地址，或者网站、站点地图的地址。",
+    "A repository's address ending in .git, or a site or its sitemap.",
+  ],
+  every: ["自动同步", "Sync"],
+  every_: ["仅手动", "Only by hand"],
+  every_1h: ["每小时", "Every hour"],
+  every_1d: ["每天", "Every day"],
+  every_7d: ["每周", "Every week"],
+  everyOther: [(period) => `每 ${period}`, (period) => `Every ${period}`],
+  include: ["只包含", "Include only"],
+  exclude: ["排除", "Exclude"],
+  globHelp: ["每行一个模式，如 docs/**/*.md", "One pattern a line, such as docs/**/*.md"],
+  branch: ["分支", "Branch"],
+  token: ["访问令牌", "Access token"],
+  tokenHelp: ["用于私有仓库，保存后不再显示。", "For a private repository. It is never shown again."],
+  username: ["用户名（Gitee 需要）", "User name (for Gitee)"],
+  connectorRefused: [
+    "请检查地址：它应以 http(s):// 开头；内网地址要先列入 YOUJU_SYNC_ALLOWED_HOSTS；名称不能重复。",
+    null,
+  ],
+  syncNamed: [(name) => `立即同步“${name}”`, (name) => `Sync “${name}” now`],
+  lastSynced: [(time) => `上次同步：${time}`, (time) => `Last synced ${time}`],
+  syncFailed: ["同步没有完成，已有的内容都还在。", "The sync did not finish. Nothing was deleted."],
+  problems: ["哪些没有读到（英文）", "What could not be read"],
+  status_running: ["同步中", "Syncing"],
+  status_ok: ["已同步", "Synced"],
+  status_deleted: ["已删除", "Deleted"],
+  deleteConnector: [
+    "它带来的文档会一并删除，导入的对话记录会保留。",
+    "Its documents are deleted with it. Imported chats stay.",
+  ],
+  keepSources: ["保留这些文档", "Keep its documents"],
+
+  readers: ["读者", "Readers"],
+  readersOf: [(name) => `谁可以读“${name}”`, (name) => `Who may read “${name}”`],
+  readersHelp: [
+    "管理员总能读取。已有的回答仍留在各人的历史记录里。",
+    "Admins always may. Answers already in someone's history stay there.",
+  ],
+  allMembers: ["所有成员", "All members"],
+  onlyThese: ["仅限以下读者", "Only these readers"],
+  readersFormat: [
+    "每行一个：ann@example.com、@example.com 或 group:hr",
+    "One a line: ann@example.com, @example.com or group:hr",
+  ],
+  restricted: ["限定读者", "Restricted"],
+  keysThatRead: [
+    (names) => `这些密钥指名了这个知识库，限定读者后仍能读取：${names.join("、")}`,
+    (names) => `These keys name this base, and read it even when it is restricted: ${names.join(", ")}`,
+  ],
+  keysShutOut: [
+    (names) => `限定读者后，这些密钥不能读取它：${names.join("、")}`,
+    (names) => `A restriction shuts these keys out: ${names.join(", ")}`,
+  ],
+});

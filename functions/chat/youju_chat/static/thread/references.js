@@ -1,0 +1,36 @@
+// The cards under an answer: the sources that it cites, or the passages that came near.
+
+import { button, origin } from "../common/controls.js";
+import { el } from "../common/dom.js";
+import { plainWords } from "../common/passages.js";
+import { t } from "../common/strings.js";
+
+const PREVIEW_CHARS = 300;
+
+export function titleOf(reference) {
+  return reference.title || reference.source_id;
+}
+
+export function citedCards(references, onOpen) {
+  const index = (reference) => el("span.reference-index", {}, reference.index);
+  const cards = references.map((reference) => card(reference, onOpen, index(reference)));
+  return cards.length > 0 && el("ol.references", { "aria-label": t.sources }, cards);
+}
+
+export function relatedCards(passages, onOpen) {
+  const preview = ({ passage, snippet }) => plainWords((passage || snippet).slice(0, PREVIEW_CHARS));
+  const cards = passages.map((near) => card(near, onOpen, el("span.reference-preview", {}, preview(near))));
+  return (
+    cards.length > 0 && el("div.related", {}, el("p", {}, t.related), el("ul", { "aria-label": t.related }, cards))
+  );
+}
+
+function card(reference, onOpen, extra) {
+  const title = el("span.reference-title", {}, titleOf(reference));
+  const about = el("span.reference-origin", {}, origin(reference));
+  return el(
+    "li",
+    {},
+    button("reference", () => onOpen(reference), extra, title, about),
+  );
+}
