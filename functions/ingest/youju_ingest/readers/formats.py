@@ -187,6 +187,8 @@ def _embedded_text(packing: _Packing, content: bytes, name: str) -> str:
 
 def _read_mail(file: File, packing: _Packing) -> Iterator[Item]:
     for part in mail.read(file):
+        if isinstance(part, File):
+            part.modified = file.modified
         yield from _reported(part, packing.deeper()) if isinstance(part, File) else [part]
 
 

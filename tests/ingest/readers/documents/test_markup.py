@@ -116,11 +116,13 @@ Call :py:func:`~a.run` or see :ref:`billing <b>`: 10\\ :sup:`3` of |kind|.
 
 .. include:: /etc/hostname
 
-==== ====
-Kind Size
-==== ====
-Clip 8 GB
-==== ====
+见:doc:`账单 <b>`一节。
+
+=========== ====
+Kind        Size
+=========== ====
+:ref:`Clip` 8 GB
+=========== ====
 """
 
 
@@ -133,6 +135,7 @@ def test_rst_keeps_the_text_of_sphinx_markup():
         "Versionadded: 2.1",
         "Now faster.",
         "```\nmake  all\n```",
+        "见账单一节。",
         "| Kind | Size |\n| --- | --- |\n| Clip | 8 GB |",
     ]
 

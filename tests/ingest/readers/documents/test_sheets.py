@@ -79,6 +79,11 @@ def test_layouts_that_need_no_format_to_be_told(layout, expected):
             ["A1:B1", "C1:D1"],
             "To Zone,To City,Air 1kg,Air 2kg/W,Dali,3,4",
         ),
+        (
+            "as,of,May/Name*,Role*,Room*,Pay*/Li,Cook,B,5/Wu,Host,C,6",
+            [],
+            "as of May + Name,Role,Room,Pay/Li,Cook,B,5/Wu,Host,C,6",
+        ),
         ("Item*,Weight*/*,kg*/Tea,5/Rice,9", [], "Item,Weight kg/Tea,5/Rice,9"),
     ],
 )
@@ -92,9 +97,10 @@ def test_a_cell_keeps_its_marks_link_and_note():
     sheet["B2"] = CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "5"))
     sheet["C2"], sheet["D2"], sheet["F2"] = 80, "Open", '=DISPIMG("ID_1",1)'
     sheet["C2"].font, sheet["D2"].hyperlink, sheet["F2"].data_type = Font(strike=True), "https://a.example/", "s"
+    sheet["E2"] = '=HYPERLINK("https://b.example/","Read")'
     sheet["A2"].comment, sheet["H9"].comment = Comment("Sold\nin pairs", "me"), Comment("Checked in May", "me")
     assert brief(saved(book), "a.xlsx").partition("/")[2] == (
-        "Relay (Sold in pairs),10⁵,~~80~~,[Open](https://a.example/) + Checked in May"
+        "Relay (Sold in pairs),10⁵,~~80~~,[Open](https://a.example/),[Read](https://b.example/) + (Checked in May)"
     )
 
 

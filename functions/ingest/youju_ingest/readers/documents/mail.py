@@ -14,7 +14,7 @@ from typing import cast
 from youju.sources import Document
 from youju_ingest.readers import encodings
 from youju_ingest.readers.documents import html
-from youju_ingest.readers.files import File, digest, source_id
+from youju_ingest.readers.files import File, digest
 
 _HEADERS = re.compile(r"(?:From .*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*+)++")
 _SEPARATOR = re.compile(rb"(?m)^From \S+ .*\d:\d\d.*\n(?=[\w-]+:)")
@@ -33,23 +33,22 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Document | File]:
-    """Yields each message, and after it its attachments, for the reader of their own format."""
+    """Yields a message, and after it its attachments for the readers of their formats. Of a mailbox, its messages."""
     content = file.content().removeprefix(b"\xef\xbb\xbf").lstrip()
-    sources = _SEPARATOR.split(content)[1:] if _SEPARATOR.match(content) else [content]
-    for source in sources:
-        message = email.message_from_bytes(source)
-        own = digest(str(message["Message-ID"] or source))
-        yield from _message(
-            message, source_id(f"{file.id}#{own}") if sources[1:] or file.suffix == ".mbox" else file.id, file
-        )
+    sources = _SEPARATOR.split(content)[1:] if _SEPARATOR.match(content) else []
+    if len(sources) > 1 or (sources and file.suffix == ".mbox"):
+        named = {digest(source.rstrip().decode("latin-1")): source for source in sources}
+        return (File.from_stream(io.BytesIO(source), f"{file.id}/{name}.eml") for name, source in named.items())
+    # In a message that was copied from a screen, the line that ends the headers may hold spaces.
+    return _message(email.message_from_bytes(re.sub(rb"(?m)^[ \t]++(?=\r?$)", b"", content)), file)
 
 
-def _message(message: Message, id: str, file: File) -> Iterator[Document | File]:
+def _message(message: Message, file: File) -> Iterator[Document | File]:
     subject = _header(message["Subject"])
     if message.get_content_type() in ("multipart/related", "text/html") and "@" not in _header(message["From"]):
         page = next((part for part in message.walk() if part.get_content_type() == "text/html"), message)
         address = str(message["Snapshot-Content-Location"] or page["Content-Location"])
-        yield html.read_page(_text(page), id, address if address.startswith("http") else None, file.name.stem)
+        yield html.read_page(_text(page), file.id, address if address.startswith("http") else None, file.name.stem)
         return
     attachments: list[Message] = []
     body = list(_body(message, attachments))
@@ -57,11 +56,11 @@ def _message(message: Message, id: str, file: File) -> Iterator[Document | File]
     for part in attachments:
         name = _header(part.get_filename()).replace("\\", "/").rpartition("/")[2] or "attachment"
         name = f"{len(files) + 1}-{name}" if name in files else name
-        files[name] = File.from_stream(io.BytesIO(_payload(part)), f"{id}/{name}")
+        files[name] = File.from_stream(io.BytesIO(_payload(part)), f"{file.id}/{name}")
     stated = {name: _header(message[name]) for name in ("From", "To", "Cc", "Date")} | {"Attachments": ", ".join(files)}
     head = "\n".join(f"- {name}: {value}" for name, value in stated.items() if value)
     text = "\n\n".join(filter(None, [subject and f"# {subject}", head, *body]))
-    yield Document(id, text, subject or file.name.stem, created_at=_date(stated["Date"]))
+    yield Document(file.id, text, subject or file.name.stem, created_at=_date(stated["Date"]))
     yield from files.values()
 
 

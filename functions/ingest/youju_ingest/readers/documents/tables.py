@@ -121,6 +121,10 @@ def _header_index(rows: list[list[str]]) -> int:
     """Titles and notes above a table fill far fewer cells than its rows do."""
     widths = Counter(sum(map(bool, row)) for row in rows[:200] if len(own(row)) > 1)
     usual = max(widths, key=lambda width: (widths[width], width), default=1)
+    full = next((at for at, row in enumerate(rows[:-1][:20]) if len(own(row)) >= usual), 0)
+    is_bold = full > 0 and is_labels(rows[full]) and not has_values(rows[full])
+    if is_bold and not any(own(row)[1:] and (is_labels(row) or has_values(row)) for row in rows[:full]):
+        return full
     for index, row in enumerate(rows[:-1][:20]):
         filled = sum(map(bool, row))
         lacks_only_corner = filled == usual - 1 and not row[0] and bool(rows[index + 1][0])

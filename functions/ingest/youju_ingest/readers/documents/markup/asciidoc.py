@@ -21,17 +21,19 @@ _INLINE = [
     for pattern, replacement in [
         (r"\[\[[^\[\]]*+\]\]|anchor:[\w-]+\[\]", ""),
         (r"<<[^<>,]++, *([^<>]++)>>|<<([\w#.-]++)>>", r"\1\2"),
+        (r"\bimage::?[^\s\[]{1,500}+\[([^\[\],=]*+)[^\[\]]*+\]", r"\1"),
         (r"footnote:[\w-]*+\[([^\[\]]*+)\]", r" (\1)"),
         (
             r"(?:link:)?\b(https?://[^\s\[]{1,2000}+)\[([^\[\]]*+)\]",
             lambda found: linked(found[2].rstrip("^") or found[1], found[1]),
         ),
         (
-            r"\b(?:xref|link|image|kbd|btn|pass|stem|latexmath)::?([^\s\[]{0,500}+)\[([^\[\]]*+)\]",
+            r"\b(?:xref|link|kbd|btn|pass|stem|latexmath)::?([^\s\[]{0,500}+)\[([^\[\]]*+)\]",
             lambda found: found[2] or found[1],
         ),
         (r"\[\.?line-through\](#{1,2})([^#]++)\1", lambda found: struck(found[2])),
         (r"\[\.[\w.-]++\](#{1,2})([^#]++)\1", r"\2"),
+        (r"\[\.[\w.-]++\](?=[_*])", ""),
         (r"\^([^\s^]++)\^", lambda found: raised(found[1])),
         (r"(?<!~)~([^\s~]++)~(?!~)", lambda found: lowered(found[1])),
         (r"(?m) \+$", ""),

@@ -9,7 +9,8 @@ from youju_ingest.readers.documents.markup import markdown
 from youju_ingest.readers.files import File
 
 _DIRECTIVE = re.compile(r"^( *)\.\. +([\w:.-]+?) ?::(?: +(.*))?$((?:\n\1 +:[\w -]+:.*)*)", re.MULTILINE)
-_ROLE = re.compile(r"(?<![\w`]):((?:[\w-]+:){1,2})`[~!]?([^`]+?)(?:\s*<[^<>`]*>)?`")
+_ROLE = re.compile(r":((?:[\w-]{1,30}:)?[\w-]{1,30}):`", re.ASCII)
+_OWN_ROLES = {"sup", "sub", "superscript", "subscript", "code", "literal", "pep", "rfc"}
 _KNOWN = re.compile(r"(?:list-|csv-)?table|image|figure|role|replace|unicode")
 _CODE = re.compile(r"code|code-block|sourcecode|doctest|testcode|testoutput|ipython|math|prompt")
 _UNSEEN = re.compile(
@@ -46,8 +47,15 @@ def read(file: File) -> Document:
 
 def _as_html(text: str) -> str:
     from docutils import core, nodes
+    from docutils.parsers.rst import roles
 
-    tree = core.publish_doctree(_ROLE.sub(_role, _DIRECTIVE.sub(_directive, text)), settings_overrides=_SETTINGS)
+    names = set(_ROLE.findall(text)) - _OWN_ROLES
+    for name in names:
+        roles.register_local_role(name, _words_of_role)  # type: ignore[arg-type]
+    # docutils sees no role that touches a word, as in Chinese it does. An escaped space parts them and shows nothing.
+    text = re.sub(r"(?<=[一-鿿])(?=:[a-z:]{1,60}:`)", r"\\ ", text)
+    text = re.sub(r"(:`[^`\n]++`)(?=[一-鿿])", r"\1\\ ", text)
+    tree = core.publish_doctree(_DIRECTIVE.sub(_directive, text), settings_overrides=_SETTINGS)
     # What docutils cannot parse, such as a table out of line, it quotes in a message. The quotation is kept.
     for message in list(tree.findall(nodes.system_message)):
         quoted = [
@@ -60,10 +68,11 @@ def _as_html(text: str) -> str:
     return str(core.publish_from_doctree(tree, writer="html5", settings_overrides=_SETTINGS))
 
 
-def _role(found: re.Match[str]) -> str:
-    if found[1] in ("sup:", "sub:", "superscript:", "subscript:"):
-        return found[0]
-    return f":literal:`{found[2]}`" if found[1] in ("code:", "math:") else f":emphasis:`{found[2]}`"
+def _words_of_role(name: str, source: str, text: str, *_: object) -> tuple[list[object], list[object]]:
+    from docutils import nodes
+
+    words = text.replace("\x00", "\\") if name == "math" else re.sub(r"^[~!]|(?<=.)<[^<>]*>$", "", text).strip()
+    return [nodes.Text(words)], []
 
 
 def _directive(found: re.Match[str]) -> str:

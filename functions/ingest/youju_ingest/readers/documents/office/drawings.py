@@ -44,10 +44,11 @@ def _runs(paragraph: Element, addresses: Mapping[str | None, str]) -> Iterator[R
         stated = look.attrib if look is not None else {}
         fonts = {tag(font): font.get("typeface") for font in piece.iterfind("{*}rPr/*")}
         words = piece.findtext("{*}t", "")
-        if not words.isascii():
-            words = words.translate(symbols.private_signs(fonts.get("sym") or fonts.get("latin")))
+        is_symbolic = symbols.is_symbolic(fonts.get("latin"))
         yield Run(
-            symbols.shown(words, fonts.get("latin")) if words == piece.findtext("{*}t") else words,
+            symbols.shown(words, fonts["latin"])
+            if is_symbolic
+            else words.translate(symbols.private_signs(fonts.get("sym"))),
             _sign(stated.get("baseline", "0")),
             stated.get("strike", "noStrike") != "noStrike",
             addresses.get(attribute(child(look, "hlinkClick"), "id"), ""),

@@ -1,6 +1,10 @@
 """Signs set in the Symbol and Wingdings fonts, whose `m` shows as μ and whose `þ` as a ticked box."""
 
+import re
+from functools import lru_cache
+
 _PRIVATE_USE = 0xF000
+_PRIVATE_SIGN = re.compile("[\uf020-\uf0ff]")
 
 
 def _from(first: int, signs: str) -> dict[int, str]:
@@ -39,11 +43,12 @@ def is_symbolic(font: str | None) -> bool:
 def shown(text: str, font: str | None) -> str:
     """What a text shows in a font. A picture with no character of its own becomes a bullet."""
     if (signs := _FONTS.get((font or "").lower())) is None:
-        return text
+        return _PRIVATE_SIGN.sub(lambda sign: sign[0].translate(private_signs(None)), text)
     codes = (ord(character) - _PRIVATE_USE * ("\uf000" <= character <= "\uf0ff") for character in text)
     return "".join(signs.get(code, "•") if 0x20 < code < 0x100 else chr(code) for code in codes)
 
 
+@lru_cache(maxsize=16)
 def private_signs(font: str | None, has_wingdings_2: bool = False) -> dict[int, str]:
     """For `str.translate`, where signs stand at private code points among ordinary text. The font may be unknown."""
     boxes = {code: _FONTS["wingdings 2"][code] for code in (0x52, 0xA3) if has_wingdings_2}

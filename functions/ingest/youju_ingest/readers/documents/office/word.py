@@ -100,7 +100,7 @@ class _Body:
                 shapes.append(piece)
             elif tag(piece).endswith("Reference"):
                 yield Run(self._note(piece))
-            elif text := self._piece(piece, attribute(look.get("rFonts"), "ascii")):
+            elif text := self._piece(piece, _font(look.get("rFonts"))):
                 self._plain_runs += bool(text.strip()) and not is_on(values.get("b"))
                 yield Run(text, shift, is_struck, next(filter(None, map(_link, self._fields[-4:])), ""))
 
@@ -205,6 +205,10 @@ class _Body:
 def _own_look(element: Element) -> dict[str, Element]:
     look = child(element, "rPr")
     return {} if look is None else {tag(one): one for one in look}
+
+
+def _font(fonts: Element | None) -> str | None:
+    return attribute(fonts, "ascii") or attribute(fonts, "hAnsi")
 
 
 def _is_prompt(control: Element) -> bool:

@@ -19,7 +19,7 @@ Place = tuple[int, int]
 _BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)")
-_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*[,)]', re.IGNORECASE)
+_LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*(?:,\s*"([^"]*)"\s*\)|[,)])', re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,7 @@ class Details:
     styles: dict[Place, _Style] = field(default_factory=dict)
     rich_texts: dict[Place, Element] = field(default_factory=dict)
     links: dict[Place, str] = field(default_factory=dict)
+    link_words: dict[Place, str] = field(default_factory=dict)
     notes: dict[Place, str] = field(default_factory=dict)
     boxes: list[str] = field(default_factory=list)
     uncalculated: int = 0
@@ -54,7 +55,7 @@ class Details:
         elif style.font is not None:
             text = written([_run(text, style.font)])
         if place in self.links:
-            text = linked(text, self.links[place])
+            text = linked(text or self.link_words.get(place, ""), self.links[place])
         if place in self.notes:
             text = f"{text} ({self.notes[place]})"
         return tables.Label(text) if style.is_bold else text
@@ -114,9 +115,11 @@ class _Scan:
             self._found.styles[place] = style
         first = cell[0]
         if tag(first) == "f":
-            self._found.uncalculated += cell.get("t") != "str" and not cell.findtext("{*}v")
             if link := _LINK_FORMULA.match(first.text or ""):
                 self._found.links[place] = link[1]
+                self._found.link_words[place] = link[2] or link[1]
+            else:
+                self._found.uncalculated += cell.get("t") != "str" and not cell.findtext("{*}v")
         elif cell.get("t") == "s" and first.text in self._rich_texts:
             self._found.rich_texts[place] = self._rich_texts[first.text]
         elif _is_rich(first):

@@ -16,6 +16,7 @@ from youju_ingest.readers.files import File
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
+_MAX_ROWS = 2**20
 _UNNAMED = re.compile(r"(?:Sheet|工作表|Tabelle|Feuil|Hoja) ?\d*", re.IGNORECASE)
 
 
@@ -36,8 +37,7 @@ def _text(content: bytes, is_xlsx: bool) -> tuple[str, int]:
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible:
                     own = found.get(sheet.name, details.Details())
                     grid = _grid(workbook.get_sheet_by_name(sheet.name), own)
-                    outside = [note for (row, column), note in own.notes.items() if not _holds(grid, row, column)]
-                    if text := "\n\n".join(filter(None, [regions.render(grid), *outside, *own.boxes])):
+                    if text := "\n\n".join(filter(None, [regions.render(grid), *own.boxes])):
                         sections.append(text if _UNNAMED.fullmatch(sheet.name) else f"## {sheet.name}\n\n{text}")
     except PasswordError:
         raise UnreadableError(ENCRYPTED) from None
@@ -46,9 +46,15 @@ def _text(content: bytes, is_xlsx: bool) -> tuple[str, int]:
 
 def _grid(sheet: "CalamineSheet", found: details.Details) -> list[list[str]]:
     grid = [
-        [found.text(value, (row, column)) if value != "" or found.notes else "" for column, value in enumerate(values)]
+        [found.text(value, (row, column)) if value != "" else "" for column, value in enumerate(values)]
         for row, values in enumerate(sheet.to_python(skip_empty_area=False))
     ]
+    # A note or a link's formula can be all that a cell has, even one past the last value.
+    for row, column in [*found.notes, *found.link_words]:
+        grid += [[] for _ in range(min(row + 1, _MAX_ROWS) - len(grid))]
+        if row < len(grid):
+            grid[row] += [""] * (column + 1 - len(grid[row]))
+            grid[row][column] = grid[row][column] or found.text("", (row, column))
     for (row, column), (last_row, last_column) in sheet.merged_cell_ranges or []:
         if _holds(grid, row, column):
             text = grid[row][column]
