@@ -133,6 +133,7 @@ def test_sources_are_filtered_sorted_paged_and_deleted_by_path(client, runtime):
     assert (ids(), ids(sort="title")) == (["a", "b/1", "c"], ["b/1", "c", "a"])
     assert (ids(sort="updated"), ids(sort="status")) == (["a", "c", "b/1"], ["c", "a", "b/1"])
     assert (ids(q="APP"), ids(q="%"), ids(q="B/")) == (["b/1"], ["a"], ["b/1"])
+    assert client.get("/api/knowledge/docs/sources/a").json()["syntax"] == "markdown"
     first, second, _ = listed(client)["sources"]
     assert first["warning"] and datetime.fromisoformat(second["created_at"]) == day(1)
     assert listed(client, cursor="nonsense")["error"]["code"] == "invalid_request"

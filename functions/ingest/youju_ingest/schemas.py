@@ -150,3 +150,4 @@ class WholeSource(BaseModel):
     text: str | None
     messages: list[StoredMessage] | None
     warning: str | None = None
+    syntax: Syntax | None = None

@@ -10,7 +10,7 @@ from youju.db.conversations import Conversations
 from youju.db.cursors import cursor_at, latest_first, position_of
 from youju.db.locked_base import LockedBase
 from youju.errors import KnowledgeNotFoundError, SourceNotFoundError
-from youju.sources import Role, SourceKind
+from youju.sources import Role, SourceKind, Syntax
 from youju.text.names import identifier, storable
 
 TurnKey = tuple[str, str, int]
@@ -68,6 +68,7 @@ class StoredMessage:
 class StoredSource:
     info: SourceInfo
     text: str | None
+    syntax: Syntax | None
     metadata: dict[str, Any]
     messages: list[StoredMessage]
 
@@ -131,7 +132,7 @@ class Catalog:
         with self._database.connection() as connection:
             row = connection.execute(
                 f"""
-                SELECT text, metadata, (
+                SELECT text, syntax, metadata, (
                     SELECT json_agg(json_build_array(id, role, content, turn_index, m.created_at) ORDER BY position)
                     FROM source_messages m WHERE source = key
                 ), {_INFO}
@@ -141,12 +142,12 @@ class Catalog:
             ).fetchone()
         if row is None:
             raise SourceNotFoundError(name, source_id)
-        text, metadata, said, *info = row
+        text, syntax, metadata, said, *info = row
         messages = [
             StoredMessage(message_id, role, content, turn, time and datetime.fromisoformat(time))
             for message_id, role, content, turn, time in said or ()
         ]
-        return StoredSource(SourceInfo(*info), text, metadata, messages)
+        return StoredSource(SourceInfo(*info), text, syntax, metadata, messages)
 
     def turn_messages(self, keys: Iterable[TurnKey]) -> dict[TurnKey, list[StoredMessage]]:
         """A turn that has been deleted meanwhile has no messages."""

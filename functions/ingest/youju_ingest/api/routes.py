@@ -117,6 +117,7 @@ def catalog_router(catalog: Catalog) -> APIRouter:
             **asdict(source.info),
             metadata=source.metadata,
             text=source.text,
+            syntax=source.syntax,
             messages=source.messages if source.info.kind == "conversation" else None,
         )
 
