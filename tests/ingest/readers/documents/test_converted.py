@@ -53,6 +53,7 @@ def test_rtf_symbol_fields_and_switches_outside_groups():
 
 def test_old_slides_are_read():
     deck = document(sample("roadmap.ppt"), "a.ppt")
+    assert "PPTX" in deck.warning
     assert (deck.title, deck.text) == ("Roadmap", "# Roadmap\n\n- Ship in May\n\n# 预算\n\n- 四十万元")
 
 

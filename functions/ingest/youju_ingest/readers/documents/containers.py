@@ -2,6 +2,7 @@
 
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 
 from youju.sources import Document
 from youju_ingest.readers.documents.markup import epub
@@ -12,6 +13,7 @@ from youju_ingest.readers.errors import ENCRYPTED, UnreadableError
 from youju_ingest.readers.files import File
 
 _COMPOUND_FILE_MARK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+_OLD_SLIDES = "In a .ppt file, raised figures read as plain ones and hidden slides are included. Save it as PPTX."
 
 
 def read_package(file: File, archive: zipfile.ZipFile, embedded: Callable[[bytes, str], str]) -> Document | None:
@@ -49,9 +51,9 @@ def read_binary(file: File, head: bytes) -> Document | None:
     if "encryptedpackage" in names:
         raise UnreadableError(ENCRYPTED)
     if "worddocument" in names:
-        return converted.read(file, "doc")
+        return replace(converted.read(file, "doc"), warning=word.OBJECTS_UNREAD if "objectpool" in names else None)
     if "powerpoint document" in names:
-        return converted.read(file, "ppt")
+        return replace(converted.read(file, "ppt"), warning=_OLD_SLIDES)
     if names & {"workbook", "book"}:
         return workbook.read(file)
     if "__properties_version1.0" in names:

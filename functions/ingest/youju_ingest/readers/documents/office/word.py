@@ -14,6 +14,8 @@ from youju_ingest.readers.documents.office.numbering import Numbering
 from youju_ingest.readers.documents.office.package import Package, attribute, child, is_on, outermost, setting, tag
 from youju_ingest.readers.files import File
 
+OBJECTS_UNREAD = "Its embedded objects, such as sheets or MathType equations, were not read. A PDF of it shows them."
+
 _SPACING = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _DRAWINGS = ("drawing", "pict", "object")
@@ -31,8 +33,7 @@ def read(file: File, package: Package, embedded: Callable[[bytes, str], str]) ->
     blocks = list(body.blocks(root))
     top = [block[2:] for block in blocks if block.startswith("# ")]
     title = body.title or (top[0] if len(top) == 1 and blocks[0].startswith("# ") else file.name.stem)
-    objects = sum(1 for _ in outermost(root, "OLEObject"))
-    warning = f"Embedded objects, such as sheets or MathType equations, were not read: {objects}." if objects else None
+    warning = OBJECTS_UNREAD if root.find(".//{*}OLEObject") is not None else None
     return Document(file.id, "\n\n".join(blocks), title, warning=warning)
 
 
