@@ -115,6 +115,13 @@ def test_empty_cells_keep_figures_in_their_columns(style):
     assert rows_of(table(FIGURES, style)) == FIGURES
 
 
+def test_two_tables_without_lines_one_above_the_other_stay_two():
+    upper = [["Pier", "Opens", "Closes"], ["North", "06:00", "22:00"], ["South", "07:00", "21:00"]]
+    lower = [["Question that passengers often ask", "Answer"], ["May I bring a bicycle on board?", "Yes"]]
+    lower += [["Is there a cafe on the winter boat?", "No"]]
+    assert rows_of(table(upper, []), table(lower, [], y=212)) == upper + lower
+
+
 def test_a_table_stays_in_its_column_of_text():
     prose = "the tide turns twice a day and boats\nmust leave the inner basin before it\n" * 4
     found = document(drawn([text(prose), text(prose.replace("tide", "wind"), x=320), table(FIGURES, y=260)]), "a.pdf")

@@ -122,6 +122,11 @@ def test_running_headers_and_page_numbers_are_left_out(prose, footer):
     assert markdown(*pages).split(PAGE_BREAK) == [*prose, "End."]
 
 
+def test_what_repeats_below_a_line_of_text_is_no_running_header():
+    pages = [[text(title, y=50), text("2024", y=75), paragraph(ENGLISH[0])] for title in ("Arrivals", "Departures")]
+    assert markdown(*pages).count("2024") == 2
+
+
 def test_lines_that_only_resemble_each_other_are_no_running_header():
     tops = ["Balance: 310", "Balance: 475", "Balance: 128"]
     found = markdown(*([text(top, y=50), paragraph(ENGLISH[0])] for top in tops))

@@ -83,7 +83,7 @@ class TextLayer:
         found: dict[float, list[Word]] = defaultdict(list)
         letters: list[str] = []
         first, right, first_style = Word("", 0, 0, 0, 0), 0.0, None
-        for text, left, end, baseline, style, spaced in self._pieces(whole_words=not marks):
+        for order, (text, left, end, baseline, style, spaced) in enumerate(self._pieces(whole_words=not marks), 1):
             mark = ""
             if marks and style.angle == self.angle:
                 x, y = (left + end) / 2, baseline - 0.3 * style.size
@@ -97,7 +97,7 @@ class TextLayer:
             ):
                 if first_style:
                     found[first_style.angle].append(_word(letters, first, right, first_style))
-                first = Word("", left, end, baseline, style.size, spaced, style.bold, style.monospaced, mark)
+                first = Word("", left, end, baseline, style.size, spaced, style.bold, style.monospaced, mark, order)
                 letters, right, first_style = [], end, style
             letters.append(text)
             if end > right:

@@ -93,6 +93,8 @@ class _Writer:
             return _is_wrapped(above, below) and not _ends_sentence(above.text) and above.bold == below.bold
         if _is_wrapped(above, below) and below.text[0].islower():
             return pitch < 2.8
+        if _is_wrapped(above, below) and not _ends_sentence(above.text) and pitch < 2 and above.bold == below.bold:
+            return True
         return above.bold == below.bold and pitch < (2.8 if self._is_code(above) else max(1.45, 1.15 * self._pitch))
 
     def _is_code(self, line: Line) -> bool:

@@ -1,6 +1,7 @@
 """PDFium's part of the work. It all runs in a worker process, which opens the file anew for each call."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,7 +19,7 @@ from youju_ingest.readers.pdf.drawing import Drawing, annotations, box_of, drawi
 from youju_ingest.readers.pdf.glyphs import Run, TextLayer, upright
 from youju_ingest.readers.pdf.layout import lay_out
 from youju_ingest.readers.pdf.layout.phrases import phrases_of
-from youju_ingest.readers.pdf.layout.shapes import STRUCK, Block, Box, Sheet, Word
+from youju_ingest.readers.pdf.layout.shapes import STRUCK, Block, Box, Rule, Sheet, Word
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _STAMP_LETTERS = 80
 _PICTURE_SHARE = 0.3
 _OUTLINED_GLYPHS = 30
+_is_typed_rule = re.compile("[-=─—]{8,}").fullmatch
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +53,8 @@ def survey(path: Path) -> tuple[int, str, datetime | None]:
 
 
 def read(path: Path, numbers: range) -> Batch:
-    sheets, scanned, damaged, backdrops = [], [], [], {}
+    sheets, scanned, damaged = [], [], []
+    backdrops: dict[int, int] = {}
     with _opened(path) as document:
         for number in numbers:
             try:
@@ -108,7 +111,8 @@ def _sheet(number: int, page: pdfium.PdfPage, text_page: pdfium.PdfTextPage) -> 
     words = [word for run in runs if run.angle == layer.angle for word in run.words]
     if strikes := _strikes(drawing, words):
         words = [word for run in layer.runs(strikes + marks) if run.angle == layer.angle for word in run.words]
-    words = [word for word in words if frame.holds(*word.centre)]
+    drawing.horizontals += [Rule(word.centre[1], word.left, word.right) for word in words if _is_typed_rule(word.text)]
+    words = [word for word in words if frame.holds(*word.centre) and not _is_typed_rule(word.text)]
     turned = [word for run in runs if run.angle != layer.angle for word in _turned(run, layer.angle)]
     sheet = Sheet(number, frame, words + typed, drawing.horizontals, drawing.verticals, turned)
     if layer.is_unnamed or is_garbled(" ".join(word.text for word in words)):

@@ -21,14 +21,43 @@ def with_tables(rows: list[Row], rules: list[Rule]) -> Iterator[Row | Table]:
     """A region's rows, with a table in place of those that make one."""
     done = at = 0
     while at < len(rows):
-        end = _run_end(rows, at)
-        if end - at > 1 and (borders := _borders(rows[at:end])) and _is_table(rows[at:end], borders):
-            start, end = _widened(rows, done, at, end, borders, rules)
-            yield from rows[done:start]
-            yield _table(rows[start:end], borders, rules)
-            done = end
-        at = max(end, at + 1)
+        run_end = _run_end(rows, at)
+        for start, end, borders in _fitted(rows, at, run_end):
+            if end > max(start, done) + 1:
+                start, end = _widened(rows, done, max(start, done), end, borders, rules)
+                yield from rows[done:start]
+                yield _table(rows[start:end], borders, rules)
+                done = end
+        at = max(run_end, done, at + 1)
     yield from rows[done:]
+
+
+def _fitted(rows: list[Row], start: int, end: int) -> list[tuple[int, int, list[float]]]:
+    """The tables in a run of rows. It is cut at its widest gap if that gives two that fit their columns better."""
+    divided = [at for at in range(start, end) if len(rows[at]) > 1]
+    if len(divided) < 2:
+        return []
+    start, end = divided[0], divided[-1] + 1
+    borders = _borders(rows[start:end])
+    whole = [(start, end, borders)] if borders and _is_table(rows[start:end], borders) else []
+    misfits = _misfits(rows[start:end], borders)
+    gap, _, cut = max(
+        (round(rows[at][0].baseline - rows[at - 1][0].baseline), -abs(2 * at - start - end), at)
+        for at in range(start + 1, end)
+    )
+    if gap < 1.8 * rows[cut][0].size or (
+        whole and (misfits < 2 or not 2 < bisect(divided, cut - 1) < len(divided) - 2)
+    ):
+        return whole
+    parts = _fitted(rows, start, cut) + _fitted(rows, cut, end)
+    is_better = len(parts) > 1 and sum(_misfits(rows[first:last], own) for first, last, own in parts) < misfits - 1
+    return parts if is_better or not whole else whole
+
+
+def _misfits(rows: list[Row], borders: list[float]) -> int:
+    """The phrases that cross a border, and those that share a cell."""
+    crossing = sum(bisect(borders, one.left) != bisect(borders, one.right) for row in rows for one in row)
+    return crossing + sum(len(row) - len({bisect(borders, one.left) for one in row}) for row in rows)
 
 
 def _run_end(rows: list[Row], start: int) -> int:
@@ -40,7 +69,7 @@ def _run_end(rows: list[Row], start: int) -> int:
         row, model = rows[at], rows[last]
         pitch = (row[0].baseline - rows[at - 1][0].baseline) / row[0].size
         is_alike = len(row) == len(model) and _agree(row, model)
-        if pitch > (5 if is_alike else max(3, 1.2 * widest)) or at - last > 8:
+        if pitch > (5 if is_alike else max(3, 1.2 * widest)) or at - last > (4 if row[0].left < model[0].right else 16):
             break
         if len(row) > 1:
             if not _agree(row, model) and (pitch > 2 or not _agree(row, rows[start])) and last - start > 2:
@@ -55,7 +84,7 @@ def _is_caption(rows: list[Row], at: int) -> bool:
     """A number, and a title that runs across the columns below."""
     title = rows[at][-1]
     below = max(sum(one.left > title.left and one.right < title.right for one in row) for row in rows[at : at + 6])
-    return len(rows[at]) == 2 and title.ems > 20 and below > 2
+    return len(rows[at]) == 2 and title.ems > 20 and below > 1
 
 
 def _agree(row: Row, other: Row) -> bool:
@@ -91,9 +120,9 @@ def _borders(rows: list[Row]) -> list[float]:
             stretches.append((crossed, parted, start, end))
     levels = [list(level) for _, level in groupby(stretches, lambda stretch: stretch[0])]
     borders = []
-    for before, level, after in zip(levels, levels[1:], levels[2:], strict=False):
+    for left, level, right in zip(levels, levels[1:], levels[2:], strict=False):
         crossed, parted = level[0][0], max(stretch[1] for stretch in level)
-        if before[0][0] > crossed < after[0][0] and parted > max(1, 1.5 * crossed) and level[-1][3] - level[0][2] > 1:
+        if left[0][0] > crossed < right[0][0] and parted > max(1, 1.5 * crossed) and level[-1][3] - level[0][2] > 1:
             borders.append(level[-1][3] - min(2, (level[-1][3] - level[0][2]) / 2))
     return _without_strays(borders, rows)
 
@@ -124,8 +153,7 @@ def _is_table(rows: list[Row], borders: list[float]) -> bool:
     if sum(row[0].text.endswith((":", "：")) for row in divided) > len(divided) / 2 and len(borders) in (1, 3):
         return False
     phrases = [phrase for row in divided for phrase in row]
-    crossing = sum(any(one.left < border < one.right for border in borders) for row in rows for one in row)
-    if crossing > len(phrases) / 3:
+    if _misfits(rows, borders) > len(phrases) / 3:
         return False
     figures = sum(bool(is_figure(one.text)) for one in phrases) / len(phrases)
     if figures < 0.5 and all(one.words[0].monospaced for one in phrases):  # Code.
@@ -180,7 +208,9 @@ def _cells(row: Row, borders: list[float]) -> Cells:
         column = bisect(borders, phrase.left + min(phrase.size, (phrase.right - phrase.left) / 2))
         for before, word in zip([None, *phrase.words], phrase.words, strict=False):
             gap = (word.left - before.right) / word.size if before else 0
-            if before and (gap > 0.36 or (gap > 0.1 and is_figure(before.text) and is_figure(word.text))):
+            if before and (
+                gap > 0.36 or ((word.spaced or gap > 0.1) and is_figure(before.text) and is_figure(word.text))
+            ):
                 column = max(column, bisect(borders, word.centre[0]))
             words.setdefault(column, []).append(word)
     return {column: Phrase.of(found) for column, found in words.items()}

@@ -27,7 +27,7 @@ def regions(rows: list[Row], depth: int = 0) -> Iterator[list[Row]]:
         yield from regions(part, depth + 1)
 
 
-def _gutters(rows: list[Row]) -> list[float]:
+def _gutters(rows: list[Row]) -> list[int]:
     """Just outside the edges that long lines share."""
     phrases = [phrase for row in rows for phrase in row]
     if not phrases:
@@ -40,13 +40,21 @@ def _gutters(rows: list[Row]) -> list[float]:
 def _clear_runs(rows: list[Row], x: float) -> Iterator[tuple[int, int]]:
     for is_crossed, run in groupby(range(len(rows)), lambda at: _crosses(rows[at], x)):
         start, *others = run
-        if is_crossed or len(others) < 2:
+        if is_crossed or not others:
             continue
         end = others[-1] + 1
+        # What the file draws after both columns follows both, even if it is short enough to fit under the first.
+        drawn = [one.words[0].order for row in rows[start:end] for one in row if one.words and one.left >= x]
+        while drawn and end - start > 2 and _order(rows[start]) < max(drawn) < _order(rows[end - 1]):
+            end -= 1
         # A short heading under the columns belongs to the wide text that follows it.
         above, last = rows[end - 2][0].baseline, rows[end - 1][0].baseline
         is_heading = end < len(rows) and len(rows[end - 1]) == 1 and last - above > 1.2 * (rows[end][0].baseline - last)
         yield start, end - is_heading
+
+
+def _order(row: Row) -> int:
+    return min((phrase.words[0].order for phrase in row if phrase.words), default=0)
 
 
 def _crosses(row: Row, x: float) -> bool:
@@ -67,6 +75,8 @@ def _weight(left: list[Row], right: list[Row]) -> int:
     if not left or not right:
         return 0
     fewer, more = sorted((_running_lines(left), _running_lines(right)))
+    if more and _is_drawn_apart(left, right):
+        return 2 * fewer + more
     if more < 2:
         return 0
     starts = _paragraph_starts(left), _paragraph_starts(right)
@@ -81,6 +91,14 @@ def _weight(left: list[Row], right: list[Row]) -> int:
     is_by_table = any(not one.words for one in beside)
     is_apart = len(beside) > 2 and _level_with(beside, long) < len(beside) / 2
     return more if more >= 4 and (is_by_table or (is_apart and more > len(long) / 3)) else 0
+
+
+def _is_drawn_apart(left: list[Row], right: list[Row]) -> bool:
+    """Whether both sides are mostly long lines, and the file finishes one first. Tables are drawn row by row."""
+    phrases = [[phrase for row in side for phrase in row if phrase.words] for side in (left, right)]
+    if any(2 * sum(phrase.ems >= _LONG_EMS for phrase in side) <= len(side) for side in phrases):
+        return False
+    return max(phrase.words[0].order for phrase in phrases[0]) < min(phrase.words[0].order for phrase in phrases[1])
 
 
 def _running_lines(rows: list[Row]) -> int:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from statistics import median
 
 from youju_ingest.readers.pdf.layout.phrases import Phrase, Row, phrases_of, rows_of
 from youju_ingest.readers.pdf.layout.shapes import Sheet
@@ -18,46 +19,51 @@ _is_page_number = re.compile(
 
 
 def remove_running_text(sheets: Sequence[Sheet]) -> None:
-    outer = {sheet.number: list(_outer_phrases(sheet)) for sheet in sheets}
+    margins = {sheet.number: list(_margins(sheet)) for sheet in sheets}
     for sheet in sheets:
         others = [
             (distance, phrase)
             for distance in range(-_PAGES_COMPARED, _PAGES_COMPARED + 1)
-            for phrase, _ in (outer.get(sheet.number + distance, []) if distance else [])
+            for margin in (margins.get(sheet.number + distance, []) if distance else [])
+            for row in margin
+            for phrase in row
         ]
         running = {
             (word.left, word.baseline)
-            for phrase, is_alone in outer[sheet.number]
-            if (is_alone and _is_page_number(phrase.text)) or any(_repeats(phrase, *other) for other in others)
+            for margin in margins[sheet.number]
+            # From the page's edge inwards, and never past a row that is text.
+            for row in takewhile(bool, (_running(row, others) for row in margin))
+            for phrase in row
             for word in phrase.words
         }
         if len(running) < len(sheet.words):
             sheet.words = [word for word in sheet.words if (word.left, word.baseline) not in running]
 
 
-def _outer_phrases(sheet: Sheet) -> Iterator[tuple[Phrase, bool]]:
-    """Those of the first and last rows that a gap sets off from the text, as it does not a table's header."""
+def _running(row: Row, others: list[tuple[int, Phrase]]) -> Row:
+    if len(row) == 1 and _is_page_number(row[0].text):
+        return row
+    return [phrase for phrase in row if any(_repeats(phrase, *other) for other in others)]
+
+
+def _margins(sheet: Sheet) -> Iterator[list[Row]]:
+    """The first rows and the last, if a gap sets them off from the text, as it does not a table's header."""
     if not sheet.words:
         return
-    body_size = sorted(word.size for word in sheet.words)[len(sheet.words) // 2]
+    largest = max(12.5, 1.25 * median(word.size for word in sheet.words))
     _, top, _, bottom = sheet.frame
-    margin = _MARGIN_SHARE * (bottom - top)
-    rows = rows_of(
-        phrases_of(word for word in sheet.words if not top + 2 * margin < word.baseline < bottom - 2 * margin)
-    )
+    depth = _MARGIN_SHARE * (bottom - top)
+    rows = rows_of(phrases_of(word for word in sheet.words if not top + 2 * depth < word.baseline < bottom - 2 * depth))
     for inward, edge in ((rows, top), (rows[::-1], bottom)):
-        pitches = [abs(one[0].baseline - other[0].baseline) for one, other in pairwise(inward[: _MARGIN_ROWS + 2])]
-        pitches += [margin, margin]
-        for count, row in enumerate(inward[:_MARGIN_ROWS], 1):
-            if abs(row[0].baseline - edge) > margin or _is_in_table(row, sheet):
+        pitches = [abs(one[0].baseline - other[0].baseline) for one, other in pairwise(inward)] + [depth, depth]
+        count = 0
+        for at, row in enumerate(inward[:_MARGIN_ROWS]):
+            if abs(row[0].baseline - edge) > depth or _is_in_table(row, sheet):
                 break
-            gap, next_gap = pitches[count - 1 : count + 1]
-            is_set_off = gap > 1.7 * min(row[0].size, 12) and (
-                len(row) < 3 or gap > 1.4 * min(next_gap, 3 * row[0].size)
-            )
-            if is_set_off:
-                taken = [(phrase, len(one) == 1) for one in inward[:count] for phrase in one]
-                yield from (pair for pair in taken if pair[0].size < max(12.5, 1.25 * body_size))
+            is_like_next = len(row) > 2 and pitches[at] < 1.4 * min(pitches[at + 1], 3 * row[0].size)
+            if pitches[at] > 1.7 * min(row[0].size, 12) and not is_like_next:
+                count = at + 1
+        yield [small for row in inward[:count] if (small := [phrase for phrase in row if phrase.size < largest])]
 
 
 def _is_in_table(row: Row, sheet: Sheet) -> bool:

@@ -22,19 +22,21 @@ _is_right_to_left = re.compile("[\u0590-\u08ff]").search
 
 # In ems. A space is about a quarter, and the gutter between columns seldom less than one.
 _PHRASE_GAP = 0.75
+_CELL_GAP = 0.52
 _FIGURE_GAP = 0.42
 _BAND = 8.0
 
 
 @dataclass(slots=True)
 class Phrase:
-    """`size` and `baseline` are those of its main text, not of raised figures."""
+    """`size` and `baseline` are those of its main text, not of raised figures. `space` is its widest gap."""
 
     words: list[Word]
     left: float
     right: float
     baseline: float
     size: float
+    space: float = 0
 
     @classmethod
     def of(cls, words: list[Word]) -> "Phrase":
@@ -83,7 +85,13 @@ def _follows(phrase: Phrase, word: Word) -> bool:
     shift = abs(phrase.baseline - 0.3 * phrase.size - word.baseline + 0.3 * word.size)
     if shift > (0.62 if -0.6 * size < gap < 0.3 * size else 0.3) * size:
         return False
+    if gap > max(_CELL_GAP * size, 1.9 * phrase.space) and (phrase.space > 0.1 * size or _is_chinese_run(phrase)):
+        return False
     return gap < _FIGURE_GAP * size or not (is_figure(word.text) and is_figure(phrase.words[-1].text))
+
+
+def _is_chinese_run(phrase: Phrase) -> bool:
+    return len(last := phrase.words[-1].text) > 1 and bool(is_chinese(last[-1]))
 
 
 def _append(phrase: Phrase, word: Word) -> None:
@@ -100,6 +108,7 @@ def _append(phrase: Phrase, word: Word) -> None:
     elif word.size > phrase.size or word.right - word.left > phrase.right - phrase.left:
         phrase.baseline, phrase.size = word.baseline, word.size
     phrase.words.append(word)
+    phrase.space = max(phrase.space, word.left - phrase.right)
     phrase.right = max(phrase.right, word.right)
 
 

@@ -216,7 +216,7 @@ def _rows(found: list[_Cell], bands: range) -> list[list[str]]:
         row = [""] * len(columns)
         for cell in own if band < header_end else by_band[band]:
             covered = [columns[at] for at in cell.columns if at in columns]
-            for at in covered[:1] if covered[0] == 0 else covered:
+            for at in covered[:1] if covered[0] == 0 and band >= header_end else covered:
                 row[at] = _text(cell.words)
         if band < header_end and rows:
             rows[0] = [f"{group} {name}".strip() for group, name in zip(rows[0], row, strict=True)]

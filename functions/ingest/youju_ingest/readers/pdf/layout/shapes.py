@@ -28,6 +28,8 @@ class Word(NamedTuple):
     bold: bool = False
     monospaced: bool = False
     mark: str = ""
+    order: int = 0
+    """Its place in the order of drawing, where that is known."""
 
     @property
     def centre(self) -> tuple[float, float]:
