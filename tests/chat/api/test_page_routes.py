@@ -1,3 +1,4 @@
+import posixpath
 import re
 
 import pytest
@@ -75,3 +76,19 @@ def test_every_error_code_has_words_in_both_languages():
 
     # The page never meets the rest.
     assert codes(YoujuError) - worded <= {"cancelled", "method_not_allowed", "model_not_found"}
+
+
+def test_every_label_that_a_module_names_is_in_its_table():
+    files = assets().files
+
+    def labels(name):
+        """Those of the module's own table, and of the tables that it imports."""
+        tables = re.findall(r'from "(\S*strings\.js)"', files[name])
+        own = set(re.findall(r"^  (\w+): \[", files[name], re.MULTILINE))
+        return own.union(*(labels(posixpath.normpath(f"{name}/../{table}")) for table in tables))
+
+    missing = {
+        name: set(re.findall(r"\bt\.(\w+)", files[name])) - labels(name) for name in files if name.endswith(".js")
+    }
+
+    assert {name: names for name, names in missing.items() if names} == {}

@@ -78,6 +78,7 @@ def test_a_site_is_connected_synced_again_and_removed(page, serve, make_runtime,
         page.get_by_role("textbox", name="地址").fill(f"{docs.url}/docs/")
         button(page, "连接").click()
         expect(connector).to_contain_text("已添加 1")
+        expect(connector.locator(".status")).to_have_text("已同步")
         expect(rows(page, "来源")).to_contain_text("Returns")
 
         docs.write({"docs/index.html": RETURNS.format("sixty")})

@@ -5,6 +5,8 @@ import { icon } from "./icons.js";
 import { age, day, language, moment } from "./language.js";
 import { t } from "./strings.js";
 
+const WEB_ADDRESS = /^https?:\/\//i;
+
 export function button(classes, onclick, ...children) {
   return el(`button.${classes}`, { type: "button", onclick }, ...children);
 }
@@ -72,10 +74,16 @@ export function dateRange(range) {
   return range.empty ? warning(t.range(range.text, days), t.rangeEmpty) : note(t.range(range.text, days));
 }
 
-/** A link to a source's own page. Its address came with the source, so it may be anything. */
+/** An address that came with a source or from a visitor may be anything. Only a web address becomes a link. */
+export function webLink(href, ...children) {
+  const attributes = { href, target: "_blank", rel: "noopener noreferrer" };
+  return WEB_ADDRESS.test(href) ? el("a", attributes, ...children) : el("span", {}, ...children);
+}
+
 export function originalLink(url) {
-  const attributes = { href: url, target: "_blank", rel: "noopener noreferrer" };
-  return /^https?:\/\//i.test(url ?? "") && el("a.original", attributes, icon("external"), t.openOriginal);
+  return (
+    WEB_ADDRESS.test(url) && Object.assign(webLink(url, icon("external"), t.openOriginal), { className: "original" })
+  );
 }
 
 /** Where a reference or a search result comes from. */

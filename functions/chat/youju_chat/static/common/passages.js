@@ -1,6 +1,8 @@
 // A source's text as blocks, with stretches of it marked. The service's renderer is of no use here, since marks are
-// positions in the original text. So this knows just enough Markdown to read by: headings, code, tables and bold.
+// positions in the original text. So this knows just enough Markdown to read by: headings, code, tables, links
+// and emphasis.
 
+import { webLink } from "./controls.js";
 import { el } from "./dom.js";
 import { findPassage } from "./matching.js";
 import { t } from "./strings.js";
@@ -15,12 +17,19 @@ const MARKDOWN_BLOCK = new RegExp(`${FENCED_CODE.source}|${TABLE.source}|${PLAIN
 const HEADING = /^#{1,6} /;
 const TABLE_RULE = /^[|:\s-]+$/;
 const CELL = /(?<=\|)(?:\\.|[^|\\])*(?=\|)/g;
-const INLINE = /`(?<code>[^`]+)`|\*\*(?<strong>[^*\s][^*]*)\*\*/g;
-const OTHER_FILE = /\.(?!(?:mdx?|markdown|html?|docx|pptx|xls[xm]?|ods|[ct]sv)$)[a-z]+$/i;
+const INLINE =
+  /`(?<code>[^`]+)`|\*\*(?<strong>[^*\s][^*]*)\*\*|~~(?<del>[^~]+)~~|!?\[(?<a>[^[\]]+)\]\((?<href>[^()\s]*)\)/dg;
+const EXTENSION = /(?<=\.)[a-z]+$/i;
+const READ_AS_MARKDOWN =
+  `md mdx markdown htm html xhtml mht mhtml pdf doc docx ppt pptx xls xlsx xlsm odt odp ods rtf epub
+  csv tsv ipynb rst adoc eml png jpg jpeg tif tiff webp`.split(/\s+/);
 
-/** In a script or a PDF, `#` and `**` mean something else. */
-export function isMarkdown({ kind, source_id: id }) {
-  return kind === "turn" || kind === "message" || !OTHER_FILE.test(id);
+/** In a script, `#` and `**` mean something else. Only a whole source tells its `syntax`. */
+export function isMarkdown({ kind, source_id: id, syntax }) {
+  if (syntax) return syntax === "markdown";
+  return (
+    kind === "turn" || kind === "message" || READ_AS_MARKDOWN.includes(id.match(EXTENSION)?.[0].toLowerCase() ?? "md")
+  );
 }
 
 /** Each block is `{end, make}`. A source can be a whole book, so its elements are made only when they are shown. */
@@ -104,10 +113,11 @@ class Marker {
   inline(start, stretch) {
     const nodes = [];
     let position = 0;
-    for (const { 0: span, index, groups } of stretch.matchAll(INLINE)) {
+    for (const { 0: span, index, groups, indices } of stretch.matchAll(INLINE)) {
       const [tag, content] = Object.entries(groups).find(([, found]) => found);
-      const inner = this.literal(start + index + (span.length - content.length) / 2, content);
-      nodes.push(...this.literal(start + position, stretch.slice(position, index)), el(tag, {}, inner));
+      const inner = this.literal(start + indices.groups[tag][0], content);
+      const element = tag === "a" ? webLink(groups.href, inner) : el(tag, {}, inner);
+      nodes.push(...this.literal(start + position, stretch.slice(position, index)), element);
       position = index + span.length;
     }
     return [...nodes, ...this.literal(start + position, stretch.slice(position))];

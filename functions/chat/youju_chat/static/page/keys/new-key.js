@@ -20,7 +20,14 @@ export function askForKey(api, kind, bases, onCreated) {
     textField(t.itsName, { name: "name", required: true }),
     ["chat", "widget"].includes(kind) && chatFields(kind === "widget", bases),
   ];
-  formDialog({ title: t[`new_${kind}`], help: t[`help_${kind}`], fields, action: t.create, submit });
+  formDialog({
+    title: t[`new_${kind}`],
+    help: t[`help_${kind}`],
+    fields,
+    action: t.create,
+    advice: t.keyRefused,
+    submit,
+  });
 }
 
 function chatFields(forWidget, bases) {

@@ -29,6 +29,7 @@ export const t = translated({
   noKeys: ["还没有。", "None yet."],
   basesOrAll: ["知识库（不选即全部）", "Knowledge bases (none ticked means all)"],
   pickABase: ["请至少选择一个知识库。", "Tick at least one knowledge base."],
+  keyRefused: ["名称不能为空；网站要写成 https://shop.example 的形式；个人密钥的数量有上限。", null],
   origins: ["允许的网站", "Sites that may use it"],
   originsHelp: ["每行一个，如 https://shop.example", "One a line, such as https://shop.example"],
   read_sources: ["可以读取完整的来源", "May read whole sources"],

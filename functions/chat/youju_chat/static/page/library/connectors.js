@@ -65,12 +65,17 @@ export class Connectors {
     const submit = async ({ include, exclude, ...rest }) => {
       const given = Object.entries(rest).map(([name, value]) => [name, value.trim() || undefined]);
       const body = { ...Object.fromEntries(given), include: linesOf(include), exclude: linesOf(exclude) };
-      await this.api.post(this.address, body).catch((error) => {
-        throw error.code === "invalid_request" ? Object.assign(error, { advice: t.connectorRefused }) : error;
-      });
+      await this.api.post(this.address, body);
       await this.refresh(true);
     };
-    formDialog({ title: t.addConnector, help: t.connectorHelp, fields, action: t.connect, submit });
+    formDialog({
+      title: t.addConnector,
+      help: t.connectorHelp,
+      fields,
+      action: t.connect,
+      advice: t.connectorRefused,
+      submit,
+    });
   }
 
   #row(connector) {
@@ -107,7 +112,7 @@ export class Connectors {
           ),
         Boolean(error) && !cancelled && el("div.reason", {}, t.syncFailed, verbatim(error)),
       ],
-      badge(cancelled && !running ? "cancelled" : status),
+      cancelled && !running ? badge("cancelled") : badge(status, t[`status_${status}`]),
       running
         ? button("text-button", () => this.#order(name, "cancel"), t.cancel)
         : iconButton("retry", t.syncNamed(name), () => this.#order(name, "sync")),

@@ -23,5 +23,5 @@ export async function editReaders(api, knowledge) {
       readers: values.limited ? linesOf(values.readers.replace(/[,，]/g, "\n")) : null,
     });
   };
-  formDialog({ title: t.readersOf(knowledge), help: t.readersHelp, fields, submit });
+  formDialog({ title: t.readersOf(knowledge), help: t.readersHelp, advice: t.readersRefused, fields, submit });
 }

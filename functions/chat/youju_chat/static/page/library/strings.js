@@ -82,6 +82,7 @@ export const t = translated({
     "每行一个：ann@example.com、@example.com 或 group:hr",
     "One a line: ann@example.com, @example.com or group:hr",
   ],
+  readersRefused: ["每行应是一个邮箱、@域名 或 group:组名。", null],
   restricted: ["限定读者", "Restricted"],
   keysThatRead: [
     (names) => `这些密钥指名了这个知识库，限定读者后仍能读取：${names.join("、")}`,

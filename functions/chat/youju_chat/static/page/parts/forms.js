@@ -27,8 +27,11 @@ export function linesOf(text) {
     .filter(Boolean);
 }
 
-/** `submit(values, form)` gets the fields by name. The dialog stays open to show a failure. */
-export function formDialog({ title, help, fields, action = t.save, danger = false, submit }) {
+/**
+ * `submit(values, form)` gets the fields by name. The dialog stays open to show a failure, with `advice` where the
+ * service refuses the input.
+ */
+export function formDialog({ title, help, fields, action = t.save, danger = false, advice, submit }) {
   const outcome = el("div");
   const proceed = el(`button.button.${danger ? "danger" : "primary"}`, {}, action);
   const onsubmit = async (event) => {
@@ -39,6 +42,7 @@ export function formDialog({ title, help, fields, action = t.save, danger = fals
       await submit(Object.fromEntries(data), data);
       dialog.close();
     } catch (error) {
+      if (error.code === "invalid_request") error.advice ??= advice;
       fill(outcome, failure(error));
       proceed.disabled = false;
       proceed.focus();

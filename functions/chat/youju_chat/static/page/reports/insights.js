@@ -1,7 +1,7 @@
 // The insights view: what people asked, what is missing, and the step from a gap to its answer.
 
 import { query } from "../../common/api.js";
-import { button, failure, note } from "../../common/controls.js";
+import { button, failure, note, webLink } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { age, number, timezone } from "../../common/language.js";
@@ -97,14 +97,16 @@ export class InsightsView {
 
   #gap({ question, count, examples, pages, knowledge, last_asked_at: latest }) {
     const others = examples.filter((example) => example !== question);
-    const link = ({ url }) =>
-      /^https?:\/\//i.test(url)
-        ? el("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, url)
-        : el("span", {}, url);
     const lines = [
       facts(t.timesAsked(count), age(latest), ...knowledge),
       others.length > 0 && el("small", {}, t.alsoAsked, others.join(" / ")),
-      pages.length > 0 && el("small.pages", {}, t.askedOn, pages.map(link)),
+      pages.length > 0 &&
+        el(
+          "small.pages",
+          {},
+          t.askedOn,
+          pages.map(({ url }) => webLink(url, url)),
+        ),
     ];
     return row("question", question, lines, this.#writeButton([question, ...others], knowledge));
   }

@@ -9,13 +9,14 @@ const AN_EDIT_FROM = 0.5;
 const ANOTHER_FILE_BELOW = 0.2;
 const ANOTHER_TITLE_BELOW = 0.8;
 
+const MARKDOWN_FILE = /\.(md|mdx|markdown)$/i;
 const HEADING = /^# +(.+)/m;
 const TAG = /<(script|style)\b[^]*?<\/\1>|<[^<>]*>/g;
 const words = new Intl.Segmenter("zh", { granularity: "word" });
 
 /**
- * `{original, free}`: the stored source that the file seems to replace, and a name that no source has. In doubt there
- * are both. `claimed` names came with the same drop, so they are other files.
+ * `free` is a name that no source has, and `originals` are the stored sources that the file may replace. With `sure`,
+ * it replaces the first. `claimed` names came with the same drop, so they are other files.
  */
 export async function placesFor(api, knowledge, { name, file }, claimed) {
   const [, stem, extension] = name.match(/^(.+?)(\.[^./]*)?$/s);
@@ -25,20 +26,23 @@ export async function placesFor(api, knowledge, { name, file }, claimed) {
   let n = 1;
   while (taken.includes(numbered(n)) || claimed.has(numbered(n))) n += 1;
   const free = numbered(n);
-  const candidates = taken.filter((id) => !claimed.has(id));
-  if (!candidates.length) return { free };
+  const candidates = taken.filter((id) => !claimed.has(id)).sort((a, b) => (b === name) - (a === name));
+  if (!candidates.length) return { free, originals: [] };
 
   const text = await textOf(file);
   // Within a folder, the path has to serve.
-  if (text === null) return { original: candidates[0], free: name.includes("/") ? undefined : free };
-  const compared = [];
+  if (text === null && name.includes("/"))
+    return { free, originals: candidates.filter((id) => id === name), sure: true };
+  if (text === null) return { free, originals: candidates };
+  const alike = [];
   for (const id of candidates) {
     const stored = await api.get(path`knowledge/${knowledge}/sources/${id}`);
-    compared.push({ id, ...compare(text, await textOf(new Blob([stored.text]))) });
+    const likeness = compare(text, await textOf(new Blob([stored.text])), MARKDOWN_FILE.test(name));
+    if (!likeness.isAnother) alike.push({ id, ...likeness });
   }
-  const [{ id: original, share, retitled }] = compared.sort((a, b) => a.retitled - b.retitled || b.share - a.share);
-  if (share < (retitled ? ANOTHER_TITLE_BELOW : ANOTHER_FILE_BELOW)) return { free };
-  return retitled || share < AN_EDIT_FROM ? { original, free } : { original };
+  alike.sort((a, b) => b.isEdit - a.isEdit || b.share - a.share);
+  // While the plain name is free, "a (2).txt" may be the name that a file came with.
+  return { free, originals: alike.map(({ id }) => id), sure: alike[0]?.isEdit && free !== name };
 }
 
 async function documentsLike(api, knowledge, q, cursor) {
@@ -60,13 +64,18 @@ async function textOf(file) {
   }
 }
 
-function compare(...texts) {
-  const [ours, theirs] = texts.map(wordPairs);
-  const [title, theirTitle] = texts.map((text) => text.match(HEADING)?.[1].trim());
+function compare(text, stored, hasTitles) {
+  const [ours, theirs] = [text, stored].map(wordPairs);
+  const [title, theirTitle] = [text, stored].map((words) => hasTitles && words.match(HEADING)?.[1].trim());
   const shared = [...ours].filter((pair) => theirs.has(pair)).length;
+  const share = (2 * shared) / (ours.size + theirs.size);
+  if (title && theirTitle && title !== theirTitle)
+    return { share, isEdit: false, isAnother: share < ANOTHER_TITLE_BELOW };
+  // A notebook or a web page holds much besides the text that was stored of it.
   return {
-    share: (2 * shared) / (ours.size + theirs.size),
-    retitled: Boolean(title && theirTitle && title !== theirTitle),
+    share,
+    isEdit: share >= AN_EDIT_FROM,
+    isAnother: shared < ANOTHER_FILE_BELOW * Math.min(ours.size, theirs.size),
   };
 }
 

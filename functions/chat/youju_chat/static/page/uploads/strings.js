@@ -33,5 +33,6 @@ export const t = translated({
     (name) => `“${name}” exists already. Is this a new version of it?`,
   ],
   replace: ["替换", "Replace it"],
+  replaceNamed: [(name) => `替换“${name}”`, (name) => `Replace “${name}”`],
   keepBoth: ["两个都保留", "Keep both"],
 });

@@ -62,14 +62,14 @@ class Upload {
     Object.assign(this, { owner, name, file, claimed });
   }
 
-  /** `places` is the reader's choice, where one was needed. */
-  async start(places) {
+  /** `choice` is `{replaces}`, with a source's id or null, once it is settled what the file is. */
+  async start(choice) {
     const { api, knowledge, indexing } = this.owner;
     this.work = new AbortController();
     this.#show({ status: "waiting" });
     const { signal } = this.work;
     try {
-      let outcome = await unsent.run(() => signal.aborted || this.#send(places, signal));
+      let outcome = await unsent.run(() => signal.aborted || this.#send(choice, signal));
       if (signal.aborted) return;
       if (!outcome) {
         this.work = null;
@@ -81,7 +81,7 @@ class Upload {
       }
       this.#show({ ...outcome, notes: [this.#placement(outcome.status), outcome.notes] });
     } catch (error) {
-      if (!signal.aborted) this.#fail(error);
+      if (!signal.aborted) this.#fail(error, choice);
     }
     this.owner.onIndexed();
   }
@@ -92,14 +92,15 @@ class Upload {
     this.#show({ status: "cancelled", notes: [this.status === "indexing" && facts(t.partlyIndexed)] });
   }
 
-  async #send(chosen, signal) {
+  async #send(choice, signal) {
     const { api, config, knowledge, indexing } = this.owner;
     const report = (state) => signal.aborted || this.#show(state);
     if (!config.bucket) checkSize(this.file, config.limits.upload_bytes);
     await indexing.get(this.name)?.catch(() => {});
-    const { original, free } = chosen ?? (await placesFor(api, knowledge, this, this.claimed));
-    if (original && free) return { status: "undecided", notes: this.#question(original, free) };
-    [this.id, this.replaces] = [original ?? free, Boolean(original)];
+    const { free, originals, sure } = await placesFor(api, knowledge, this, this.claimed);
+    if (!choice && originals.length && !sure) return { status: "undecided", notes: this.#question(originals) };
+    this.replaces = choice ? choice.replaces : originals[0];
+    this.id = this.replaces ?? free;
     this.claimed.add(this.id);
     report({ status: "uploading" });
     return (config.bucket ? sendToBucket : sendToService)(
@@ -111,13 +112,10 @@ class Upload {
     );
   }
 
-  #question(original, free) {
-    const answer = (places, label) => button("button", () => this.#again(places), label);
-    this.claimed.add(original).add(free);
-    return [
-      facts(t.whichOne(original)),
-      el("div.toolbar", {}, answer({ original }, t.replace), answer({ free }, t.keepBoth)),
-    ];
+  #question(originals) {
+    const answer = (replaces, label) => button("button", () => this.#again({ replaces }), label);
+    const answers = originals.map((id) => answer(id, originals.length > 1 ? t.replaceNamed(id) : t.replace));
+    return [facts(t.whichOne(originals[0])), el("div.toolbar", {}, answers, answer(null, t.keepBoth))];
   }
 
   #placement(status) {
@@ -125,17 +123,17 @@ class Upload {
     return facts(this.replaces ? t.replaced(this.id) : this.id !== this.name && t.keptBoth(this.id));
   }
 
-  #fail(error) {
-    const places = this.id && { [this.replaces ? "original" : "free"]: this.id };
+  #fail(error, choice) {
+    this.claimed.delete(this.id);
     const reason = el("div.reason", {}, error.advice ?? t[`error_${error.code}`] ?? t.error, verbatim(error.message));
     this.#show({ status: "failed", notes: [reason] });
-    this.element.append(button("text-button", () => this.#again(places), icon("retry"), t.retry));
+    this.element.append(button("text-button", () => this.#again(choice), icon("retry"), t.retry));
     if (error.code === "knowledge_not_found") this.owner.cancel();
   }
 
-  #again(places) {
+  #again(choice) {
     this.owner.list.focus();
-    this.start(places);
+    this.start(choice);
   }
 
   /** The button stays in place while the rest changes, so that a click on it is not lost. */

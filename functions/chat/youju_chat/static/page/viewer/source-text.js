@@ -12,7 +12,9 @@ const BLOCKS_AT_ONCE = 150;
 
 /** `found` is false where `target` names a passage that the source does not hold. */
 export function sourceText(source, target) {
-  const { blocks, cited } = source.messages ? conversation(source.messages, target) : prose(source.text ?? "", target);
+  const { blocks, cited } = source.messages
+    ? conversation(source.messages, target)
+    : prose(source.text ?? "", { ...target, syntax: source.syntax });
   const centre = Math.max(cited, 0);
   const [start, end] = [Math.max(centre - BLOCKS_AT_ONCE, 0), centre + BLOCKS_AT_ONCE];
   const element = el("div.passage", {}, earlier(blocks, start), build(blocks, start, end), later(blocks, end));
