@@ -133,6 +133,7 @@ def _read(file: File, packing: _Packing) -> Iterable[Item]:
     if file.suffix in _BINARY_SUFFIXES | _TEXT_SUFFIXES:
         raise UnreadableError(
             f"The file is damaged, encrypted or misnamed: its content is not that of a {file.suffix} file."
+            + " If it is text, save it as UTF-8." * (file.suffix in _TEXT_SUFFIXES)
         )
     raise NothingToIndexError(_BINARY)
 
