@@ -5,16 +5,26 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.support.service import bearer
 from tests.support.shop import stock
+from youju.db.keys import Keys
+
+FETCHING = ("add_connector", "spring_import")
+"""These would fetch a generated address, which may be someone's. The connectors' own tests cover their input."""
 
 
 @pytest.mark.fuzzing
 @pytest.mark.timeout(900)
-def test_no_generated_request_causes_a_server_error(serve, make_runtime, model_server, tmp_path, log_lines):
+def test_no_generated_request_causes_a_server_error(serve, make_runtime, model_server, database, tmp_path, log_lines):
     url = serve(make_runtime(**model_server.settings))
-    with httpx.Client(base_url=url) as client:
-        stock(client)
+    # The first key that the fuzzer makes would close an open server, and it must not revoke the one that it uses.
+    key = Keys(database).create("fuzzer", "admin")[0]
+    left_out = (*FETCHING, "revoke_key")
+    with httpx.Client(base_url=url, headers=bearer(key)) as client:
+        document = stock(client).get("/openapi.json").text
+    assert all(f'"operationId":"{name}_' in document for name in left_out)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
+    command += ["--header", f"Authorization: Bearer {key}", "--exclude-operation-id-regex", f"^({'|'.join(left_out)})_"]
     options = (
         "--checks not_a_server_error,response_schema_conformance --phases coverage,fuzzing --seed 1 --max-examples 25"
     )
