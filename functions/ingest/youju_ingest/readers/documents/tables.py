@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 _FIGURE = re.compile(r"[-+−(<>≤≥~]?[$¥￥€£]? ?\d")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:\D{0,2}|[-/ ]?[QH]\d)|\d\d?月")
 _MAX_PADDING = 16
-_MAX_SPAN = 200
+_MAX_SPAN_ROWS, _MAX_SPAN_COLUMNS = 1000, 200
 
 
 class Spanned(str):
@@ -55,8 +55,8 @@ def with_spans(rows: Sequence[Iterable[tuple[str, int, int]]]) -> list[list[str]
         for text, height, width in row:
             while left in grid[top]:
                 left += 1
-            for covered in grid[top : top + height]:
-                covered.update(dict.fromkeys(range(left, left + min(width, _MAX_SPAN)), Spanned(text)))
+            for covered in grid[top : top + min(height, _MAX_SPAN_ROWS)]:
+                covered.update(dict.fromkeys(range(left, left + min(width, _MAX_SPAN_COLUMNS)), Spanned(text)))
             grid[top][left] = text
     return [[row.get(at, "") for at in range(max(row, default=-1) + 1)] for row in grid]
 
