@@ -11,11 +11,16 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 from tests.support.files import write_tree
 
 
-@contextmanager
 def listening(handler, tls=None):
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        if tls:
-            server.socket = tls.wrap_socket(server.socket, server_side=True)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    return running(server)
+
+
+@contextmanager
+def running(server):
+    with server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -2,10 +2,14 @@
 
 import random
 from datetime import UTC, datetime
+from wsgiref.simple_server import make_server
 
 import pytest
+from dulwich.repo import Repo
+from dulwich.server import DictBackend
+from dulwich.web import make_wsgi_chain
 
-from tests.support.hosts import Repository
+from tests.support.hosts import Repository, running
 from youju.db.connectors import Spec
 from youju_ingest.connectors.git import remote
 from youju_ingest.connectors.git.connector import files_url
@@ -132,6 +136,15 @@ def test_a_repository_on_a_plain_file_server_is_read_and_a_web_page_is_not(base,
     assert base.follow(f"{site.url}/static.git").added == 3, base.info.error
     site.write({"page.git/info/refs": "<html>Sign in</html>"})
     assert "did not answer as a git repository" in base.follow(f"{site.url}/page.git").error
+
+
+def test_a_server_other_than_gits_own_is_read(base, repository):
+    repository.commit(FILES)
+    repository.commit({"new.md": "New."})
+    with Repo(repository.root) as served:
+        server = make_server("127.0.0.1", 0, make_wsgi_chain(DictBackend({"/a.git": served})))
+        with running(server) as url:
+            assert base.follow(f"{url}/a.git").added == 4, base.info.error
 
 
 @pytest.mark.parametrize(

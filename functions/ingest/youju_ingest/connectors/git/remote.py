@@ -37,7 +37,7 @@ class Remote(AbstractHttpGitClient):
     """`can_filter`, known after the first call, tells whether the server can send history without file contents."""
 
     def __init__(self, spec: Spec, client: Client) -> None:
-        super().__init__(spec.target, thin_packs=False, quiet=True)
+        super().__init__(spec.target, quiet=True)
         self._spec = spec
         self._client = client
         self.can_filter = False
