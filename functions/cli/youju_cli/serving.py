@@ -17,7 +17,6 @@ from youju.db.keys import Keys
 from youju.errors import SetupError, YoujuError
 from youju.runtime import Runtime
 from youju.web.app import create_app
-from youju_chat.api.page import shop_router
 from youju_cli import demo, terminal, workspace
 from youju_ingest.connectors.sync.background import Background
 
@@ -42,7 +41,7 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
     host, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(host)
     routers = [*youju_chat.app.routers(runtime), *youju_ingest.app.routers(runtime)]
-    app = create_app(runtime, [*routers, shop_router()] if with_demo else routers, open_locally=address.is_loopback)
+    app = create_app(runtime, [*routers, demo.shop(runtime)] if with_demo else routers, open_locally=address.is_loopback)
     if with_demo:
         terminal.remark("Loading the samples.")
         demo.load(runtime)
