@@ -187,6 +187,13 @@ def test_a_damaged_member_keeps_what_it_gave_while_its_neighbours_follow(aws, wo
     assert set(ids(catalog)) == given
 
 
+def test_an_id_that_cannot_be_stored_fails_alone(aws, work, catalog, uploads):
+    documents = [{"id": "a\x00b", "text": "Alpha."}, {"id": "c", "text": "Gamma."}]
+    aws.put("knowledge/docs/saved.json", json.dumps({"youju": 1, "documents": documents}))
+    assert work() == ALL_SETTLED
+    assert (ids(catalog), status(uploads, "saved.json")["failed"]) == (["c"], 1)
+
+
 def test_newer_readers_read_an_object_again(aws, work, catalog, monkeypatch):
     aws.put(KEY, "Some text.")
     work(created := aws.queued())

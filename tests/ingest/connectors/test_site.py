@@ -11,7 +11,7 @@ from tests.support.files import pdf
 from tests.support.hosts import Site
 from youju_ingest.connectors.http.client import Client
 from youju_ingest.connectors.site import connector, pages
-from youju_ingest.connectors.site.addresses import normal
+from youju_ingest.connectors.site.addresses import item_path, normal
 
 HTML = {"Content-Type": "text/html"}
 
@@ -224,3 +224,4 @@ def test_any_link_has_one_spelling_or_none(link, start):
     if url := normal(start + link, "https://example.com/docs/"):
         assert url.isascii() and len(url.split()) == 1
         assert normal(url) == url
+        assert "\x00" not in item_path(url)

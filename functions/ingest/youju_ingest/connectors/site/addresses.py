@@ -36,7 +36,7 @@ def item_path(url: str) -> str:
         f"{parts.path[1:]}{'index.html' if parts.path.endswith('/') else ''}{'?' if parts.query else ''}{parts.query}"
     )
     try:
-        return unquote(path, errors="strict")
+        return path if "%00" in path else unquote(path, errors="strict")
     except UnicodeDecodeError:
         return path
 

@@ -18,6 +18,7 @@ from youju.db.origins import HeldOrigin, ItemState, Origins
 from youju.errors import YoujuError
 from youju.runtime import Runtime
 from youju.sources import Outcome, Source, Unread
+from youju.text.names import storable
 from youju_ingest.connectors.base import Connector, Control, Item, SyncCancelledError
 from youju_ingest.connectors.s3.invocation import OutOfTimeError
 from youju_ingest.readers import READER_VERSION, ocr
@@ -141,7 +142,7 @@ class Sync:
             if position > state.position and self._control.is_ending():
                 raise OutOfTimeError
             if not isinstance(source, Unread) or source.status == "failed":
-                opened.ids[source.id] = None
+                opened.ids[storable(source.id)] = None
             if isinstance(source, Unread) and source.status == "failed":
                 opened.failures.append(source.id)
             if position >= state.position:
