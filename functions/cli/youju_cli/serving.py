@@ -41,7 +41,9 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
     host, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(host)
     routers = [*youju_chat.app.routers(runtime), *youju_ingest.app.routers(runtime)]
-    app = create_app(runtime, [*routers, demo.shop(runtime)] if with_demo else routers, open_locally=address.is_loopback)
+    if with_demo:
+        routers.append(demo.shop(runtime))
+    app = create_app(runtime, routers, open_locally=address.is_loopback)
     if with_demo:
         terminal.remark("Loading the samples.")
         demo.load(runtime)
