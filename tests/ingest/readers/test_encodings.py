@@ -99,9 +99,9 @@ def test_a_file_cut_inside_a_character_is_truncated(encoding):
     assert "truncated" in refusal("本产品的保修期为两年".encode(encoding)[:-1], "a.txt")
 
 
-@pytest.mark.parametrize("start", [b"\x89PNG\r\n\x1a\n", b"\x88ANY\r\n\x1a\n"])
-def test_a_binary_stub_is_not_utf16(start):
-    assert "misnamed" in refusal(start + bytes(50), "guide.md")
+def test_a_binary_stub_is_not_utf16():
+    assert "misnamed" in refusal(b"\x88ANY\r\n\x1a\n" + bytes(50), "guide.md")
+    assert "binary" in refusal(b"\x89PNG\r\n\x1a\n" + bytes(50), "guide.md", "skipped")
 
 
 def test_noise_is_never_text():
