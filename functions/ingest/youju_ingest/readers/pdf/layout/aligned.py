@@ -138,7 +138,12 @@ def _without_strays(borders: list[float], rows: list[Row]) -> list[float]:
         )
         is_heading = not left.keys() & right.keys() and min(max(left, default=0), max(right, default=0)) < 3
         is_sign = all(one.text in "$€£¥" for one in left.values())
-        if (is_heading and len(rows) > 4) or is_sign or not right:
+        if not right:  # Of two borders with nothing between them, the one that only the topmost headings cross stays.
+            crossed = {
+                x: [any(one.left < x < one.right for one in row) for row in rows[::-1]] for x in borders[at : at + 2]
+            }
+            borders.remove(max(crossed, key=crossed.__getitem__))
+        elif (is_heading and len(rows) > 4) or is_sign:
             del borders[at]
         else:
             at += 1
