@@ -92,7 +92,8 @@ def main(pages):
         notice().save(folder / "first.png")
         print(f"OCR, loading the engine and reading three lines: {timed(folder / 'first.png')[1]:.1f} s")
         measure_scan(folder, "English words", " ".join(english[:500]), r"\w+")
-        measure_scan(folder, "Chinese characters", prose("README.zh-CN.md", "[一-鿿]{8}")[:1300], "[一-鿿]")
+        chinese = re.sub("[ -~]", "", prose("README.zh-CN.md", "[一-鿿]{8}"))
+        measure_scan(folder, "Chinese characters", chinese[:1300], "[一-鿿]")
         print(f"OCR, peak memory: {peak_megabytes():.0f} MB")
 
 

@@ -59,6 +59,13 @@ def test_a_scanned_table_keeps_its_rows():
     ]
 
 
+def test_scanned_columns_are_read_one_after_the_other():
+    left = "The ferry leaves the north pier\nevery forty minutes and takes\nbicycles at no further charge."
+    right = "In winter the last crossing is\nat six unless the wind is too\nstrong for the boat to moor."
+    scan = scan_of([text(left, x=10, y=30), text(right, x=176, y=30)]).crop((0, 0, 700, 160))
+    assert document(saved(scan), "a.png").text.split() == f"{left} {right}".split()
+
+
 def test_a_tiffs_illegible_pages_are_named_and_its_blank_ones_are_not():
     others = [noise(), noise(), Image.new("L", (300, 400), 255)]
     fax = document(saved(notice(), "TIFF", save_all=True, append_images=others), "fax.tif")

@@ -7,6 +7,7 @@ import atexit
 import faulthandler
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -110,6 +111,7 @@ def _retire_all() -> None:
 
 def serve() -> None:
     """A worker's life. It ends with its parent, whose end closes the pipe."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which may want its call finished.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not enter the replies.
     if sys.platform == "linux":

@@ -107,8 +107,8 @@ def _letters(lines: list[_Line]) -> int:
 
 def _words(line: _Line, centre: complex, scale: float, body: float) -> Iterator[Word]:
     """A box is only roughly as high as its text, so all but clearly larger text counts as one size."""
-    size = _BODY_SIZE * (line.height / body if line.height > 1.4 * body else 1)
-    width = max(abs(line.along) * scale - 0.3 * size, 0.4 * size)
+    size = _BODY_SIZE * (line.height / body if line.height > 1.3 * body else 1)
+    width = max(abs(line.along) * scale - 0.55 * size, 0.4 * size)  # A box has a margin around its text.
     step, left = width / max(1, _width(line.text)), centre.real - width / 2
     for text in line.text.split():
         yield Word(text, left, left + step * _width(text), centre.imag + 0.3 * size, size)

@@ -2,6 +2,7 @@
 
 import contextvars
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,8 @@ Picture = Callable[[], Image]
 
 _Page = Sheet | str | None
 
+# One page keeps every core busy, and scans must leave a worker free for other files.
+_ENGINE = threading.Lock()
 _ENGINE_SECONDS = 600
 _CALLS_AT_ONCE = 8
 # What a dense page is expected to take on Lambda, and the share of the time that is kept for indexing.
@@ -108,7 +111,7 @@ def _read_together(reader: Callable[[Picture, int], _Page], pictures: Mapping[in
 def _reader() -> tuple[Callable[[Picture, int], _Page], int]:
     """How a page is read, and how many at once."""
     if find_spec("rapidocr"):
-        return lambda picture, number: isolation.call(engine.recognise, picture, number, seconds=_ENGINE_SECONDS), 1
+        return _by_engine, 1
     from youju.providers.hosted.service import RejectedError
 
     if not (deployment := ocr.deployment.get()):
@@ -126,6 +129,11 @@ def _reader() -> tuple[Callable[[Picture, int], _Page], int]:
             raise _NoEngineError(f"{name} refused the picture. Set YOUJU_LLM_MODEL to one that takes them") from None
 
     return by_vision, _CALLS_AT_ONCE
+
+
+def _by_engine(picture: Picture, number: int) -> _Page:
+    with _ENGINE:
+        return isolation.call(engine.recognise, picture, number, seconds=_ENGINE_SECONDS)
 
 
 def _report(progress: ocr.Progress) -> None:

@@ -161,7 +161,7 @@ def _space(before: Word, word: Word) -> str:
         return " " if not is_letter_spaced and gap > 0.4 else ""
     if left or right:
         return " " if gap > 0.4 or (word.spaced and gap > 0.1) else ""
-    return " " if gap > 0.17 or (word.spaced and gap > 0.03) else ""
+    return " " if gap > 0.17 or (word.spaced and (gap > 0.03 or not word.order)) else ""
 
 
 def text_of(rows: Iterable[Row]) -> str:
