@@ -11,7 +11,7 @@ from tests.benchmarks.timing import race, report, report_race
 from youju.db.index import wire
 from youju.text.terms import query_terms
 from youju_chat.engine import Engine
-from youju_chat.inquiry import Inquiry
+from youju_chat.types.question import Question
 
 PERCENTS = (1, 10, 100)
 TOP_K = 5
@@ -28,7 +28,7 @@ def cases(percent):
 
 def searcher(runtime):
     """The whole of a search: the query engine, candidates, fusion and results."""
-    return lambda question, bases: Engine(runtime, Inquiry(question, bases, TOP_K), None).search()
+    return lambda question, bases: Engine(runtime, Question(question, bases, TOP_K), None).search()
 
 
 def stock_options(bases, mode="hybrid"):

@@ -74,7 +74,9 @@ def test_a_conversation_is_found_as_a_whole_turn_that_leads_to_its_source(client
     best = client.post("/api/search", json={"query": "How are backups made?"}).json()["results"][0]
     assert (best["kind"], best["turn_index"], best["message_ids"], best["project"]) == ("turn", 1, ["m2", "m3"], "shop")
     messages = client.get(f"/api/knowledge/chats/sources/{best['source_id']}").json()["messages"]
-    assert messages[3] == {"id": "m3", "role": "assistant", "content": best["ai_message"], "turn_index": 1}
+    assert (
+        messages[3].items() >= {"id": "m3", "role": "assistant", "content": best["ai_message"], "turn_index": 1}.items()
+    )
 
 
 def test_a_follow_up_is_rewritten_and_every_call_is_counted(llm_client, model_server):

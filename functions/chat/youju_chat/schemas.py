@@ -1,16 +1,17 @@
 """The bodies of the native API. The other wire formats translate to and from these."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from youju.limits import MAX_HISTORY_MESSAGES, MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_TOP_K
 from youju.sources import NodeKind, Role, Strategy
 from youju.web.fields import AS_TEXT, CLEANED, Text
-from youju_chat.inquiry import Candidate, Language, PageContext, Verdict
+from youju_chat.filters import Filter, ZoneName
+from youju_chat.types.question import Language, PageContext
+from youju_chat.types.verdict import Candidate, Verdict
 
 Status = Literal["answered", "clarify", "refused", "ungrounded"]
 FinishReason = Literal["stop", "length", "content_filter"]
@@ -22,6 +23,7 @@ _CUT_SHORT: dict[FinishReason, dict[Language, str]] = {
         "en": "The provider's content filter stopped the answer, so it is incomplete.",
     },
 }
+_READ_AS: dict[Language, str] = {"zh": "“{}”按 {} 理解。", "en": "“{}” was read as {}."}
 _NOT_FOUND: dict[Language, str] = {"zh": "未在来源中找到：{}", "en": "Not found in the source: {}"}
 
 
@@ -37,13 +39,6 @@ def _without_region(language: object) -> object:
 
 def _empty_as_absent(value: object) -> object:
     return None if value == "" else value
-
-
-def _known_zone(name: str | None) -> str | None:
-    try:
-        return name and ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        raise ValueError("is not an IANA time zone. Write one like Asia/Shanghai") from None
 
 
 def _listed(literals: list[str]) -> str:
@@ -85,9 +80,8 @@ class _Selection(BaseModel):
     context: Context | None = None
     strategy: Strategy = Field("hybrid", description="Which nodes of conversations are searched")
     project: OptionalText = Field(None, description="Search only this project's conversations")
-    timezone: Annotated[OptionalText, AfterValidator(_known_zone)] = Field(
-        None, description="The IANA zone in which dates are read. Default: YOUJU_TIMEZONE"
-    )
+    filter: Filter | None = Field(None, description="Search only these dates, paths and metadata")
+    timezone: ZoneName = Field(None, description="The IANA zone in which dates are read. Default: YOUJU_TIMEZONE")
     explain: bool = False
 
 
@@ -165,10 +159,16 @@ class Claim(BaseModel):
 class DateRange(BaseModel):
     """The time that a question names: from `after`, and up to but not including `before`."""
 
-    after: datetime
+    after: datetime | None
     before: datetime
     text: str = Field(description="The words that were read as a time")
     empty: bool = Field(description="Whether no conversation falls in it")
+
+    def days(self, language: Language) -> str:
+        first, last = self.after and self.after.date(), (self.before - timedelta(microseconds=1)).date()
+        if first is None:
+            return f"{last} 及更早" if language == "zh" else f"{last} or earlier"
+        return str(last) if first == last else f"{first} {'至' if language == 'zh' else 'to'} {last}"
 
 
 class Explanation(BaseModel):
@@ -203,11 +203,18 @@ class ChatResponse(BaseModel):
     def notes(self, language: Language) -> list[str]:
         """What a front end that shows only text must say after the answer, as plain lines."""
         cut = [_CUT_SHORT[self.finish_reason][language]] if self.finish_reason != "stop" else []
-        return cut + [
-            _NOT_FOUND[language].format(" ".join(f"{claim.text} {_listed(claim.missing)}".split()))
-            for claim in self.claims
-            if claim.verdict == "unsupported"
-        ]
+        named = self.date_range
+        # A range that holds nothing is named in the answer itself.
+        read = [_READ_AS[language].format(named.text, named.days(language))] if named and not named.empty else []
+        return (
+            read
+            + cut
+            + [
+                _NOT_FOUND[language].format(" ".join(f"{claim.text} {_listed(claim.missing)}".split()))
+                for claim in self.claims
+                if claim.verdict == "unsupported"
+            ]
+        )
 
     def postscript(self, streamed: str) -> str:
         """What to add to the streamed text where the final check changed it and the wire format cannot take it back."""
@@ -234,6 +241,8 @@ class StoredMessage(BaseModel):
     related: list[Related] = []
     claims: list[Claim] = []
     finish_reason: FinishReason | None = None
+    date_range: DateRange | None = None
+    feedback: dict[str, Any] | None = Field(None, description="rating and comment")
     html: str | None = _omitted_unless_set("With render=true")
 
 

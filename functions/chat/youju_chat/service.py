@@ -1,50 +1,26 @@
 """One search or one exchange, whatever the wire format: check the request, answer it, record what happened."""
 
-import contextlib
-import uuid
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from youju import logs
 from youju.access import Caller
 from youju.db.catalog import Catalog
-from youju.db.sessions import OpenExchange, Reply, Sessions
-from youju.db.usage import UsageLedger
-from youju.errors import CancelledError, InternalError, InvalidRequestError, LLMNotConfiguredError, YoujuError
+from youju.db.sessions import OpenExchange, Sessions
+from youju.db.usage import Reservation, UsageLedger
+from youju.errors import InvalidRequestError, LLMNotConfiguredError
 from youju.runtime import Runtime
-from youju.text.names import storable
-from youju.usage import Usage
-from youju_chat.answer import markup, replies
-from youju_chat.answer.draft import Draft
-from youju_chat.inquiry import Inquiry, PageContext, Remark
-from youju_chat.schemas import (
-    ChatRequest,
-    ChatResponse,
-    Reference,
-    SearchRequest,
-    SearchResponse,
-    SearchResult,
-    TokenUsage,
-)
+from youju.usage import estimate_tokens
+from youju_chat.exchange import EXTRACTIVE, Delta, Exchange, Meta
+from youju_chat.filters import zone
+from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest, SearchResponse
+from youju_chat.types.question import PageContext, PastMessage, Question
 
-EXTRACTIVE = "extractive"
+__all__ = ["EXTRACTIVE", "ChatService", "Delta", "Exchange", "Meta"]
 
 _REMEMBERED_EXCHANGES = 20
-
-
-@dataclass(frozen=True, slots=True)
-class Meta:
-    session_id: str
-    message_id: str
-    model: str
-
-
-@dataclass(frozen=True, slots=True)
-class Delta:
-    """`answer` is the answer so far, this delta included."""
-
-    text: str
-    answer: str
+_USUAL_REPLY_TOKENS = 500
 
 
 class ChatService:
@@ -55,66 +31,89 @@ class ChatService:
         self._ledger = UsageLedger(runtime.database)
 
     def search(self, caller: Caller, request: SearchRequest) -> SearchResponse:
+        from youju_chat.answer import references
         from youju_chat.engine import Engine
 
         if request.knowledge == []:
             raise InvalidRequestError("knowledge is empty. Name a base, or leave the field out to search them all.")
-        history = tuple(Remark(past.role, past.content) for past in request.history or () if past.role != "system")
-        inquiry = replace(self._inquiry(caller, request.query, request), history=history)
+        history = tuple(PastMessage(past.role, past.content) for past in request.history or () if past.role != "system")
+        question = replace(self._question(caller, request.query, request), history=history)
         model = self._model(None) if history else None
-        if model:
-            self._ledger.require_budget(caller)
-        engine = Engine(self._runtime, inquiry, model)
+        engine = Engine(self._runtime, question, model)
+        reservation = self._reserve(caller, question, model, sources=False) if model else None
         try:
-            results = [SearchResult.model_validate(hit) for hit in engine.search()]
+            results = [references.result(hit) for hit in engine.search()]
         finally:
             if model and engine.usage.total_tokens:
                 self._ledger.add(caller, model, engine.usage)
-        explanation = engine.explanation() if request.explain else None
-        return SearchResponse(results=results, total=len(results), explain=explanation)
+            if reservation:
+                reservation.release()
+        explanation = engine.report.explanation() if request.explain else None
+        return SearchResponse(
+            results=results, total=len(results), date_range=engine.report.date_range, explain=explanation
+        )
 
     def chat(
-        self, caller: Caller, request: ChatRequest, history: Sequence[Remark] | None = None, *, keep: bool = True
+        self,
+        caller: Caller,
+        request: ChatRequest,
+        history: Sequence[PastMessage] | None = None,
+        *,
+        keep: bool = True,
+        log: bool = True,
     ) -> ChatResponse:
-        *_, response = self.begin(caller, request, history, keep=keep).events()
+        *_, response = self.begin(caller, request, history, keep=keep, log=log).events()
         assert isinstance(response, ChatResponse)
         return response
 
     def begin(
-        self, caller: Caller, request: ChatRequest, history: Sequence[Remark] | None = None, *, keep: bool = True
-    ) -> "Exchange":
+        self,
+        caller: Caller,
+        request: ChatRequest,
+        history: Sequence[PastMessage] | None = None,
+        *,
+        keep: bool = True,
+        log: bool = True,
+    ) -> Exchange:
         """Check the request and store its question.
 
-        A client that keeps its own conversation passes `history`. Without `keep`, only the tokens are recorded.
+        A client that keeps its own conversation passes `history`. Without `keep`, there is no session.
+        Without `log`, the question does not count in the insights.
         """
-        inquiry = self._inquiry(caller, request.message, request)
+        question = replace(self._question(caller, request.message, request), history=tuple(history or ()))
         model = self._model(request.model)
         if request.knowledge == [] and model is None:
             raise LLMNotConfiguredError(
                 "Plain chat needs an LLM. Select a knowledge base, or set YOUJU_LLM_BASE_URL and YOUJU_LLM_MODEL."
             )
-        self._ledger.require_budget(caller)
-        stored = None
-        if keep:
-            options = request.model_dump(exclude={"message", "session_id", "explain", "render"})
-            options["knowledge"] = None if request.knowledge is None else inquiry.knowledge
-            with logs.stage("session"):
-                stored = self._sessions.ask(caller, request.session_id, request.message, options)
-                if history is None and request.session_id is not None:
-                    history = self._history(stored)
-        return Exchange(self._runtime, caller, request, replace(inquiry, history=tuple(history or ())), model, stored)
+        reservation = self._reserve(caller, question, model, sources=request.knowledge != [])
+        try:
+            stored = self._store(caller, request, question) if keep else None
+            if stored and history is None and request.session_id is not None:
+                question = replace(question, history=self._history(stored))
+        except BaseException:
+            reservation.release()
+            raise
+        log = log and (keep or self._runtime.settings.log_client_questions)
+        return Exchange(self._runtime, caller, request, question, model, stored, reservation, log)
 
-    def _inquiry(self, caller: Caller, query: str, request: SearchRequest | ChatRequest) -> Inquiry:
-        if self._runtime.settings.log_text:
-            logs.note(text=query)
+    def _question(self, caller: Caller, text: str, request: SearchRequest | ChatRequest) -> Question:
+        settings = self._runtime.settings
+        if settings.log_text:
+            logs.note(text=text)
         knowledge = caller.knowledge if request.knowledge is None else caller.selection(request.knowledge)
         if request.knowledge and knowledge:
             self._catalog.require(knowledge)
-        context = request.context.page() if request.context else PageContext()
-        return Inquiry(query, knowledge, request.top_k, context, strategy=request.strategy, project=request.project)
+        now = datetime.now(zone(request.timezone, settings))
+        if request.filter:
+            request.filter.period(now.tzinfo or UTC)
+        page = request.context.page() if request.context else PageContext()
+        return Question(
+            text, knowledge, request.top_k, page, (), request.strategy, request.project, request.filter, now
+        )
 
     def _model(self, requested: str | None) -> str | None:
-        """The LLM to use, or None for an extractive answer."""
+        """The LLM to use, or None for a quoted answer."""
         models = self._runtime.settings.models
         if requested is None:
             return models[0] if models else None
@@ -125,93 +124,29 @@ class ChatService:
         offered = ", ".join((*models, EXTRACTIVE))
         raise InvalidRequestError(f"The model {requested[:100]!r} is not configured. Choose from: {offered}.")
 
-    def _history(self, stored: OpenExchange) -> list[Remark]:
-        return [
-            remark
-            for past in self._sessions.before(stored, _REMEMBERED_EXCHANGES)
-            for remark in (
-                Remark("user", past.question),
-                Remark("assistant", past.answer, declined=past.status in ("clarify", "refused")),
-            )
-        ]
+    def _reserve(self, caller: Caller, question: Question, model: str | None, *, sources: bool) -> Reservation:
+        settings = self._runtime.settings
+        history = min(sum(estimate_tokens(past.content) for past in question.history), settings.history_tokens)
+        asked = estimate_tokens(question.text) + history + settings.context_tokens * sources
+        estimate = asked + min(settings.llm_max_tokens, _USUAL_REPLY_TOKENS)
+        return self._ledger.reserve(caller, estimate if model else 0, settings.stream_timeout)
 
-
-class Exchange:
-    """A question that has passed its checks. However `events` ends, the reply or the failure is recorded."""
-
-    def __init__(
-        self,
-        runtime: Runtime,
-        caller: Caller,
-        request: ChatRequest,
-        inquiry: Inquiry,
-        model: str | None,
-        stored: OpenExchange | None,
-    ) -> None:
-        self._runtime = runtime
-        self._caller = caller
-        self._request = request
-        self._inquiry = inquiry
-        self._model = model
-        self._stored = stored
-        self._meta = Meta(stored.session_id if stored else "", str(uuid.uuid4()), model or EXTRACTIVE)
-        self.language = replies.language_of(request.message, request.language or runtime.settings.default_language)
-
-    def events(self) -> Iterator[Meta | Delta | ChatResponse]:
-        from youju_chat.engine import Engine
-
-        draft, engine = Draft(self._request.message, self.language), None
-        try:
-            yield self._meta
-            engine = Engine(self._runtime, self._inquiry, self._model)
-            with contextlib.closing(
-                engine.chat(draft) if self._request.knowledge == [] else engine.answer(draft)
-            ) as deltas:
-                for text in deltas:
-                    yield Delta(text, draft.text)
-        except BaseException as error:
-            self._record_failure(error, draft, engine.usage if engine else Usage())
-            raise
-        response = ChatResponse(
-            session_id=self._meta.session_id,
-            message_id=self._meta.message_id,
-            model=self._meta.model,
-            status=draft.status,
-            answer=draft.text,
-            references=draft.references(),
-            token_usage=TokenUsage.model_validate(engine.usage),
-            answer_html=markup.render(draft.text) if self._request.render else None,
-            explain=engine.explanation() if self._request.explain else None,
-        )
-        self._record(draft, draft.status, engine.usage, response.references)
-        yield response
-
-    def _record_failure(self, error: BaseException, draft: Draft, usage: Usage) -> None:
-        if isinstance(error, YoujuError):
-            failure = error
-            failure.session_id = self._meta.session_id or None
-        else:
-            failure = InternalError() if isinstance(error, Exception) else CancelledError()
-        status = "cancelled" if isinstance(failure, CancelledError) else "failed"
-        # If the database is down too, the first failure is the one to report.
-        with contextlib.suppress(YoujuError):
-            self._record(draft, status, usage, draft.references(), failure)
-
-    def _record(
-        self, draft: Draft, status: str, usage: Usage, references: Sequence[Reference], error: YoujuError | None = None
-    ) -> None:
-        logs.note(outcome=status, model=self._meta.model, tokens=usage.total_tokens)
+    def _store(self, caller: Caller, request: ChatRequest, question: Question) -> OpenExchange:
+        options = request.model_dump(mode="json", exclude={"message", "session_id", "explain", "render", "retry"})
+        options["knowledge"] = None if request.knowledge is None else question.knowledge
         with logs.stage("session"):
-            if self._stored is None:
-                UsageLedger(self._runtime.database).add(self._caller, self._meta.model, usage)
-                return
-            reply = Reply(
-                self._meta.message_id,
-                draft.text,
-                status,
-                self._meta.model,
-                usage,
-                [reference.model_dump() for reference in references],
-                None if error is None else {"code": error.code, "message": storable(error.message)},
+            return self._sessions.ask(caller, request.session_id, request.message, options, retry=request.retry)
+
+    def _history(self, stored: OpenExchange) -> tuple[PastMessage, ...]:
+        with logs.stage("session"):
+            exchanges = self._sessions.before(stored, _REMEMBERED_EXCHANGES)
+        return tuple(
+            message
+            for past in exchanges
+            for message in (
+                PastMessage(
+                    "user", past.question, page=Context.model_validate(past.request.get("context") or {}).page()
+                ),
+                PastMessage("assistant", past.answer, declined=past.status in ("clarify", "refused")),
             )
-            Sessions(self._runtime.database).answer(self._caller, self._stored, reply)
+        )

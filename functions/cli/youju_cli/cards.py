@@ -1,20 +1,32 @@
 """Answers and search results as they look in a terminal. Lines are not boxed in, so that they copy and grep whole."""
 
-from youju_chat.schemas import ChatResponse, Explanation, Reference, SearchResponse, SearchResult
+from youju_chat.schemas import ChatResponse, Explanation, Reference, Related, SearchResponse, SearchResult
+from youju_chat.types.question import Language
 from youju_cli import terminal
 from youju_cli.terminal import excerpt, plain, say
 
 _SPEAKERS = {"user": "User", "assistant": "AI"}
+_RELATED = {"zh": "相关内容：", "en": "Related passages:"}
 _CARD_CHARS = 600
 _SNIPPET_CHARS = 160
 
 
-def show_answer(response: ChatResponse) -> None:
+def show_answer(response: ChatResponse, language: Language) -> None:
     say(plain(response.answer, "" if response.status == "answered" else "yellow"))
+    for note in response.notes(language):
+        say(plain(f"\n! {excerpt(note, _CARD_CHARS)}", "yellow"))
+    if response.related:
+        say(plain(f"\n{_RELATED[language]}", "bold"))
+    for passage in response.related:
+        _show_heading("-  ", passage)
+        say(plain(f"    {excerpt(passage.snippet, _SNIPPET_CHARS)}", "dim"))
     for reference in response.references:
         _show_heading(f"[{reference.index}]", reference)
-        if response.model != "extractive":
-            say(plain(f"    {excerpt(reference.snippet, _SNIPPET_CHARS)}", "dim"))
+        if response.model not in ("extractive", "curated"):
+            quotes = [claim.quote for claim in response.claims if claim.quote and reference.index in claim.citations]
+            own = [quote for quote in dict.fromkeys(quotes) if quote in reference.snippet] or [reference.snippet]
+            for quote in own:
+                say(plain(f"    {excerpt(quote, _SNIPPET_CHARS)}", "dim"))
     if response.explain:
         _show_explanation(response.explain)
     tokens = response.token_usage.total_tokens
@@ -23,6 +35,9 @@ def show_answer(response: ChatResponse) -> None:
 
 
 def show_results(response: SearchResponse) -> None:
+    if named := response.date_range:
+        held = "No conversation is from then." if named.empty else "Its conversations come first."
+        say(plain(f"“{excerpt(named.text, _SNIPPET_CHARS)}” was read as {named.days('en')}. {held}", "yellow"))
     if not response.results:
         say("Nothing was found.")
     for rank, result in enumerate(response.results, 1):
@@ -33,12 +48,22 @@ def show_results(response: SearchResponse) -> None:
             passages = [(_SPEAKERS.get(result.role or "", ""), result.text)]
         for speaker, text in passages:
             if text:
-                say("    ", plain(f"{speaker}: " if speaker else "", "cyan"), excerpt(text, _CARD_CHARS))
+                say(
+                    "    ",
+                    plain(f"{speaker}: " if speaker else "", "cyan"),
+                    excerpt(_from_match(text, result.passage), _CARD_CHARS),
+                )
     if response.explain:
         _show_explanation(response.explain)
 
 
-def _show_heading(marker: str, hit: SearchResult | Reference) -> None:
+def _from_match(text: str, passage: str) -> str:
+    """A long text from the part that matched."""
+    at = text.find(passage.strip().partition("\n")[0])
+    return f"…{text[at:]}" if at > 0 and at + len(passage) > _CARD_CHARS else text
+
+
+def _show_heading(marker: str, hit: SearchResult | Reference | Related) -> None:
     details = (
         hit.section,
         hit.page and f"page {hit.page}",
@@ -46,9 +71,11 @@ def _show_heading(marker: str, hit: SearchResult | Reference) -> None:
         hit.created_at and hit.created_at.partition("T")[0],
         f"score {hit.score:.2f}",
     )
+    where = (f"{hit.knowledge}: {hit.source_id}", hit.url)
     title = plain(excerpt(hit.title or hit.source_id, _SNIPPET_CHARS), "bold")
     say(f"\n{marker} ", title, *(f" · {excerpt(detail, _SNIPPET_CHARS)}" for detail in details if detail))
-    say(plain(f"    {hit.knowledge}: {hit.source_id}{f'  {hit.url}' if hit.url else ''}", "dim"))
+    # On one line, so that a name with a line break cannot pose as a reference of its own.
+    say(plain("    " + "  ".join(excerpt(part, _CARD_CHARS) for part in where if part), "dim"))
 
 
 def _show_explanation(explanation: Explanation) -> None:
@@ -63,6 +90,8 @@ def _show_explanation(explanation: Explanation) -> None:
         for candidate in explanation.candidates
     )
     terminal.say_table((*stages, "source", "passage"), rows)
+    for note in explanation.notes:
+        say(plain(note, "yellow"))
     if gate := explanation.gate:
         say(
             plain("Gate: ", "bold"),

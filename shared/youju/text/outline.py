@@ -39,22 +39,22 @@ class Outline:
 
     def sections(self, text: str) -> Iterator[Section]:
         """A heading with nothing under it stays with the section that follows."""
-        blocks: list[Block] = []
+        found: list[Block] = []
         has_body = False
-        for block in _blocks(text.splitlines(keepends=True)):
+        for block in blocks(text):
             if block.kind == "heading":
                 level, name = _heading(block.text)
                 if has_body:
-                    yield Section(tuple(self._open.values()), tuple(blocks))
-                    blocks, has_body = [], False
+                    yield Section(tuple(self._open.values()), tuple(found))
+                    found, has_body = [], False
                 self._open = {depth: outer for depth, outer in self._open.items() if depth < level} | {level: name}
             elif not block.text.isspace():
                 has_body = True
-            elif not blocks:
+            elif not found:
                 continue
-            blocks.append(block)
-        if blocks:
-            yield Section(tuple(self._open.values()), tuple(blocks))
+            found.append(block)
+        if found:
+            yield Section(tuple(self._open.values()), tuple(found))
 
 
 def _heading(text: str) -> tuple[int, str]:
@@ -63,7 +63,8 @@ def _heading(text: str) -> tuple[int, str]:
     return 1 if text.rstrip().endswith("=") else 2, text.splitlines()[0].strip()
 
 
-def _blocks(lines: list[str]) -> Iterator[Block]:
+def blocks(text: str) -> Iterator[Block]:
+    lines = text.splitlines(keepends=True)
     prose_start = at = 0
     while at < len(lines):
         kind, end = _block_at(lines, at)

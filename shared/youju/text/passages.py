@@ -1,9 +1,36 @@
 """A node's text as the embedder and the reranker read it."""
 
+import re
+from collections.abc import Mapping
+from hashlib import blake2b
+from typing import Any
+
 from llama_index.core.schema import MetadataMode, TextNode
 
 from youju.text.sentences import TABLE_RULE
 from youju.text.terms import normalise
+
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
+_PATH_DEPTH = 3
+_NAME_CHARS = 80
+
+
+def path_words(metadata: Mapping[str, Any]) -> str:
+    """The names of a document's file and nearest folders. An id that is no path, such as a hash, gives none."""
+    source_id = str(metadata.get("source_id", ""))
+    if metadata.get("kind", "chunk") != "chunk" or not ("/" in source_id or _EXTENSION.search(source_id)):
+        return ""
+    names = (_EXTENSION.sub("", name)[:_NAME_CHARS] for name in source_id.split("/")[-_PATH_DEPTH:])
+    return " / ".join(re.sub("[-_]+", " ", name) for name in dict.fromkeys(names) if name)
+
+
+def chunk_id(knowledge: str, source_id: str, position: int) -> str:
+    return node_id(knowledge, source_id, "chunk", None, position)
+
+
+def node_id(knowledge: str, source_id: str, kind: str, turn_index: int | None, position: int) -> str:
+    """Made from a node's place, so that its neighbours can be fetched by key."""
+    return blake2b(ascii((knowledge, source_id, kind, turn_index, position)).encode(), digest_size=16).hexdigest()
 
 
 def model_text(text: str) -> str:
@@ -12,7 +39,7 @@ def model_text(text: str) -> str:
 
 
 class Passage(TextNode):
-    """A node that says where it comes from: the embedder reads its `label`, keyword search the whole title too."""
+    """A node that says where it comes from: the embedder reads its `label`, keyword search its title and path."""
 
     label: str = ""
 
@@ -21,4 +48,5 @@ class Passage(TextNode):
             return self.text
         if metadata_mode == MetadataMode.EMBED:
             return model_text(f"{self.label}\n{self.text}" if self.label else self.text)
-        return "\n".join(filter(None, (self.metadata.get("title"), self.metadata.get("section"), self.text)))
+        title, section = self.metadata.get("title"), self.metadata.get("section")
+        return "\n".join(filter(None, (path_words(self.metadata), title, section, self.text)))

@@ -35,11 +35,16 @@ _STOP_WORDS = frozenset(
     his how i if in into is it its me my of on or our please she should so than that the their them then there these
     they this those to was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
 )
-_QUESTION_WORDS = re.compile(
-    r"请问|为什么|什么时候|什么样|什么|怎么样|怎么办|怎么|怎样|如何|多少|多久|多长时间|是否|有没有|哪一?[个些里儿种位款]?|[吗呢谁啥]"
-    r"|几(?:天|年|个|次|分钟)|(?<=[\u4e00-\u9fff]{2})多[大高长]|\bhow (?:long|many|much|often)\b|\btell me\b",
+# Interrogatives and demonstratives of several characters or words. A question has them, and its answer does not.
+_LONG_STOP_WORDS = re.compile(
+    r"为?什么(?:时候|样)?|怎[么样][样办]?|如何|多[少久大高]|多长(?:时间)?|几[天年个次]|是否|有没有|哪一?[个些里儿种位款]?|[这那][个些款]|[吗呢谁啥]"
+    r"|\bhow (?:long|many|much|often)\b|\b(?:this|that) one\b",
     re.IGNORECASE,
 )
+STOP_CHARACTERS = frozenset(
+    "的地得了着过是有在和与及或把被给对从为之其这那我你您他她它们个请吧啊呀么也都还就要会能可以想几多"
+)
+"""Chinese function words. They are searched for, since most also form other words, but no answer needs them."""
 
 _stemming = threading.Lock()
 
@@ -76,7 +81,7 @@ def query_terms(text: str) -> dict[str, float]:
 
 def subject_matter(question: str) -> str:
     """A question without words such as 什么 and "how many", which its answer will not repeat."""
-    return _QUESTION_WORDS.sub(" ", normalise(question))
+    return _LONG_STOP_WORDS.sub(" ", normalise(question))
 
 
 def is_character(term: str) -> bool:

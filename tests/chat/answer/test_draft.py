@@ -2,15 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.hits import hit
 from youju.errors import ProviderUnavailableError
 from youju_chat.answer import replies
 from youju_chat.answer.draft import Draft
 from youju_chat.answer.reasoning import ReasoningFilter
-from youju_chat.inquiry import Hit
 
 HITS = [
-    Hit("chunk", "kb", "kettle", "X200 manual", "The X200 has a warranty of two years. It holds 1.5 litres.", 0.9),
-    Hit("chunk", "kb", "returns", "退货政策", "签收后七天内可以无理由退货，运费由买家承担。", 0.8),
+    hit("The X200 has a warranty of two years. It holds 1.5 litres.", "kettle", "X200 manual"),
+    hit("签收后七天内可以无理由退货，运费由买家承担。", "returns", "退货政策"),
 ]
 REFUSAL = replies.refusal("en")
 
@@ -84,15 +84,10 @@ def test_an_unsupported_answer_is_withdrawn(reply):
     assert (draft.status, draft.text, draft.references()) == ("refused", REFUSAL, [])
 
 
-def test_quotations_stay_word_for_word_and_their_blocks_stay_closed():
-    draft = Draft("q", "en")
-    quotations = [("Seven days[4].", 1), ("```sh\nrun [1]", 0), ("| a |\n|---|\n| b |", 1)]
-    assert "".join(draft.quote(quotations, HITS)) == draft.text
-    assert draft.text == "Seven days(4). [1]\n\n```sh\nrun [1]\n```\n\n[2]\n\n| a |\n|---|\n| b |\n\n[1]"
-    assert [(reference.index, reference.source_id) for reference in draft.references()] == [
-        (1, "returns"),
-        (2, "kettle"),
-    ]
+def test_a_preface_is_shown_only_before_an_answer():
+    answered, declined = Draft("q", "en"), Draft("q", "en")
+    assert "".join(answered.write(["Two ", "years [1]."], HITS, "From May:")) == "From May:\n\nTwo years [1]."
+    assert "".join(declined.write(["NO_ANSWER"], HITS, "From May:")) == declined.text == REFUSAL
 
 
 @given(

@@ -139,3 +139,9 @@ def defused(text: str) -> str:
     """A source's text with its own footnote numbers in parentheses, so that they cannot pass for citations."""
     scanner = MarkerScanner(lambda numbers: f"({', '.join(map(str, numbers))})", _touches_a_name)
     return scanner.feed(text, final=True)
+
+
+def cited_at(text: str, place: int, marker: str) -> str:
+    """The text with a marker at a place. After a table or a block of code it needs a paragraph of its own."""
+    gap = "\n\n" if text.endswith(("```", "~~~", "|"), 0, place) else " "
+    return f"{text[:place]}{gap}{marker}{text[place:]}"

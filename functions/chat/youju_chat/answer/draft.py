@@ -4,20 +4,24 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from youju.errors import ProviderUnavailableError
-from youju_chat.answer import grounding, replies
-from youju_chat.answer.citations import Citations, defused
+from youju_chat.answer import prompts, references, replies
+from youju_chat.answer.citations import Citations, cited_at
+from youju_chat.answer.prompts import NO_ANSWER
 from youju_chat.answer.reasoning import Restart, undecided_length
-from youju_chat.inquiry import Hit, Language, Verdict
-from youju_chat.schemas import Reference, Status
-
-NO_ANSWER = "NO_ANSWER"
-"""What a model is told to reply when the sources do not hold the answer."""
+from youju_chat.answer.verification import Source, lend_citations
+from youju_chat.schemas import Claim, Reference, Status
+from youju_chat.types.hits import Hit
+from youju_chat.types.question import Language
+from youju_chat.types.verdict import Verdict
 
 _FENCE = re.compile(r"^\s*(?:```|~~~)", re.MULTILINE)
-_BLOCK_END = re.compile(r"(?:```|~~~|\|)\Z")
 # Small models sometimes repeat the prompt, whose numbered quotations would pass for cited statements.
 _ECHOED_SOURCE = re.compile(r"<source[^<>]*>\s*\[\d+\]")
 _MORE_THAN_MARKERS = re.compile(r"[^\W\d]|\d(?![\d\]])")
+
+
+class EmptyReplyError(ProviderUnavailableError):
+    """The model ended its reply without a word."""
 
 
 class _DeclineSignal:
@@ -54,31 +58,32 @@ class Draft:
         self.status: Status = "refused"
         self._begin(())
 
-    def decline(self, verdict: Verdict) -> Iterator[str]:
-        self._begin(())
+    @property
+    def cited(self) -> list[Hit]:
+        return [self._hits[position] for position in self._citations.cited]
+
+    def decline(self, verdict: Verdict, preface: str = "") -> Iterator[str]:
+        self._begin((), preface)
         if verdict.status == "clarify":
             self.status = "clarify"
             yield from self._append(replies.clarification(self.language, verdict))
         else:
             yield from self._append(replies.refusal(self.language))
 
-    def quote(self, quotations: Iterable[tuple[str, int]], hits: Sequence[Hit]) -> Iterator[str]:
-        self._begin(hits)
-        for quotation, position in quotations:
-            text = defused(quotation.strip())
-            if len(_FENCE.findall(text)) % 2:
-                text += "\n```"
-            cited = _cite(text, len(text), self._citations.marker(position))
-            yield from self._append(f"\n\n{cited}")
-        yield from self._conclude()
+    def quote(self, text: str, hits: Sequence[Hit], preface: str = "") -> Iterator[str]:
+        """A finished text that cites all of these hits, in their order."""
+        self._begin(hits, preface)
+        self._citations.cited += range(len(hits))
+        self.status = "answered"
+        yield from self._append(text)
 
-    def write(self, pieces: Iterable[str | Restart], hits: Sequence[Hit]) -> Iterator[str]:
+    def write(self, pieces: Iterable[str], hits: Sequence[Hit], preface: str = "") -> Iterator[str]:
         """A model's answer from `hits`, with its markers checked and renumbered on the way."""
-        self._begin(hits)
+        self._begin(hits, preface)
         signal = _DeclineSignal()
         for piece in pieces:
             if isinstance(piece, Restart):
-                self._begin(hits)
+                self._begin(hits, preface)
                 signal = _DeclineSignal()
             else:
                 yield from self._append(self._citations.scanner.feed(signal.feed(piece)))
@@ -89,51 +94,58 @@ class Draft:
                 self._add_missing_citations()
         yield from self._conclude()
 
-    def chat(self, pieces: Iterable[str | Restart]) -> Iterator[str]:
+    def chat(self, pieces: Iterable[str]) -> Iterator[str]:
         """A model's answer from no sources."""
         for piece in pieces:
             if isinstance(piece, Restart):
                 self._begin(())
             else:
                 yield from self._append(piece)
-        _require(bool(self.text))
+        _require(bool(self.body))
         self.status = "ungrounded"
 
-    def references(self) -> list[Reference]:
-        cited = (self._hits[position] for position in self._citations.cited)
-        fields = Reference.model_fields.keys() - {"index", "snippet"}
+    @property
+    def text(self) -> str:
+        """The `body`, after what Youju says before it in its own voice."""
+        return self._preface + self.body if self.body else ""
+
+    def references(self, claims: Sequence[Claim] = ()) -> list[Reference]:
         return [
-            Reference(
-                index=index, snippet=grounding.snippet(hit, self.text), **{name: getattr(hit, name) for name in fields}
+            references.reference(
+                index, hit, self.body, [claim.quote for claim in claims if claim.quote and index in claim.citations]
             )
-            for index, hit in enumerate(cited, 1)
+            for index, hit in enumerate(self.cited, 1)
         ]
 
-    def _begin(self, hits: Sequence[Hit]) -> None:
-        self.text = self._space = ""
+    def _begin(self, hits: Sequence[Hit], preface: str = "") -> None:
+        self.body = self._space = ""
+        self._preface = preface and f"{preface}\n\n"
         self._hits = hits
-        self._citations = Citations([hit.text for hit in hits])
+        self._texts = [prompts.source_text(hit) for hit in hits]
+        self._citations = Citations(self._texts)
 
     def _append(self, text: str) -> Iterator[str]:
         """White space waits for the text after it, so an answer neither starts nor ends with any."""
-        text = self._space + text if self.text else text.lstrip()
+        text = self._space + text if self.body else text.lstrip()
         visible = text.rstrip()
         self._space = text[len(visible) :]
         if visible:
-            self.text += visible
-            yield visible
+            added = visible if self.body else self._preface + visible
+            self.body += visible
+            yield added
 
     def _add_missing_citations(self) -> None:
-        places = grounding.supporters(self.text, self.question, self._hits)
-        markers = [(_outside_code(self.text, place), self._citations.marker(position)) for place, position in places]
+        sources = [Source(text, hit.title, hit.section) for text, hit in zip(self._texts, self._hits, strict=True)]
+        places = lend_citations(self.body, self.question, sources)
+        markers = [(_outside_code(self.body, place), self._citations.marker(position)) for place, position in places]
         for place, marker in reversed(dict.fromkeys(markers)):
-            self.text = _cite(self.text, place, marker)
+            self.body = cited_at(self.body, place, marker)
 
     def _conclude(self) -> Iterator[str]:
-        if self._citations.cited and _MORE_THAN_MARKERS.search(self.text) and not _ECHOED_SOURCE.search(self.text):
+        if self._citations.cited and _MORE_THAN_MARKERS.search(self.body) and not _ECHOED_SOURCE.search(self.body):
             self.status = "answered"
             return
-        withdrawn = bool(self.text)
+        withdrawn = bool(self.body)
         self._begin(())
         refusal = list(self._append(replies.refusal(self.language)))
         if not withdrawn:
@@ -142,15 +154,10 @@ class Draft:
 
 def _require(spoke: bool) -> None:
     if not spoke:
-        raise ProviderUnavailableError(
+        raise EmptyReplyError(
             "The model's reply held no answer. If it spent its tokens on reasoning, raise YOUJU_LLM_MAX_TOKENS."
         )
 
 
 def _outside_code(text: str, place: int) -> int:
     return len(text) if len(_FENCE.findall(text, 0, place)) % 2 else place
-
-
-def _cite(text: str, place: int, marker: str) -> str:
-    gap = "\n\n" if _BLOCK_END.search(text, 0, place) else " "
-    return f"{text[:place]}{gap}{marker}{text[place:]}"

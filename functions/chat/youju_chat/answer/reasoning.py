@@ -1,15 +1,16 @@
 """Removes a model's inline reasoning from a stream, wherever its chunks happen to break."""
 
 import re
-from dataclasses import dataclass
 
 _TAGS = ("<think>", "</think>", "<thinking>", "</thinking>")
 _TAG = re.compile("|".join(_TAGS), re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True)
-class Restart:
-    """Everything so far was reasoning: some servers put the opening tag in the prompt and send only the closing one."""
+class Restart(str):
+    """An empty piece, which says that everything so far was reasoning.
+
+    Some servers put the opening tag in the prompt and send only the closing one.
+    """
 
 
 def undecided_length(text: str, tokens: tuple[str, ...]) -> int:
@@ -24,11 +25,11 @@ class ReasoningFilter:
         self._inside = False
         self._last_shown = ""
 
-    def feed(self, chunk: str, *, final: bool = False) -> list[str | Restart]:
+    def feed(self, chunk: str, *, final: bool = False) -> list[str]:
         text = self._pending + chunk
         held = 0 if final else undecided_length(text[-len("</thinking>") :].lower(), _TAGS)
         text, self._pending = text[: len(text) - held], text[len(text) - held :]
-        pieces: list[str | Restart] = []
+        pieces: list[str] = []
         position = 0
         for tag in _TAG.finditer(text):
             self._show(text[position : tag.start()], pieces)
@@ -44,7 +45,7 @@ class ReasoningFilter:
         self._show(text[position:], pieces)
         return pieces
 
-    def _show(self, text: str, pieces: list[str | Restart]) -> None:
+    def _show(self, text: str, pieces: list[str]) -> None:
         if text and not self._inside:
             pieces.append(text)
             self._last_shown = text[-1]

@@ -3,14 +3,14 @@
 import re
 from typing import Literal
 
+from youju.text.terms import index_terms
 from youju_chat.answer.citations import defused
-from youju_chat.inquiry import Language, Verdict
+from youju_chat.types.question import Language
+from youju_chat.types.verdict import Verdict
 
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
-_WORD = re.compile("[a-z]+")
-_ENGLISH = frozenset(
-    "what which who when where why how is are was were do does did can could should the tell explain please".split()  # noqa: SIM905
-)
+_WORD = re.compile("[A-Za-z]+")
+_ENGLISH_SENTENCE = re.compile(r"\W*[A-Za-z]+[ ,'’]")
 _TOPICS_NAMED = 3
 
 _REFUSAL = {
@@ -25,14 +25,29 @@ _INVITATION = {
     "zh": "很乐意帮忙。想了解什么？我这里有{topics}等资料。",
     "en": "Happy to help. What would you like to know? My sources include {topics}.",
 }
+_REMARKS = {
+    "partial": {"zh": "（节选，完整内容见来源）", "en": "(Only part of it. The source has the rest.)"},
+    "earlier": {"zh": "更早", "en": "Earlier"},
+    "none_then": {"zh": "{period} 没有对话。", "en": "No conversation is from {period}."},
+    "none_on_it": {"zh": "{period} 的对话没有谈到这件事。", "en": "No conversation from {period} is about this."},
+    "other_time": {"zh": "以下来自其他时间：", "en": " This is from another time:"},
+    "conversations": {"zh": "{period} 的对话：", "en": "Conversations from {period}:"},
+    "more": {"zh": "这里只有最近的 {count} 个对话。", "en": "These are only the latest {count} conversations."},
+}
+
+
+def say(remark: str, language: Language, **values: object) -> str:
+    return _REMARKS[remark][language].format(**values)
 
 
 def language_of(question: str, wanted: Language | Literal["auto"]) -> Language:
     """Under "auto", any Chinese makes a question Chinese, unless it is a name inside an English sentence."""
     if wanted != "auto":
         return wanted
-    characters, words = len(_HAN.findall(question)), _WORD.findall(question.lower())
-    english_sentence = not _ENGLISH.isdisjoint(words) and 2 * len(words) >= characters
+    characters, words = len(_HAN.findall(question)), len(_WORD.findall(question))
+    # English shows its grammar in the words that keyword search leaves out.
+    has_grammar = sum(not index_terms(word) for word in _WORD.findall(question)) >= 2
+    english_sentence = has_grammar and _ENGLISH_SENTENCE.match(question) and 2 * words >= characters
     return "zh" if characters and not english_sentence else "en"
 
 

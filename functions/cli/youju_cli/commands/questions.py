@@ -20,6 +20,13 @@ Request = TypeVar("Request", bound=BaseModel)
 Explain = Annotated[bool, typer.Option("--explain", help="Show the query as searched and each stage's scores.")]
 Product = Annotated[str | None, typer.Option("--product-id", metavar="ID", help="Ask as on this product's page.")]
 Project = Annotated[str | None, typer.Option(metavar="NAME", help="Use only this project's conversations.")]
+After = Annotated[str | None, typer.Option(metavar="DATE", help="Use only what is from this day on.")]
+Before = Annotated[str | None, typer.Option(metavar="DATE", help="Use only what is from before this day.")]
+PathPrefix = Annotated[str | None, typer.Option(metavar="PREFIX", help="Use only sources whose ids start so.")]
+Metadata = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Use only documents with this metadata. A key given twice allows either."),
+]
 
 
 def ask(
@@ -33,6 +40,10 @@ def ask(
     top_k: TopK = 5,
     explain: Explain = False,
     as_json: AsJson = False,
+    after: After = None,
+    before: Before = None,
+    path: PathPrefix = None,
+    metadata: Metadata = None,
 ) -> None:
     """Answer a question, with citations. Without evidence, the reply is a refusal or a question back."""
     from youju_chat.service import ChatService, Delta
@@ -48,18 +59,20 @@ def ask(
         project=project,
         top_k=top_k,
         explain=explain,
+        filter=_filter(after, before, path, metadata),
     )
     with workspace.open_runtime() as runtime:
         _get_ready(runtime, knowledge)
         with Deadline(runtime.settings.stream_timeout).active(), terminal.draft() as draft:
-            for event in ChatService(runtime).begin(LOCAL, request).events():
+            exchange = ChatService(runtime).begin(LOCAL, request)
+            for event in exchange.events():
                 if isinstance(event, Delta):
                     draft.update(terminal.plain(event.answer))
     assert isinstance(event, ChatResponse)
     if as_json:
         terminal.say_json(event.model_dump(mode="json"))
     else:
-        cards.show_answer(event)
+        cards.show_answer(event, exchange.language)
 
 
 def search(
@@ -71,6 +84,10 @@ def search(
     top_k: TopK = 5,
     explain: Explain = False,
     as_json: AsJson = False,
+    after: After = None,
+    before: Before = None,
+    path: PathPrefix = None,
+    metadata: Metadata = None,
 ) -> None:
     """Show the passages and chat turns that match best."""
     from youju_chat.service import ChatService
@@ -84,6 +101,7 @@ def search(
         project=project,
         top_k=top_k,
         explain=explain,
+        filter=_filter(after, before, path, metadata),
     )
     with workspace.open_runtime() as runtime:
         _get_ready(runtime, knowledge)
@@ -94,12 +112,25 @@ def search(
         cards.show_results(response)
 
 
+def _filter(after: str | None, before: str | None, path: str | None, pairs: list[str] | None) -> dict[str, Any] | None:
+    metadata: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        key, is_pair, value = pair.partition("=")
+        if not is_pair:
+            raise InvalidRequestError(f"--metadata takes KEY=VALUE, and {pair!r} has no equals sign.")
+        metadata.setdefault(key, []).append(value)
+    given = {"after": after, "before": before, "path": path, "metadata": metadata}
+    return {part: value for part, value in given.items() if value} or None
+
+
 def _validated(schema: type[Request], **fields: Any) -> Request:
     try:
         return schema.model_validate(fields)
     except ValidationError as error:
         fault = error.errors()[0]
         reason = fault["msg"].removeprefix("Value error, ").removeprefix("String ")
+        if fault["loc"][0] == "filter":
+            raise InvalidRequestError(f"--{fault['loc'][1]}: {reason}.") from None
         raise InvalidRequestError(f"The {fault['loc'][-1]} {reason}.") from None
 
 

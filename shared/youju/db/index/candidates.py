@@ -1,16 +1,17 @@
 """What a search of the index hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from llama_index.core.schema import TextNode
+from llama_index.core.vector_stores.types import VectorStoreQueryResult
 from pydantic_core import from_json
 
 
 @dataclass(frozen=True)
 class Match:
-    """A node with both its scores. Most matches lose the ranking, so the node is built only when it is asked for."""
+    """A node with both its scores."""
 
     id: str
     text: str
@@ -38,5 +39,16 @@ class Candidates:
     matches: list[Match]
     idf: dict[str, float]
     frequencies: dict[str, int]
+    selected: int = 0
+    mean_cosine: float = 0.0
+
+
+@dataclass
+class HybridResult(VectorStoreQueryResult):
+    """`similarities` are the nodes' cosines and `bm25` their keyword scores. The rest is as in Candidates."""
+
+    bm25: list[float] = field(default_factory=list)
+    idf: dict[str, float] = field(default_factory=dict)
+    frequencies: dict[str, int] = field(default_factory=dict)
     selected: int = 0
     mean_cosine: float = 0.0

@@ -5,7 +5,7 @@ The stock class's query modes, MMR and result handling are kept. Its statements 
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from llama_index.core.schema import BaseNode, TextNode
@@ -16,11 +16,11 @@ from llama_index.vector_stores.postgres.base import DBEmbeddingRow
 from numpy.typing import ArrayLike
 from pydantic import PrivateAttr
 
-from youju.db.catalog import Catalog, StoredMessage, TurnKey
+from youju.db.catalog import Catalog
 from youju.db.cleaning import storable_json
 from youju.db.connection import Database
 from youju.db.index import wire
-from youju.db.index.candidates import Candidates, Match
+from youju.db.index.candidates import Candidates, HybridResult, Match
 from youju.db.index.loose_nodes import LooseNodes
 from youju.db.index.node_rows import NodeRow
 from youju.db.index.search import Query, search
@@ -50,14 +50,26 @@ class YoujuVectorStore(PGVectorStore):
     def client(self) -> Database:
         return self._database
 
-    def candidates(
-        self, filters: MetadataFilters | None, embedding: ArrayLike, terms: Mapping[str, float], limit: int
-    ) -> Candidates:
-        """The best `limit` nodes by vector and the best by BM25, in no order, each with both of its scores."""
-        return search(self._database, self._model, Query(Selection.of(filters), embedding, terms, limit, limit))
+    def query(self, query: VectorStoreQuery, **kwargs: Any) -> VectorStoreQueryResult:
+        """Given weighted `terms`, the best nodes by vector and the best by BM25 come as a HybridResult, in no order."""
+        if (terms := kwargs.pop("terms", None)) is None:
+            return super().query(query, **kwargs)
+        found = self.candidates(query.filters, query.query_embedding, terms, query.similarity_top_k)
+        return HybridResult(
+            nodes=[match.node for match in found.matches],
+            similarities=[match.cosine for match in found.matches],
+            ids=[match.id for match in found.matches],
+            bm25=[match.bm25 for match in found.matches],
+            idf=found.idf,
+            frequencies=found.frequencies,
+            selected=found.selected,
+            mean_cosine=found.mean_cosine,
+        )
 
-    def turn_messages(self, keys: Iterable[TurnKey]) -> dict[TurnKey, list[StoredMessage]]:
-        return Catalog(self._database).turn_messages(keys)
+    def candidates(
+        self, filters: MetadataFilters | None, embedding: ArrayLike | None, terms: Mapping[str, float], limit: int
+    ) -> Candidates:
+        return search(self._database, self._model, Query(Selection.of(filters), embedding, terms, limit, limit))
 
     def add(self, nodes: Sequence[BaseNode], **add_kwargs: Any) -> list[str]:
         """A node is filed under its metadata's `knowledge` and `source_id`, and replaces the node with its id."""

@@ -1,0 +1,1 @@
+"""Answers without an LLM, in the sources' own words."""

@@ -1,0 +1,158 @@
+"""Which passages are quoted: the best, and another only for what it adds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from youju.text.sentences import sentences
+from youju_chat.answer.quoting.excerpt import Excerpt, Extent
+from youju_chat.answer.turns import quotable
+from youju_chat.types.hits import Hit
+from youju_chat.types.query import Query
+
+# What is not essential is added only while the answer stays within about a screen of a phone.
+_ANSWER_BYTES = 1400
+_CONTEXT_BYTES = 800
+_MARKER_BYTES = 12
+LABEL_CHARS = 60
+# As a share of the gate's threshold, for any chunk after the first.
+_LEAST_EVIDENCE = 0.3
+# By how many points a chunk may trail the best and still contend, and what all of the question's words are worth.
+_PEER_SLACK, _PARTS_SLACK = 3.0, 7.0
+_COVERAGE_POINTS = 10.0
+_CONTENDERS = 2
+_WHOLE = 0.99
+# How far behind the best a chunk may be that covers more of the question, and one that is only as good.
+_COMPLEMENT_POINTS = 6.0
+_PEER_POINTS = 2.0
+_NEW_COVERAGE = 0.1
+# How far behind a conversation may be and still be on the same matter.
+_SAME_MATTER_POINTS = 4.0
+_SAME_MATTER_COVERAGE = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Quotation:
+    hit: Hit
+    excerpt: Excerpt
+
+
+def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quotation]:
+    """Where several passages contend, each gives its key sentences. Otherwise the best is quoted with its context."""
+    quotations = [_quotation(passage, query) for passage in passages]
+    (best, first), *others = [(match, one) for one in quotations for match in one.hit.note("matches", [one.hit])]
+    others = [(match, one) for match, one in others if match.evidence >= threshold * _LEAST_EVIDENCE]
+    ranked = [best, *sorted((match for match, _ in others), key=lambda hit: (hit.evidence < threshold, -hit.points))]
+
+    def leader(match: Hit) -> Hit:
+        """The best chunk for its part of the question."""
+        return next(hit for hit in ranked if not query.parts or hit.asked(query) == match.asked(query))
+
+    def is_peer(match: Hit) -> bool:
+        is_close = _strength(match, leader(match), query) >= -(_PARTS_SLACK if query.parts else _PEER_SLACK)
+        is_in_focus = match.scores.get("focus", 0) >= leader(match).scores.get("focus", 0)
+        return is_close and is_in_focus and match.evidence >= threshold and match.kind == "chunk"
+
+    brief = len({id(one) for match, one in others if one is not first and is_peer(match)}) >= _CONTENDERS
+    first.excerpt.take(_extent(best, first), brief=brief)
+    chosen = [first]
+    others.sort(key=lambda pair: (pair[0] is not leader(pair[0]), -_strength(pair[0], leader(pair[0]), query)))
+    for match, one in others:
+        new = [] if any(one is other for other in chosen) else [one]
+        is_needed = match is leader(match) and not _is_said(match, chosen, query)
+        is_wanted = is_peer(match) or _adds(match, leader(match), chosen, query)
+        if (is_needed or is_wanted or _is_same_matter(match, best, query, threshold)) and not _repeats(
+            match, one, chosen
+        ):
+            room = None if is_needed else _ANSWER_BYTES - _size([*chosen, *new])
+            chosen += new * one.excerpt.take(_extent(match, one), room, brief=brief)
+    while not first.excerpt.is_sure and first.excerpt.widen(_CONTEXT_BYTES - _size(chosen)):
+        pass
+    return _latest_first(chosen)
+
+
+def _strength(match: Hit, leader: Hit, query: Query) -> float:
+    """0 for the leader of a part. Another chunk falls behind it in points, and in what its best sentence covers."""
+    coverage = match.coverage(match.asked(query))
+
+    def best_sentence(hit: Hit) -> float:
+        return max(coverage.of(f"{hit.identity}\n{hit.section}\n{one}") for one in sentences(hit.text) or [""])
+
+    return min(0.0, best_sentence(match) - best_sentence(leader)) * _COVERAGE_POINTS - (leader.points - match.points)
+
+
+def _size(chosen: Sequence[Quotation]) -> int:
+    """In bytes. Each of several quotations is labelled."""
+    labels = [len((one.hit.title or one.hit.section)[:LABEL_CHARS].encode()) + _MARKER_BYTES for one in chosen]
+    return sum(one.excerpt.size for one in chosen) + sum(labels) * (len(chosen) > 1)
+
+
+def _is_said(match: Hit, chosen: Sequence[Quotation], query: Query) -> bool:
+    """Whether one sentence that is quoted already covers this part of the question whole."""
+    coverage = match.coverage(match.asked(query))
+    said = (f"{one.excerpt.about} {sentence}" for one in chosen for sentence in sentences(str(one.excerpt)))
+    return any(coverage.of(sentence) > _WHOLE for sentence in said)
+
+
+def _quotation(passage: Hit, query: Query) -> Quotation:
+    coverage = passage.coverage(passage.asked(query))
+    if passage.kind != "chunk":
+        return Quotation(passage, Excerpt(quotable(passage, coverage), passage.title, coverage))
+    text = passage.text
+    if passage.metadata.get("syntax") == "code":
+        text = passage.note("matches", [passage])[0].text
+        text = f"{_fence(text)}\n{text}\n{_fence(text)}"
+    return Quotation(passage, Excerpt(text, f"{passage.identity}\n{passage.section}", coverage))
+
+
+def _fence(code: str) -> str:
+    return next(fence for length in range(3, len(code) + 5) if (fence := "`" * length) not in code)
+
+
+def _extent(match: Hit, quotation: Quotation) -> Extent:
+    text = quotation.excerpt.text
+    if text is quotation.hit.text and (extent := match.note("extent")):
+        return extent  # type: ignore[no-any-return]
+    # Of a turn, the lines that matched, or else its start.
+    found = [
+        (at, at + len(line)) for line in match.text.splitlines() if len(line) > 20 and (at := text.find(line)) >= 0
+    ]
+    start = min(found)[0] if found and len(text.encode()) > _CONTEXT_BYTES else 0
+    return start, start + max(len(match.text), _CONTEXT_BYTES // 3)
+
+
+def _adds(match: Hit, best: Hit, chosen: Sequence[Quotation], query: Query) -> bool:
+    """Whether a chunk has words of the question that the answer lacks so far, or is as good as one that is unsure."""
+    coverage, behind = match.coverage(match.asked(query)), best.points - match.points
+    quoted = [coverage.parts(f"{one.excerpt.about}\n{one.excerpt}") for one in chosen]
+    gain = sum(
+        max(0.0, share - max(parts.get(unit, 0.0) for parts in quoted))
+        for unit, share in coverage.parts(match.wording).items()
+    )
+    if gain >= _NEW_COVERAGE and behind < _COMPLEMENT_POINTS:
+        return True
+    return behind < _PEER_POINTS and not chosen[0].excerpt.is_sure and match.kind == "chunk"
+
+
+def _is_same_matter(match: Hit, best: Hit, query: Query, threshold: float) -> bool:
+    """Whether a turn of another time answers too, and so may confirm or reverse the best."""
+    if "chunk" in (match.kind, best.kind) or _date(match)[:10] == _date(best)[:10] or match.evidence < threshold:
+        return False
+    coverage = best.coverage(best.asked(query))
+    covers_as_much = coverage.of(match.wording) >= _SAME_MATTER_COVERAGE * coverage.of(best.wording)
+    return covers_as_much and best.points - match.points < _SAME_MATTER_POINTS
+
+
+def _repeats(match: Hit, own: Quotation, chosen: Sequence[Quotation]) -> bool:
+    """The same words under another title are about another thing."""
+    return any(one is not own and match.text in one.hit.text and match.title == one.hit.title for one in chosen)
+
+
+def _latest_first(chosen: list[Quotation]) -> list[Quotation]:
+    """Among conversations, those of the time that was asked for lead, and then the later, which may reverse others."""
+    if any(one.hit.kind == "chunk" for one in chosen):
+        return chosen
+    return sorted(chosen, key=lambda one: ("period" in one.hit.scores, _date(one.hit)), reverse=True)
+
+
+def _date(hit: Hit) -> str:
+    return str(hit.metadata.get("created_at", ""))

@@ -1,0 +1,81 @@
+"""Hits as they go over the wire: search results, references, related passages and `explain`'s candidates."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from youju.sources import Role
+from youju.text.coverage import Coverage
+from youju.text.sentences import sentences
+from youju_chat.answer import turns
+from youju_chat.schemas import Reference, Related, SearchResult
+from youju_chat.types.hits import Hit
+from youju_chat.types.verdict import Candidate
+
+# The points that are reported as a score of one half, and how gently the score rises.
+_MIDDLE_POINTS = 4.0
+_POINTS_SCALE = 5.0
+_SNIPPET_CHARS = 1200
+_PREVIEW_CHARS = 80
+
+
+def result(hit: Hit) -> SearchResult:
+    return SearchResult(**_fields(hit))
+
+
+def related(hit: Hit) -> Related:
+    return Related(**_fields(hit), snippet=hit.text[:_SNIPPET_CHARS])
+
+
+def reference(index: int, hit: Hit, answer: str, quotes: Sequence[str] = ()) -> Reference:
+    """The snippet is the part of the passage that holds the `quotes`, or else is closest to the answer."""
+    fields = _fields(hit)
+    coverage = Coverage(answer[: 2 * _SNIPPET_CHARS])
+    sides = filter(None, (fields["ai_message"], fields["user_message"]))
+    text = max(sides, key=lambda side: (any(one in side for one in quotes), coverage.of(side)), default=fields["text"])
+    if len(text) > _SNIPPET_CHARS:
+        telling = [one for one in quotes if one in text] or [max(sentences(text), key=coverage.of, default=text)]
+        start, end = min(map(text.find, telling)), max(text.find(one) + len(one) for one in telling)
+        # A short way back to the start of the line keeps a list's mark or a table's row whole.
+        line = text.rfind("\n", 0, start) + 1
+        start = line if start - line < _SNIPPET_CHARS // 4 else start
+        text = text[start : max(end if quotes else 0, start + _SNIPPET_CHARS)]
+    return Reference(**fields, index=index, snippet=text)
+
+
+def candidate(hit: Hit) -> Candidate:
+    return Candidate(
+        *hit.source,
+        kind=hit.kind,
+        turn_index=hit.metadata.get("turn_index"),
+        preview=" ".join(hit.text.split())[:_PREVIEW_CHARS],
+        scores={stage: round(score, 4) for stage, score in {**hit.scores, "final": _score(hit)}.items()},
+    )
+
+
+def _fields(hit: Hit) -> dict[str, Any]:
+    kind, said = turns.shown(hit)
+
+    def side(role: Role) -> str | None:
+        return "\n\n".join(text for message, text in said if message.role == role and kind == "turn") or None
+
+    return {
+        **{key: hit.metadata.get(key) for key in ("url", "page", "project", "created_at", "turn_index")},
+        "kind": kind,
+        "knowledge": hit.source[0],
+        "source_id": hit.source[1],
+        "title": hit.title,
+        "section": hit.section if kind == "chunk" else "",
+        "text": "\n\n".join(text for _, text in said) or hit.text,
+        "score": _score(hit),
+        "user_message": side("user"),
+        "ai_message": side("assistant"),
+        "role": said[0][0].role if said and kind == "message" else None,
+        "message_ids": [message.id for message, _ in said],
+        "passage": "" if kind == "chunk" else hit.text,
+    }
+
+
+def _score(hit: Hit) -> float:
+    """From 0 to 1."""
+    return (1 + math.tanh((hit.points - _MIDDLE_POINTS) / _POINTS_SCALE / 2)) / 2

@@ -1,0 +1,1 @@
+"""Whether the passages suffice for an answer."""

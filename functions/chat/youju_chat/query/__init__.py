@@ -1,0 +1,1 @@
+"""A message, its history and its page in, a query bundle out."""

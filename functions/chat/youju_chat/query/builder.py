@@ -1,0 +1,81 @@
+"""Turns a question into the query bundle that the later stages read."""
+
+import numpy as np
+from llama_index.core.schema import QueryBundle
+from llama_index.core.vector_stores.types import MetadataFilters
+
+from youju.db.conversations import Conversations
+from youju.logs import stage
+from youju.providers.base import Embedder
+from youju.text.coverage import Coverage
+from youju.text.identifiers import identifiers
+from youju.text.terms import query_terms
+from youju_chat.filters import metadata_filters
+from youju_chat.query import examples, follow_ups, message
+from youju_chat.query.dates import find_date_range
+from youju_chat.types.query import Likeness, Period, Query, any_of
+from youju_chat.types.question import Question
+
+# What the question before counts for at full carry, in the vector and in the keywords.
+_EARLIER_VECTOR = 0.5
+_EARLIER_TERMS = 0.3
+# Enough to bring in passages that only mention the product.
+_PRODUCT_TERMS = 0.1
+_SHORT_MESSAGE_WORDS = 4
+
+
+def build_query(question: Question, embedder: Embedder, conversations: Conversations) -> Query:
+    text = follow_ups.completed(message.tidy(question.text), question.history)
+    earlier = follow_ups.earlier_questions(question.history, question.page)
+    carry = follow_ups.carry(text) if earlier else 0.0
+    with stage("embed"):
+        own = vector = embedder.embed_query(text)
+        if earlier:
+            vector = own + _EARLIER_VECTOR * carry * embedder.embed_query(" ".join(reversed(earlier[:2])))
+            vector /= np.linalg.norm(vector)
+        is_short = Coverage(text).length <= _SHORT_MESSAGE_WORDS
+        return Query(
+            text,
+            embedding=vector.tolist(),
+            filters=tuple(_filters(question)),
+            top_k=question.top_k,
+            strategy=question.strategy,
+            page=question.page,
+            parts=tuple(
+                QueryBundle(part, embedding=embedder.embed_query(part).tolist()) for part in message.parts(text)
+            ),
+            period=_period(text, question, embedder, conversations),
+            earlier=earlier,
+            carry=carry,
+            extra_terms=_extra_terms(question, earlier, carry),
+            unrelated_cosine=examples.unrelated_cosine(embedder, vector),
+            likeness=examples.likeness(embedder, own) if is_short else Likeness(),
+        )
+
+
+def _period(text: str, question: Question, embedder: Embedder, conversations: Conversations) -> Period | None:
+    """Only conversations are recalled by their time. To a document, a date is a keyword like any other."""
+    named = find_date_range(text, question.now)
+    if named is None or not conversations.list(question.knowledge, project=question.project, limit=1)[0]:
+        return None
+    undated = QueryBundle(named.rest, embedding=embedder.embed_query(named.rest or text).tolist())
+    return Period(named.start, named.end, named.words, undated)
+
+
+def _extra_terms(question: Question, earlier: tuple[str, ...], carry: float) -> dict[str, float]:
+    page = question.page
+    products = [page.product_id or page.sku_id or "", *(name.text for name in identifiers(" ".join(earlier))[:1])]
+    lent = {term: weight * _EARLIER_TERMS * carry for term, weight in query_terms(" ".join(earlier[:2])).items()}
+    return dict.fromkeys(query_terms(" ".join(products)), _PRODUCT_TERMS) | lent
+
+
+def _filters(question: Question) -> list[MetadataFilters]:
+    filters = metadata_filters(question.filter, question.zone)
+    if question.knowledge is not None:
+        # No base has the empty name, whereas an empty OR would select them all.
+        filters.append(any_of("knowledge", *question.knowledge or [""]))
+    if question.strategy != "hybrid":
+        filters.append(any_of("kind", "chunk", question.strategy))
+    if question.project is not None:
+        filters.append(any_of("project", question.project))
+    return filters

@@ -1,0 +1,59 @@
+"""Messages that name no subject, as the embedder sees them. A message is compared with these by meaning."""
+
+import numpy as np
+
+from youju.providers.base import Embedder, Vectors
+from youju_chat.types.query import Likeness, closeness
+
+_GREETING = (
+    *("Hello!", "Hi there", "Good morning", "Thanks", "OK, thank you.", "Bye"),
+    *("你好", "您好，在吗？", "多谢", "好的，谢谢！", "再见"),
+)
+_VAGUE = ("I need help", "It doesn't work", "How do I use it?", "怎么办？", "这个怎么用？", "我有个问题")
+_OVERVIEW = (
+    "What did I work on?",
+    "What did we discuss?",
+    "What was I doing?",
+    "Summarize my conversations",
+    "List my chats",
+    "我做了什么？",
+    "我们聊了什么？",
+    "我在忙些啥？",
+    "总结一下我的对话",
+    "有哪些聊天记录？",
+)
+# A cosine with these is near 0 under one embedder and near 0.7 under another, and a small base cannot tell which.
+_UNRELATED = (
+    "The old ferry left the harbour shortly after the rain had stopped.",
+    "Fold the egg whites gently into the batter before baking.",
+    "The committee postponed its vote on the museum's new wing.",
+    "傍晚的山谷里传来几声鸟叫，村民陆续回家了。",
+    "这首曲子的第二乐章以大提琴独奏开始。",
+    "考古队在河床下发现了几块陶器碎片。",
+)
+_embedded: dict[tuple[str, int, tuple[str, ...]], Vectors] = {}
+
+
+def unrelated_cosine(embedder: Embedder, message: Vectors) -> float:
+    return float(_cosines(embedder, message, _UNRELATED).mean())
+
+
+def likeness(embedder: Embedder, message: Vectors) -> Likeness:
+    return Likeness(_nearest(embedder, message, _GREETING), _nearest(embedder, message, _VAGUE))
+
+
+def overview_likeness(embedder: Embedder, message: Vectors) -> float:
+    return _nearest(embedder, message, _OVERVIEW)
+
+
+def _nearest(embedder: Embedder, message: Vectors, examples: tuple[str, ...]) -> float:
+    cosine = float(_cosines(embedder, message, examples).max())
+    return max(0.0, closeness(cosine, unrelated_cosine(embedder, message)))
+
+
+def _cosines(embedder: Embedder, message: Vectors, examples: tuple[str, ...]) -> Vectors:
+    key = (embedder.model_name, len(message), examples)
+    if key not in _embedded:
+        _embedded[key] = np.asarray(embedder.embed_passages(examples))
+    cosines: Vectors = _embedded[key] @ message
+    return cosines

@@ -1,0 +1,60 @@
+"""What earlier questions lend to a message, without an LLM. The less a message says itself, the more they count."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+
+from youju.text.coverage import Coverage
+from youju.text.identifiers import identifiers, without
+from youju_chat.query.message import tidy
+from youju_chat.types.question import PageContext, PastMessage
+
+_RECENT_QUESTIONS = 4
+_FULL_CARRY_WORDS = 1.5
+
+
+def earlier_questions(history: Sequence[PastMessage], page: PageContext) -> tuple[str, ...]:
+    """The latest first. One that was declined counts only for its identifiers."""
+    earlier = []
+    for question, declined in _questions(history):
+        text = tidy(question.content)
+        if page.subject and question.page is not None and question.page.subject != page.subject:
+            # The visitor has moved on, and the product of this page takes the place of those named before.
+            text = without(identifiers(text), text)
+        if declined:
+            text = " ".join(name.text for name in identifiers(text))
+        if Coverage(text):
+            earlier.append(text.strip())
+    return tuple(earlier)
+
+
+def completed(message: str, history: Sequence[PastMessage]) -> str:
+    """A message that is only an identifier ("X300 呢？") asks the earlier question again, about that identifier."""
+    name = _only_identifier(message)
+    if not name:
+        return message
+    for question, declined in _questions(history):
+        earlier = tidy(question.content)
+        if _only_identifier(earlier):
+            continue
+        named = identifiers(earlier)
+        if old := next((one for one in named if one.has_kin_in(name)), None):
+            return earlier.replace(old.text, name)
+        return f"{name} {earlier}" if not named and (declined or message != name) else message
+    return message
+
+
+def carry(message: str) -> float:
+    """From 1 for a message of one word or none, such as "and the warranty?", towards 0 for one that stands alone."""
+    return min(1.0, _FULL_CARRY_WORDS / max(Coverage(message).length, 1.0))
+
+
+def _only_identifier(text: str) -> str:
+    named = identifiers(text)
+    return named[0].text if named and not Coverage(without(named, text)) else ""
+
+
+def _questions(history: Sequence[PastMessage]) -> Iterator[tuple[PastMessage, bool]]:
+    """Recent questions, the latest first, each with whether it was declined."""
+    pairs = reversed(list(pairwise([*history, None])))
+    asked = ((said, bool(reply and reply.declined)) for said, reply in pairs if said and said.role == "user")
+    return islice(asked, _RECENT_QUESTIONS)

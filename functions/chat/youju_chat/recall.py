@@ -1,0 +1,78 @@
+"""What a question about past conversations gets besides its answer: the range that was understood, or an overview."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from youju.db.catalog import Catalog
+from youju.db.conversations import Conversations
+from youju.runtime import Runtime
+from youju_chat.answer import replies
+from youju_chat.query.overview import as_overview
+from youju_chat.retrieval.overview import conversation_hits
+from youju_chat.schemas import DateRange
+from youju_chat.types.hits import Hit
+from youju_chat.types.query import Query
+from youju_chat.types.question import Language, Question
+from youju_chat.types.verdict import Verdict
+
+_LISTED = 20
+# From the first likeness on, a question is an overview. From the second, it is one if no passage answers it.
+_SURELY, _POSSIBLY = 0.75, 0.6
+_LEAST_TOKENS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    hits: list[Hit]
+    has_more: bool
+    verdict: Verdict
+
+
+def date_range(runtime: Runtime, question: Question, query: Query, hits: Sequence[Hit]) -> DateRange | None:
+    """None where the time is one that a document speaks of, as in "the 2026 travel policy"."""
+    period = query.period
+    if period is None or (hits and hits[0].kind == "chunk" and hits[0].coverage(period.words).of(hits[0].wording)):
+        return None
+    held, _ = Conversations(runtime.database).list(
+        question.knowledge, project=question.project, after=period.start, before=period.end, limit=1
+    )
+    return DateRange(after=period.start, before=period.end, text=period.words, empty=not held)
+
+
+def overview(
+    runtime: Runtime, question: Question, query: Query, hits: Sequence[Hit], verdict: Verdict
+) -> Listing | None:
+    narrowing = question.filter
+    if all(hit.kind == "chunk" for hit in hits) or (narrowing and (narrowing.path or narrowing.metadata)):
+        return None
+    conversations = Conversations(runtime.database)
+    asked = as_overview(query, question.project, conversations.projects(question.knowledge), runtime.embedder)
+    if asked is None or asked.likeness < (_SURELY if verdict.score >= 0.5 else _POSSIBLY):
+        return None
+    ranges = [narrowing.period(question.zone)] if narrowing else []
+    ranges += [(query.period.start, query.period.end)] if query.period else []
+    found, more = conversations.list(
+        question.knowledge,
+        project=asked.project,
+        after=max((start for start, _ in ranges if start), default=None),
+        before=min((end for _, end in ranges if end), default=None),
+        limit=min(_LISTED, runtime.settings.context_tokens // _LEAST_TOKENS),
+    )
+    share = runtime.settings.context_tokens // max(len(found), 1)
+    listed = [hit.noted(tokens=share) for hit in conversation_hits(Catalog(runtime.database), found)]
+    reason = "The question has no subject besides a time or a project."
+    return Listing(listed, bool(more), replace(verdict, status="answered" if listed else "refused", reason=reason))
+
+
+def preface(named: DateRange | None, passages: Sequence[Hit], listing: Listing | None, language: Language) -> str:
+    """A line before the answer, where it lists conversations or is not from the time that was named."""
+    more = [replies.say("more", language, count=len(listing.hits))] if listing and listing.has_more else []
+    if named is None or (passages and passages[0].kind == "chunk"):
+        return "".join(more)
+    period = named.days(language)
+    if listing and listing.hits:
+        return " ".join([*more, replies.say("conversations", language, period=period)])
+    if any("period" in hit.scores for hit in passages[:1]):
+        return ""
+    absence = replies.say("none_then" if named.empty or listing else "none_on_it", language, period=period)
+    return absence + replies.say("other_time", language) * bool(passages)

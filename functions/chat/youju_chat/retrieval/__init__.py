@@ -1,0 +1,1 @@
+"""A query bundle in, ranked passages out."""

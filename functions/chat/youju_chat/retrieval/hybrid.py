@@ -1,0 +1,108 @@
+"""Vectors and keywords under one OR over the knowledge bases, and again within the page and the time that are named."""
+
+from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
+from typing import NamedTuple
+
+from llama_index.core.base.base_retriever import BaseRetriever
+from llama_index.core.schema import NodeWithScore, QueryBundle
+from llama_index.core.vector_stores.types import MetadataFilters, VectorStoreQuery, VectorStoreQueryMode
+
+from youju.db.index.candidates import HybridResult
+from youju.db.index.vector_store import YoujuVectorStore
+from youju.logs import stage
+from youju.providers.base import Embedder
+from youju.text.coverage import rarities
+from youju.text.terms import query_terms
+from youju_chat.filters import in_range
+from youju_chat.retrieval.fusion import fuse
+from youju_chat.retrieval.page_boost import page_keys
+from youju_chat.types.hits import Hit, by_points, place
+from youju_chat.types.query import Query, any_of
+
+_CANDIDATES = 32
+_CANDIDATES_PER_RESULT = 6
+_NARROW_CANDIDATES = 12
+_MAX_CANDIDATES = 4000
+_WHOLE_TERMS, _OWN_TERMS = 0.3, 3.0
+
+
+class _Search(NamedTuple):
+    asked: QueryBundle
+    filters: list[MetadataFilters]
+    narrowings: list[MetadataFilters]
+
+
+class HybridRetriever(BaseRetriever):
+    def __init__(self, store: YoujuVectorStore, embedder: Embedder) -> None:
+        super().__init__()
+        self._store = store
+        self._embedder = embedder
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        """A passage that several parts of a question find belongs to the part that ranks it highest."""
+        query = Query.of(query_bundle)
+        with stage("retrieve"):
+            rankings = [self._search(search, query) for search in _searches(query)]
+        taken: dict[tuple[str, tuple[str, str]], Hit] = {}
+        for hit in filter(None, chain.from_iterable(zip_longest(*rankings))):
+            taken.setdefault((hit.node_id, hit.source), hit)
+        return list(by_points(taken.values()))
+
+    def _search(self, search: _Search, query: Query) -> list[Hit]:
+        part, filters = search.asked, [*query.filters, *search.filters]
+        embedding = part.embedding or self._embedder.get_query_embedding(part.query_str)
+        terms = {**query.extra_terms, **_terms(part, query)}
+        limit = max(_CANDIDATES, _CANDIDATES_PER_RESULT * query.top_k)
+        found = self._query(embedding, terms, filters, limit)
+        # The many nodes of one long turn make one result, and can crowd out the others.
+        while limit <= len(found.bm25) < _MAX_CANDIDATES and _places(found) < query.top_k:
+            limit *= 4
+            found = self._query(embedding, terms, filters, limit)
+        narrowings = [any_of(key, value) for key, value in page_keys(query.page).items()] + search.narrowings
+        narrowed = [
+            self._query(embedding, terms, [*filters, narrowing], _NARROW_CANDIDATES)
+            for narrowing in narrowings
+            if len(found.bm25) >= limit
+        ]
+        rarity = rarities(found.frequencies, found.selected)
+        return fuse(
+            [found, *narrowed], terms, query.strategy, asked=part.query_str, rarity=rarity, among=found.selected
+        )
+
+    def _query(
+        self, embedding: list[float], terms: Mapping[str, float], filters: Sequence[MetadataFilters], limit: int
+    ) -> HybridResult:
+        asked = VectorStoreQuery(
+            query_embedding=embedding,
+            similarity_top_k=limit,
+            mode=VectorStoreQueryMode.HYBRID,
+            filters=MetadataFilters(filters=[*filters]) if filters else None,
+        )
+        result = self._store.query(asked, terms=terms)
+        assert isinstance(result, HybridResult)
+        return result
+
+
+def _searches(query: Query) -> list[_Search]:
+    """A time in the question is a keyword to documents, and to conversations the time at which they were held."""
+    if (period := query.period) is None:
+        return [_Search(part, [], []) for part in query.parts or [query]]
+    return [
+        *(_Search(part, [any_of("kind", "chunk")], []) for part in query.parts or [query]),
+        _Search(period.undated, [any_of("kind", "turn", "message")], [in_range(period.start, period.end)]),
+    ]
+
+
+def _terms(part: QueryBundle, query: Query) -> dict[str, float]:
+    """A part of a question stresses what sets it apart, and keeps the words of the whole lightly."""
+    own = query_terms(part.query_str)
+    if part not in query.parts:
+        return own
+    others = query_terms(" ".join(other.query_str for other in query.parts if other is not part))
+    whole = {term: _WHOLE_TERMS * weight for term, weight in query_terms(query.query_str).items()}
+    return whole | {term: weight * (1 if term in others else _OWN_TERMS) for term, weight in own.items()}
+
+
+def _places(found: HybridResult) -> int:
+    return len({place(node.metadata) if "position" in node.metadata else node.node_id for node in found.nodes or ()})

@@ -1,0 +1,145 @@
+"""Makes whole passages of the leading hits: neighbours merge, and each grows towards its section within a budget."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from pydantic import InstanceOf
+
+from youju.db.index.candidates import Match
+from youju.db.index.surroundings import Surroundings
+from youju.logs import stage
+from youju.text.joining import continues_block, joined
+from youju.text.passages import chunk_id
+from youju.usage import estimate_tokens
+from youju_chat.retrieval.shortlist import take_in_turn
+from youju_chat.types.hits import Hit, Place, Stage, place
+from youju_chat.types.query import Query
+
+# In chunks to either side. The first passage may be a long table or list that is asked for whole.
+_FIRST_REACH, _REACH = 24, 5
+_MERGED_GAP = 2
+_PROBE_CHARS = 100
+
+
+@dataclass
+class _Span:
+    """Chunks `first` to `last` of a source, or one turn. The best of its `hits` comes first."""
+
+    hits: list[Hit]
+    first: int
+    last: int
+
+    def at(self, position: int) -> Place:
+        return (*self.hits[0].source, position)
+
+
+@dataclass
+class _Passages:
+    chunks: dict[Place, Match]
+    room: int
+    spans: list[_Span] = field(default_factory=list)
+    taken: set[Place] = field(default_factory=set)
+
+    def merge(self, hit: Hit) -> bool:
+        """Add a hit to the span that it lies in or beside."""
+        position = hit.place[2]
+        for span in self.spans:
+            if hit.place in self.chunks and _page(span.hits[0]) == _page(hit) and span.hits[0].source == hit.source:
+                first, last = min(span.first, position), max(span.last, position)
+                if (last - first) - (span.last - span.first) <= _MERGED_GAP and self._stretch(span, first, last):
+                    span.hits.append(hit)
+                    return True
+        return False
+
+    def open(self, hit: Hit, turn_tokens: int) -> None:
+        """The first passage is shown whatever it costs."""
+        whole_turn = min(turn_tokens, sum(estimate_tokens(message.content) for message in hit.messages))
+        cost = max(whole_turn, estimate_tokens(hit.text))
+        if cost <= self.room or not self.spans:
+            self.room -= cost
+            self.taken.add(hit.place)
+            self.spans.append(_Span([hit.noted(tokens=cost)], hit.place[2], hit.place[2]))
+
+    def widen(self, span: _Span) -> bool:
+        """By a chunk of the same section on either side. Return whether it grew."""
+        after = self._follows(span, span.last) and self._stretch(span, span.first, span.last + 1)
+        before = self._follows(span, span.first - 1) and self._stretch(span, span.first - 1, span.last)
+        return after or before
+
+    def is_cut(self, span: _Span) -> bool:
+        """Whether a table or a list runs on beyond an end of the span."""
+        pairs = ((self.chunks.get(span.at(at)), self.chunks.get(span.at(at + 1))) for at in (span.first - 1, span.last))
+        return any(a and b and _section(a) == _section(b) and continues_block(a.text, b.text) for a, b in pairs)
+
+    def _follows(self, span: _Span, position: int) -> bool:
+        """Whether the chunks at this position and the next are of one section and one page.
+
+        Both must have a neighbour that was fetched, or else be at an end of the source, so that `is_cut` can tell.
+        """
+        one, other = self.chunks.get(span.at(position)), self.chunks.get(span.at(position + 1))
+        reach = _FIRST_REACH if span is self.spans[0] else _REACH
+        near = abs(position + 0.5 - span.hits[0].place[2]) < reach - 1
+        return bool(near and one and other and (_section(one), _page(one)) == (_section(other), _page(other)))
+
+    def _stretch(self, span: _Span, first: int, last: int) -> bool:
+        added = [span.at(at) for at in range(first, last + 1) if not span.first <= at <= span.last]
+        if any(at in self.taken or at not in self.chunks for at in added):
+            return False
+        cost = sum(estimate_tokens(self.chunks[at].text) for at in added)
+        if added and cost > self.room:
+            return False
+        self.room -= cost
+        self.taken.update(added)
+        span.first, span.last = first, last
+        return True
+
+
+class Neighbours(Stage):
+    """At most `top_k` passages. Each notes its `matches`, the hits in it, and whether it is `partial`."""
+
+    surroundings: InstanceOf[Surroundings]
+    tokens: int
+
+    def process(self, hits: list[Hit], query: Query) -> list[Hit]:
+        hits = take_in_turn([hit for hit in hits if not hit.rival], query)
+        with stage("neighbours"):
+            passages = _Passages(self._chunks(hits), self.tokens)
+            for hit in hits:
+                if not passages.merge(hit) and len(passages.spans) < query.top_k:
+                    passages.open(hit, self.tokens // min(query.top_k, len(hits)))
+            for span in passages.spans:
+                passages.widen(span)
+            for span in passages.spans:
+                while passages.widen(span):
+                    pass
+            probes = [(*span.hits[0].source, span.hits[0].text[-_PROBE_CHARS:]) for span in passages.spans]
+            excerpts = self.surroundings.excerpts(probes)
+        return [_as_hit(span, passages, excerpt) for span, excerpt in zip(passages.spans, excerpts, strict=True)]
+
+    def _chunks(self, hits: Iterable[Hit]) -> dict[Place, Match]:
+        places = {
+            (*hit.source, hit.place[2] + step)
+            for rank, hit in enumerate(hits)
+            if hit.kind == "chunk" and "position" in hit.metadata
+            for reach in [_REACH if rank else _FIRST_REACH]
+            for step in range(-min(reach, hit.place[2]), reach + 1)
+        }
+        found = self.surroundings.nodes([chunk_id(*at) for at in places]) if places else []
+        return {place(chunk.metadata): chunk for chunk in found}
+
+
+def _as_hit(span: _Span, passages: _Passages, excerpt: str) -> Hit:
+    best = span.hits[0]
+    if best.place not in passages.chunks:
+        return best
+    text, offsets = joined([passages.chunks[span.at(at)].text for at in range(span.first, span.last + 1)], excerpt)
+    matches = [hit.noted(extent=offsets[hit.place[2] - span.first]) for hit in span.hits]
+    return best.noted(text=text, matches=matches, partial=passages.is_cut(span))
+
+
+def _section(chunk: Match) -> object:
+    return chunk.metadata.get("section")
+
+
+def _page(chunk: Match | Hit) -> object:
+    return chunk.metadata.get("page")

@@ -1,0 +1,98 @@
+"""A second opinion on the leading hits, from a model that reads question and passage together."""
+
+from collections.abc import Sequence
+
+from pydantic import InstanceOf
+
+from youju.errors import ProviderUnavailableError
+from youju.logs import stage
+from youju.providers.base import Reranker
+from youju.text.passages import model_text
+from youju_chat.types.hits import Hit, Stage, by_points
+from youju_chat.types.query import Query
+
+_POINTS_PER_LOGIT = 0.6
+# Between the first and the last, where only a reranker's order is used.
+_ORDER_POINTS = 4.0
+_MIN_DEPTH = 4
+_MAX_DEPTH = 8
+_PARTS_DEPTH = 12
+# A hit further behind the first than this hardly ever overtakes it.
+_REACH_POINTS = 6.0
+# In bytes, since a token is three to five of them in Chinese and English alike.
+_TOTAL_BYTES = 6400
+_TURN_BYTES = 640
+_LABEL_BYTES = 200
+_QUESTION_BYTES = 400
+
+
+class Rerank(Stage):
+    """Adds the reranker's opinion to the points of the contenders. The rest keep their order, behind them.
+
+    Only the default model's scores are known to be logits. Providers have scales of their own, so of any other model
+    only the order counts. If the reranker fails, the ranking stands and the hits say why.
+    """
+
+    reranker: InstanceOf[Reranker]
+    for_gate: bool = False
+
+    def process(self, hits: list[Hit], query: Query) -> list[Hit]:
+        passages = [_passage(hit) for hit in hits[: _PARTS_DEPTH if query.parts else _depth(hits)]]
+        while len(passages) > _MIN_DEPTH and len("".join(passages).encode()) > _TOTAL_BYTES:
+            passages.pop()
+        try:
+            scores = self._score([hit.asked(query) for hit in hits[: len(passages)]], passages, query)
+        except ProviderUnavailableError as error:
+            return [hit.noted(warning=f"Ranked without the reranker. {error.message}") for hit in hits]
+        if self.reranker.calibrated:
+            gains = [_POINTS_PER_LOGIT * score for score in scores]
+        else:
+            gains = [_ORDER_POINTS * (sum(score > other for other in scores) / len(scores) - 0.5) for score in scores]
+        judged = [
+            hit.scored(gain, rerank=score).noted(calibrated=self.reranker.calibrated)
+            for hit, gain, score in zip(hits, gains, scores, strict=False)
+        ]
+        if self.for_gate and self.reranker.calibrated:
+            judged = self._with_title_logit(by_points(judged), query)
+        return by_points([*judged, *(hit.scored(min(gains)) for hit in hits[len(judged) :])])
+
+    def _with_title_logit(self, hits: list[Hit], query: Query) -> list[Hit]:
+        """What the leader's title and section score by themselves, which tells the gate what its text adds."""
+        leaders = {hit.asked(query): hit for hit in sorted(hits, key=lambda hit: (not hit.rival, hit.points))}
+        labels = {asked: model_text(label) for asked, hit in leaders.items() if (label := _label(hit))}
+        logits = dict(zip(labels, self._score(list(labels), list(labels.values()), query), strict=True))
+        return [hit.noted(title_logit=logits.get(hit.asked(query))) for hit in hits]
+
+    def _score(self, questions: Sequence[str], passages: Sequence[str], query: Query) -> list[float]:
+        """A hosted reranker costs a round trip and may be throttled, so it gets the whole question in one call."""
+        if not self.reranker.calibrated:
+            questions = [query.query_str] * len(passages)
+        scores: dict[int, float] = {}
+        with stage("rerank"):
+            for question in dict.fromkeys(questions):
+                own = [at for at, asked in enumerate(questions) if asked == question]
+                found = self.reranker.score(_clip(question, _QUESTION_BYTES), [passages[at] for at in own])
+                scores.update(zip(own, found, strict=True))
+        return [scores[at] for at in range(len(passages))]
+
+
+def _depth(hits: Sequence[Hit]) -> int:
+    """The clearer the ranking, the fewer passages are worth the reranker's time."""
+    return max(sum(hit.points > hits[0].points - _REACH_POINTS for hit in hits[:_MAX_DEPTH]), _MIN_DEPTH)
+
+
+def _passage(hit: Hit) -> str:
+    """What the reranker reads: a short turn whole, otherwise the node that matched."""
+    text, label = hit.text, _label(hit)
+    whole = "\n\n".join(message.content[:_TURN_BYTES] for message in hit.messages)
+    if whole and hit.note("strategy") != "message" and len(whole.encode()) < _TURN_BYTES:
+        text, label = whole, _clip(hit.title, _LABEL_BYTES)
+    return model_text(f"{label}\n{text}" if label else text)
+
+
+def _label(hit: Hit) -> str:
+    return _clip(" > ".join(filter(None, (hit.path, hit.title, hit.section))), _LABEL_BYTES)
+
+
+def _clip(text: str, size: int) -> str:
+    return text.encode(errors="replace")[:size].decode(errors="ignore")

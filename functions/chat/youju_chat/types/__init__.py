@@ -1,0 +1,1 @@
+"""The data that the stages share. None of it does any work."""

@@ -1,0 +1,76 @@
+"""The query bundle that the stages read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Self
+
+from llama_index.core.schema import QueryBundle
+from llama_index.core.vector_stores.types import FilterCondition, MetadataFilter, MetadataFilters
+
+from youju.sources import Strategy
+from youju_chat.types.question import PageContext
+
+
+@dataclass(frozen=True, slots=True)
+class Likeness:
+    """How near a message is, from 0 to 1, to those that name no subject."""
+
+    greeting: float = 0.0
+    vague: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """The time that a question names in these `words`. `undated` is the question as conversations are asked it."""
+
+    start: datetime | None
+    end: datetime
+    words: str
+    undated: QueryBundle
+
+    def holds(self, time: datetime) -> bool:
+        return (self.start is None or self.start <= time) and time < self.end
+
+
+@dataclass
+class Query(QueryBundle):
+    """A question with all that retrieval needs. Each stage also takes a plain QueryBundle.
+
+    `parts` are the questions of a message that asks several. An `overview` asks for a list of conversations.
+    `excluded` are the bases and ids of sources to leave out.
+    `earlier` holds the questions before this one, the latest first, and `carry` how much they count, from 0 to 1.
+    `unrelated_cosine` is what the embedding shares with text on another subject, which differs between embedders.
+    """
+
+    filters: tuple[MetadataFilters, ...] = ()
+    top_k: int = 5
+    strategy: Strategy = "hybrid"
+    page: PageContext = field(default_factory=PageContext)
+    parts: tuple[QueryBundle, ...] = ()
+    period: Period | None = None
+    overview: bool = False
+    excluded: frozenset[tuple[str, str]] = frozenset()
+    earlier: tuple[str, ...] = ()
+    carry: float = 0.0
+    extra_terms: Mapping[str, float] = field(default_factory=dict)
+    unrelated_cosine: float = 0.0
+    likeness: Likeness = field(default_factory=Likeness)
+
+    @classmethod
+    def of(cls, bundle: QueryBundle | str | None) -> Self:
+        if isinstance(bundle, cls):
+            return bundle
+        if isinstance(bundle, QueryBundle):
+            return cls(bundle.query_str, embedding=bundle.embedding)
+        return cls(bundle or "")
+
+
+def any_of(key: str, *values: str) -> MetadataFilters:
+    equalities = [MetadataFilter(key=key, value=value) for value in values]
+    return MetadataFilters(filters=[*equalities], condition=FilterCondition.OR)
+
+
+def closeness(cosine: float, unrelated: float) -> float:
+    """How far a cosine has come from that of unrelated text towards 1."""
+    return (cosine - unrelated) / max(1 - unrelated, 1e-6)

@@ -1,0 +1,61 @@
+"""Identifiers such as `X200`, `ERR_4471` and `getUserById`, which must match exactly where models see only likeness."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from youju.text.terms import normalise, words
+
+_MAX_IDENTIFIERS = 8
+_FORM = re.compile(r"(?=.{2,64}$)(?:[A-Za-z][A-Za-z._-]*\d.*|[A-Za-z]+_.+|[a-z]{2,}[A-Z][a-z].*|\d{5,}.*)", re.ASCII)
+_RUN = re.compile(r"[^\W\d_]+|\d+")
+_FLAGS = re.IGNORECASE | re.ASCII
+
+# Every candidate of a search is looked through several times.
+_normalised = lru_cache(maxsize=256)(normalise)
+
+
+@dataclass(frozen=True)
+class Identifier:
+    """Matches whatever the letter case, width and separators."""
+
+    text: str
+
+    def is_in(self, text: str) -> bool:
+        return bool(self._exact and self._exact.search(_normalised(text)))
+
+    def has_kin_in(self, text: str) -> bool:
+        """Whether the text holds an identifier of the same family: X300 for X200, ERR_1000 for ERR_4471."""
+        return bool(self._family and self._family.search(_normalised(text)))
+
+    @cached_property
+    def _exact(self) -> re.Pattern[str] | None:
+        exact = "[-_. ]?".join(_RUN.findall(self.text))
+        return re.compile(rf"(?<![a-z\d]){exact}(?![a-z\d]|\.\d)", _FLAGS) if exact else None
+
+    @cached_property
+    def _family(self) -> re.Pattern[str] | None:
+        runs = _RUN.findall(self.text)
+        if not any(map(str.isdigit, runs)) or runs[0].isdigit():
+            return None
+        family = "[-_.]?".join(r"\d++" if run.isdigit() else run for run in runs)
+        return re.compile(rf"(?<![a-z\d]){family}", _FLAGS)
+
+
+@lru_cache(maxsize=64)
+def identifiers(text: str) -> tuple[Identifier, ...]:
+    """The identifiers in a text, in order. A variant such as X200-BLK is followed by its model, X200."""
+    found: dict[str, Identifier] = {}
+    for word in words(text):
+        name = re.sub(r"['’].*", "", word)
+        for candidate in (name, re.sub(r"(?<=\d)-[A-Za-z].*", "", name)):
+            if _FORM.fullmatch(candidate):
+                found.setdefault(candidate.casefold(), Identifier(candidate))
+    return tuple(found.values())[:_MAX_IDENTIFIERS]
+
+
+def without(named: Sequence[Identifier], text: str) -> str:
+    for code in named:
+        text = text.replace(code.text, " ")
+    return text

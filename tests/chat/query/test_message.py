@@ -1,0 +1,85 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from youju_chat.query import follow_ups, message
+from youju_chat.types.question import PageContext, PastMessage
+
+PIECES = [
+    "X200",
+    "K2",
+    " ",
+    "它",
+    "的功率",
+    "和",
+    " and ",
+    "how ",
+    "?",
+    "？",
+    "。",
+    ". ",
+    "呢",
+    "保修",
+    "lamp",
+    "\n",
+    "'",
+]
+
+
+def asked(*questions, page=None, declined=False):
+    pairs = ((PastMessage("user", text, page=page), PastMessage("assistant", "…", declined)) for text in questions)
+    return [said for pair in pairs for said in pair]
+
+
+def test_no_word_is_cut_from_a_message():
+    assert message.tidy("请问下水道堵了怎么办？") == "请问下水道堵了怎么办?"
+    assert message.tidy("HOW LONG  IS THE WARRANTY") == "how long is the warranty"
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("X217 的额定功率是多少？保修期多久", ["X217 的额定功率是多少?", "X217 保修期多久"]),
+        ("上海和北京的人口", ["上海的人口", "北京的人口"]),
+        ("Compare K2 and K3 power", ["Compare K2 power", "Compare K3 power"]),
+        ("how do I log in and where is the invoice", ["how do I log in", "where is the invoice"]),
+        ("I spilled tea and milk on my lamp. Does the warranty cover it?", []),
+        ("Who founded the St. Louis office?", []),
+    ],
+)
+def test_a_message_is_divided_by_its_form(text, parts):
+    assert message.parts(message.tidy(text)) == parts
+
+
+@pytest.mark.parametrize(
+    ("earlier", "text", "completed"),
+    [
+        (["X200 的功率"], "那 X300 呢?", "X300 的功率"),
+        (["How loud is the X200?", "X300?"], "What about the X400?", "How loud is the X400?"),
+        (["X200 的功率"], "X300 的保修期", "X300 的保修期"),
+        (["How do I log in?"], "ERR_4471", "ERR_4471"),
+    ],
+)
+def test_a_bare_identifier_asks_the_earlier_question_again(earlier, text, completed):
+    assert follow_ups.completed(text, asked(*earlier)) == completed
+
+
+def test_a_declined_question_lends_only_its_identifiers():
+    assert follow_ups.earlier_questions(asked("Weather?", "Is the K2 pink?", declined=True), PageContext()) == ("K2",)
+
+
+def test_a_product_stays_behind_on_the_page_where_it_was_named():
+    history = asked("K2 的功率", page=PageContext("K2"))
+    assert follow_ups.earlier_questions(history, PageContext("K2")) == ("K2 的功率",)
+    assert follow_ups.earlier_questions(history, PageContext("K3")) == ("的功率",)
+
+
+def test_the_less_a_message_says_the_more_is_carried():
+    assert 1 == follow_ups.carry("And the warranty?") > follow_ups.carry("Who pays customs duties on parcels?") > 0
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=1))
+def test_any_exchange_gives_a_question(texts):
+    text = follow_ups.completed(message.tidy(texts[0]), asked(*texts[1:]))
+    assert bool(text) == bool(texts[0].strip())
+    assert all(map(str.strip, message.parts(text)))
