@@ -1,5 +1,6 @@
 """Checking anyone's answer against the passages that it cites."""
 
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Self
 
 from fastapi import APIRouter
@@ -8,7 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 from youju.db.usage import UsageLedger
 from youju.limits import MAX_MESSAGE_CHARS, MAX_TOP_K
 from youju.runtime import Runtime
-from youju.usage import Usage
+from youju.usage import Usage, estimate_tokens
 from youju.web.fields import CLEANED, Text
 from youju.web.guard import AnyKey
 from youju_chat.answer.verification import Source, check_claims
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from llama_index.core.base.llms.types import ChatMessage
 
 _MAX_PASSAGES_CHARS = 100_000
+_JUDGING_TOKENS = 500
 
 _Message = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED]
 
@@ -58,15 +60,17 @@ def router(runtime: Runtime) -> APIRouter:
             ledger.add(caller, model, usage := reply.additional_kwargs["usage"])
             return reply.message.content or ""
 
-        if model:
-            ledger.require_budget(caller)
-        claims = check_claims(
-            request.answer,
-            [Source(text) for text in request.passages],
-            question=request.question or "",
-            embedder=runtime.embedder,
-            judge=judge if model else None,
-        )
+        with ExitStack() as afterwards:
+            if model:
+                estimate = estimate_tokens("".join((request.answer, *request.passages))) + _JUDGING_TOKENS
+                afterwards.callback(ledger.reserve(caller, estimate, runtime.settings.request_timeout).release)
+            claims = check_claims(
+                request.answer,
+                [Source(text) for text in request.passages],
+                question=request.question or "",
+                embedder=runtime.embedder,
+                judge=judge if model else None,
+            )
         return VerifyResponse(claims=claims, token_usage=TokenUsage.model_validate(usage))
 
     return routes
