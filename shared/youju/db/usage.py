@@ -76,9 +76,6 @@ class UsageLedger:
         with self._database.connection() as connection:
             connection.execute(ADD_USAGE, usage_parameters(caller, model, usage))
 
-    def require_budget(self, caller: Caller) -> None:
-        self.reserve(caller, 0)
-
     def reserve(self, caller: Caller, tokens: int, seconds: float = _RESERVATION_SECONDS) -> Reservation:
         """Admit a request while what is spent and reserved is under the budget, and set its estimate aside."""
         if caller.daily_tokens is None:

@@ -32,7 +32,10 @@ def router(service: ChatService) -> APIRouter:
 
     @routes.post("/chat/stream", response_class=Response, responses=STREAM_IN_OPENAPI)
     def chat_stream(caller: AnyKey, request: ChatRequest) -> Response:
-        """Events `meta`, `delta`, and then `done` with the body of /api/chat, or `error`."""
+        """Events `meta`, `delta`, and then `done` with the body of /api/chat, or `error`.
+
+        A delta that cites a source for the first time has the `references` so far.
+        """
         exchange = service.begin(caller, request)
         return event_stream(lambda: _events(exchange, request.render))
 
@@ -47,10 +50,13 @@ def _events(exchange: Exchange, render: bool) -> Iterator[ServerSentEvent]:
                 yield json_event(asdict(event), "meta")
             elif not isinstance(event, Delta):
                 yield json_event(event.model_dump(mode="json"), "done")
-            elif render and time.monotonic() - rendered_at >= _RENDER_EVERY_SECONDS:
-                yield json_event({"text": event.text, "html": markup.render(event.answer)}, "delta")
-                rendered_at = time.monotonic()
             else:
-                yield json_event({"text": event.text}, "delta")
+                delta: dict[str, object] = {"text": event.text}
+                if event.references:
+                    delta["references"] = [reference.model_dump(mode="json") for reference in event.references]
+                if render and time.monotonic() - rendered_at >= _RENDER_EVERY_SECONDS:
+                    delta["html"] = markup.render(event.answer)
+                    rendered_at = time.monotonic()
+                yield json_event(delta, "delta")
     except Exception as error:  # noqa: BLE001
         yield json_event(error_body(reportable(error)), "error")
