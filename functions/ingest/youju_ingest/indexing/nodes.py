@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from hashlib import blake2b
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -13,7 +12,7 @@ from youju.providers.base import Embedder
 from youju.sources import PAGE_BREAK, Conversation, Document, Message, NodeKind, Pairing, Source, Strategy
 from youju.text import pages
 from youju.text.outline import Block, Outline, Section
-from youju.text.passages import Passage
+from youju.text.passages import Passage, node_id
 from youju_ingest.indexing.chunks import Chunker
 from youju_ingest.indexing.turns import Turn, pair
 
@@ -53,10 +52,11 @@ def _nodes(drafts: Iterator[_Draft], common: dict[str, Any]) -> list[TextNode]:
     nodes: list[TextNode] = []
     for position, draft in enumerate(drafts):
         metadata = common | draft.metadata | {"position": position}
-        place = ascii((common["knowledge"], common["source_id"], metadata["kind"], common.get("turn_index"), position))
         nodes.append(
             Passage(
-                id_=blake2b(place.encode(), digest_size=16).hexdigest(),
+                id_=node_id(
+                    common["knowledge"], common["source_id"], metadata["kind"], common.get("turn_index"), position
+                ),
                 text=draft.text,
                 label=draft.label,
                 metadata={key: value for key, value in metadata.items() if value is not None},
