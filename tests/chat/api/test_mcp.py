@@ -59,7 +59,7 @@ def add_conversation(client, conversation):
 
 async def recall_a_decision(session):
     tools = (await session.list_tools()).tools
-    assert {tool.name for tool in tools} == {"search", "ask", "list_knowledge", "get_source"}
+    assert {tool.name for tool in tools} == {"search", "ask", "list_knowledge", "list_conversations", "get_source"}
     assert [base["name"] for base in (await call(session, "list_knowledge"))["knowledge"]] == [
         "chats",
         "manuals",
@@ -105,6 +105,27 @@ async def test_a_turn_comes_with_its_neighbours_and_long_sources_in_pages(client
         second = await call(session, "get_source", knowledge="chats", source_id="long", offset=first["next_offset"])
         assert (first["text"] + second["text"], second["next_offset"]) == (manual, None)
         assert "0 to 8" in await refusal(session, "get_source", knowledge="chats", source_id="a/b", turn_index=9)
+
+
+async def test_chats_are_listed_and_searched_by_date_and_project(client, runtime, serve):
+    for month in ("01", "02"):
+        add_conversation(stock(client), DESIGN | {"id": month, "created_at": f"2026-{month}-19T20:00:00Z"})
+    question = "Which database should hold the vectors?"
+    async with connect(serve(runtime)) as session:
+        listed = await call(session, "list_conversations", project="shop")
+        assert [chat["source_id"] for chat in listed["conversations"]] == ["02", "01"]
+        day = {"after": "2026-01-20", "before": "2026-01-21", "timezone": "Asia/Shanghai"}
+        for tool, arguments, field in [
+            ("list_conversations", day, "conversations"),
+            ("search", {"query": question, **day}, "results"),
+            ("search", {"query": question, "filter": {"path": "01"}, "after": ""}, "results"),
+            ("ask", {"message": question, **day}, "references"),
+        ]:
+            assert {found["source_id"] for found in (await call(session, tool, **arguments))[field]} == {"01"}
+        for tool, arguments in {"list_conversations": {}, "search": {"query": "a"}, "ask": {"message": "a"}}.items():
+            assert '"shop"' in (await call(session, tool, project="store", **arguments))["notice"]
+            assert "2026-11-01" in await refusal(session, tool, after="soon", **arguments)
+            assert "IANA" in await refusal(session, tool, timezone="Mars", **arguments)
 
 
 async def test_a_models_mistakes_are_forgiven_or_explained(client, runtime, serve):

@@ -25,11 +25,11 @@ def router(service: ChatService, catalog: Catalog) -> APIRouter:
         responses={200: _JSON_OBJECT, 202: {"description": "A notification was taken"}, "4XX": _JSON_OBJECT},
         openapi_extra={"requestBody": _JSON_OBJECT},
     )
-    def mcp(caller: AnyKey, body: Annotated[bytes, Depends(_body)]) -> Response:
-        """One JSON-RPC message. The tools are `search`, `ask`, `list_knowledge` and `get_source`."""
+    def mcp(request: Request, caller: AnyKey, body: Annotated[bytes, Depends(_body)]) -> Response:
+        """One JSON-RPC message. Tools: `search`, `ask`, `list_knowledge`, `list_conversations` and `get_source`."""
         from youju_chat.api.mcp_server import build_server
 
-        return _Exchange(build_server(service, catalog, caller), body)
+        return _Exchange(build_server(service, catalog, request.app.state.settings, caller), body)
 
     return routes
 
