@@ -69,6 +69,15 @@ def test_calibration_mends_a_bad_threshold_and_saves_only_on_request(evaluate, d
     evaluate(ANSWERABLE, "--calibrate").failed_with("unanswerable")
 
 
+def test_unsupported_sentences_are_counted_and_questions_are_not_logged(evaluate, model_server, client):
+    model_server.chat.always("The warranty is two years long [1]. It can be extended to five years [1].")
+    report = evaluate(ANSWERABLE[:2], "--json", **model_server.env).succeeded().json
+    assert (report["sentences"], report["unsupported_rate"]) == (4, 0.5)
+    assert report["unsupported"][0]["missing"] == ["five years"]
+    assert "50%  2 of 4 written" in evaluate(ANSWERABLE[:2], **model_server.env).out
+    assert client.get("/api/insights").json()["questions"] == 0
+
+
 def test_a_deployed_service_is_graded_like_a_local_one(evaluate, serve, runtime, database):
     questions = [ANSWERABLE[0], ANSWERABLE[1] | {"source": "scan.pdf"}, ANSWERABLE[2] | {"source": "kettle.md"}]
     url, (key, _) = serve(runtime), Keys(database).create("grader", "chat")

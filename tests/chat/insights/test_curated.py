@@ -102,3 +102,22 @@ def test_gaps_are_grouped_by_meaning_and_closed_by_an_answer(runtime, client, em
     client.delete("/api/knowledge/docs/sources/invoices")
     curate(client, others[0])
     assert gaps(client) == before[:2]
+
+
+def test_the_whole_loop_needs_no_llm_call(make_runtime, local_embedder, runtime, model_server):
+    client = client_for(make_runtime(local_embedder, **model_server.settings))
+    model_server.chat.always("NO_ANSWER")
+
+    def ask(message, **fields):
+        return client.post("/api/chat", json={"message": message, "knowledge": ["docs"], **fields}).json()
+
+    ask("Hello!")
+    ask(QUESTION)
+    [examples] = gaps(client)
+    curate(client, *examples)
+    assert gaps(client) == []
+    calls = len(model_server.chat.requests)
+    reply = ask("What are the steps for exporting invoices to Excel?", context={"productId": "K2"})
+    assert (reply["status"], reply["answer"], reply["claims"]) == ("answered", f"{ANSWER} [1]", [])
+    assert (reply["references"][0]["source_id"], len(model_server.chat.requests)) == ("invoices", calls)
+    assert ask("How do I export my contacts to Excel?", model="extractive")["references"] == []

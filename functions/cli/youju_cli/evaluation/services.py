@@ -46,7 +46,7 @@ class LocalService:
         return self._service.search(LOCAL, request)
 
     def chat(self, request: ChatRequest) -> ChatResponse:
-        return self._service.chat(LOCAL, request, keep=False)
+        return self._service.chat(LOCAL, request, keep=False, log=False)
 
 
 class RemoteService:
