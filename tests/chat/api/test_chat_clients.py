@@ -55,6 +55,7 @@ def test_a_front_ends_task_goes_to_the_llm_without_a_search(llm_client, model_se
         '{"title": "Kettle warranty"}',
         "ungrounded",
     )
+    assert llm_client.get("/api/insights").json()["questions"] == 0
     (request,) = model_server.chat.requests
     assert request.texts[-1].startswith(TASK.strip())
 

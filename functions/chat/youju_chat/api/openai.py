@@ -21,9 +21,9 @@ from youju.web.fields import Text
 from youju.web.guard import AnyKey
 from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
-from youju_chat.inquiry import Language, Remark
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, TokenUsage
 from youju_chat.service import EXTRACTIVE, ChatService, Delta, Meta
+from youju_chat.types.question import Language, PastMessage
 
 _EVERY_BASE = "youju"
 # Open WebUI asks the chat's model for titles, tags and follow-ups in prompts of this form.
@@ -116,14 +116,14 @@ def _knowledge(model: str) -> list[str] | None:
     return names.split(",") if slash else None
 
 
-def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[Remark]]:
+def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[PastMessage]]:
     spoken = [message for message in messages if message.role in ("user", "assistant")]
     while spoken and spoken[-1].role == "assistant":
         spoken.pop()
     if not spoken or not (question := spoken[-1].text.strip()):
         raise InvalidRequestError("messages: the last user message must hold text.")
     history = [
-        Remark("user", message.text) if message.role == "user" else transcripts.earlier_answer(message.text)
+        PastMessage("user", message.text) if message.role == "user" else transcripts.earlier_answer(message.text)
         for message in spoken[-MAX_HISTORY_MESSAGES - 1 : -1]
     ]
     return question, history
@@ -133,7 +133,7 @@ def _task(service: ChatService, caller: Caller, prompt: str) -> Iterable[Meta | 
     """A front end's own prompt goes to the LLM without a search. With no LLM, `{}` leaves it to its defaults."""
     chat = ChatRequest(message=prompt[:MAX_MESSAGE_CHARS], knowledge=[], language="auto")
     try:
-        return service.begin(caller, chat, [], keep=False).events()
+        return service.begin(caller, chat, [], keep=False, log=False).events()
     except LLMNotConfiguredError:
         nothing = ChatResponse(
             session_id="",

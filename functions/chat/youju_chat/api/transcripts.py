@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from youju_chat.answer import replies
-from youju_chat.inquiry import Language, Remark
 from youju_chat.schemas import ChatResponse, Reference
+from youju_chat.types.question import Language, PastMessage
 
 _NOTES: dict[Language, str] = {"zh": "\n\n**请注意**\n", "en": "\n\n**Please note**\n"}
 _SOURCES: dict[Language, str] = {"zh": "\n\n**来源**\n", "en": "\n\n**Sources**\n"}
@@ -21,13 +21,14 @@ def appendix(response: ChatResponse, language: Language) -> str:
     return _section(_NOTES[language], notes) + _section(_SOURCES[language], sources)
 
 
-def earlier_answer(text: str) -> Remark:
+def earlier_answer(text: str) -> PastMessage:
     """One of Youju's own answers, as the front end sends it back."""
     answer = text
     for heading in (*_SOURCES.values(), *_NOTES.values()):
         if heading in answer:
             answer = answer.rpartition(heading)[0]
-    return Remark("assistant", answer, declined=answer == text and replies.is_a_decline(text))
+    is_cited = any(heading in text for heading in _SOURCES.values())
+    return PastMessage("assistant", answer, declined=not is_cited and replies.is_a_decline(answer))
 
 
 def _section(heading: str, items: Sequence[str]) -> str:
