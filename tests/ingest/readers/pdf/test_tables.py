@@ -81,6 +81,14 @@ def test_a_row_cut_by_the_pages_end_is_made_whole():
     ]
 
 
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [("12,345,678.\n90", "12,345,678.90"), ("-1,234,5\n67", "-1,234,567"), ("1,200\n300", "1,200 300")],
+)
+def test_an_amount_broken_by_its_cell_is_whole_and_two_amounts_stay_two(cell, expected):
+    assert rows_of(table([["Item", "Amount"], ["Sales", cell]]))[1] == ["Sales", expected]
+
+
 def test_merged_cells_stand_in_each_row_and_over_each_column():
     rows = [["Line", "Fare", ""], ["", "Adult", "Child"], ["North", "4", "2"], ["", "6", "3"], ["South", "Free", ""]]
     spans = [((0, 0), (0, 1)), ((1, 0), (2, 0)), ((0, 2), (0, 3)), ((1, 4), (2, 4))]

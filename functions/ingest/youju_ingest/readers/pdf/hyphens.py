@@ -8,6 +8,7 @@ from youju_ingest.readers.pdf.layout.phrases import is_chinese
 
 _BROKEN = re.compile(r"\b([^\W\d_]+)-\n([^\W\d_]+)")
 _CUT_LINK = re.compile(r"\]\(([^()\s]+)\)\n\[(?=[^\]\n]*\]\(\1\))")
+_is_amount = re.compile(r"[-−]?\d{1,3}(?:,\d{3})+(?:\.\d\d)?").fullmatch
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _is_suffix = re.compile(
     r"(?:[a-z]?[ts]ion(?:al)?|ment|[a-z]?ing|[ae]nce|it(?:y|ie)|ture|tive|ous|ly|ed|ness)s?"
@@ -34,6 +35,8 @@ class LineJoiner:
             if tail in ("and", "or"):  # As in "pre- and post-war".
                 return f"{line} "
             return line[:-1] + self._hyphen(head, tail)
+        if "," in line and _is_amount(line + following):  # A narrow cell breaks a long amount anywhere.
+            return line
         is_tight = is_chinese(line[-1] + following[0]) or re.search(r"\S[-–—/]$|(?<!\S)−$", line[-2:])
         return line if is_tight else f"{line} "
 
