@@ -51,7 +51,7 @@ def build_nodes(
 def _nodes(drafts: Iterator[_Draft], common: dict[str, Any]) -> list[TextNode]:
     nodes: list[TextNode] = []
     for position, draft in enumerate(drafts):
-        metadata = common | draft.metadata | {"position": position}
+        metadata: dict[str, Any] = common | draft.metadata | {"position": position}
         nodes.append(
             Passage(
                 id_=node_id(
