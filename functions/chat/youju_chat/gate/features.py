@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from youju.text.identifiers import identifiers, without
+from youju.text.sentences import sentences
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query, closeness
 
@@ -36,7 +37,9 @@ def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
 def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
     """A product's name is left out, since all of its manual would cover that. Two languages share no words."""
     asked = hit.asked(query)
-    products = [name for name in identifiers(asked) if any(name.is_in(other.identity) for other in hits)]
+    # In a price list, though, the name picks the row.
+    unlisted = [name for name in identifiers(asked) if name.is_in(hit.identity) or not name.is_in(hit.text)]
+    products = [name for name in unlisted if any(name.is_in(other.identity) for other in hits)]
     codes = [name for name in identifiers(asked) if name not in products]
     coverage = hit.coverage(without(products, asked)) or hit.coverage(asked)
     same_language = not coverage.is_foreign_to(hit.text)
@@ -44,13 +47,17 @@ def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
     left_open = sum(weight for unit, weight in coverage.weights.items() if unit not in titled)
     beyond_title = sum(share for unit, share in covered.items() if unit not in titled) / left_open if left_open else 1
     source = coverage.of(" ".join(other.wording for other in hits if other.source == hit.source))
+    sentence = max(coverage.of(f"{hit.identity}\n{hit.section}\n{one}") for one in sentences(hit.text) or [""])
     has_code = any(code.is_in(hit.wording) for code in codes)
     return {
         "across_languages": not same_language,
         "coverage_beyond_title": beyond_title * same_language,
         "coverage_by_source": source * same_language,
         "coverage_by_heading": coverage.of(hit.section),
-        "full_coverage": sum(covered.values()) ** 4,
+        "coverage_by_sentence": sentence**2,
+        # The reranker rewards every word that question and passage share, so it underrates a question of few words.
+        "coverage_of_few_words": sentence**2 / max(coverage.length, 1),
+        "in_focus": hit.scores.get("focus", 0) > 0 and not identifiers(asked),
         "names_product": bool(products),
         "has_code": has_code,
         "lacks_code": any(not code.is_in(hit.wording) for code in codes),
@@ -62,8 +69,10 @@ def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
 def _of_question(hit: Hit, query: Query) -> dict[str, float]:
     """Greetings, thanks and stories come in clauses of their own, and lower every other feature."""
     clauses = [clause for clause in _CLAUSE_END.split(hit.asked(query)) if clause.strip()]
+    covered = [coverage.of(hit.wording) for clause in clauses if (coverage := hit.coverage(clause)).length >= 2]
     return {
         "clauses": math.log(min(len(clauses), 4) or 1),
+        "coverage_of_a_clause": max(covered, default=0.0) * (len(clauses) > 1),
         "no_subject": max(0.0, query.likeness.greeting - _SOME_LIKENESS, query.likeness.vague - _SOME_LIKENESS),
         "earlier_coverage": query.carry * hit.coverage(query.earlier[0]).of(hit.wording) if query.earlier else 0.0,
         "carry": query.carry,

@@ -15,6 +15,7 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 QUOTING_THRESHOLD = 0.5
 
 _UNRERANKED_DEPTH = 6
+_EVIDENCE_POINTS = 6.0
 
 
 class Gate(Stage):
@@ -30,7 +31,9 @@ class Gate(Stage):
             else hit
             for hit in hits
         ]
-        return sorted(weighed, key=lambda hit: hit.rival or hit.scores.get("evidence", -1.0) < self.threshold)
+        passing = [hit for hit in weighed if not hit.rival and hit.scores.get("evidence", -1.0) >= self.threshold]
+        passing.sort(key=lambda hit: -hit.points - _EVIDENCE_POINTS * hit.evidence)
+        return passing + [hit for hit in weighed if not any(hit is other for other in passing)]
 
 
 def contenders(hits: Sequence[Hit]) -> Sequence[Hit]:

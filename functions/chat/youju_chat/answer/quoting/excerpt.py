@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from youju.text.coverage import Coverage
+from youju.text.identifiers import identifiers
 from youju.text.sentences import sentences
 from youju_chat.answer.quoting import tables
 from youju_chat.answer.quoting.blocks import Block, blocks
@@ -125,4 +126,6 @@ class Excerpt:
             is_small = len("".join(rows).encode()) <= limit
             chosen = list(range(len(rows))) if is_small else matched or [0]
         table = tables.render(header[0].strip(), rule[0].strip(), [rows[at] for at in chosen], self.coverage)
-        return lead_in + table, len(chosen) < len(rows)
+        # A row that the question names by its code is all that was asked for.
+        is_named = len(chosen) == 1 and any(self.coverage.of(name.text) for name in identifiers(rows[chosen[0]]))
+        return lead_in + table, len(chosen) < len(rows) and not is_named

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from youju.text.identifiers import identifiers, without
 from youju.text.sentences import sentences
 from youju_chat.answer.quoting.excerpt import Excerpt, Extent
 from youju_chat.answer.turns import quotable
@@ -18,13 +19,13 @@ LABEL_CHARS = 60
 _LEAST_EVIDENCE = 0.3
 # By how many points a chunk may trail the best and still contend, and what all of the question's words are worth.
 _PEER_SLACK, _PARTS_SLACK = 3.0, 7.0
+_PEER_EVIDENCE = 0.7
 _COVERAGE_POINTS = 10.0
 _CONTENDERS = 2
 _WHOLE = 0.99
-# How far behind the best a chunk may be that covers more of the question, and one that is only as good.
+# How far behind the best a chunk may be that covers more of the question.
 _COMPLEMENT_POINTS = 6.0
-_PEER_POINTS = 2.0
-_NEW_COVERAGE = 0.1
+_NEW_COVERAGE = 0.15
 # How far behind a conversation may be and still be on the same matter.
 _SAME_MATTER_POINTS = 4.0
 _SAME_MATTER_COVERAGE = 0.7
@@ -50,7 +51,8 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
     def is_peer(match: Hit) -> bool:
         is_close = _strength(match, leader(match), query) >= -(_PARTS_SLACK if query.parts else _PEER_SLACK)
         is_in_focus = match.scores.get("focus", 0) >= leader(match).scores.get("focus", 0)
-        return is_close and is_in_focus and match.evidence >= threshold and match.kind == "chunk"
+        is_likely = match.evidence >= leader(match).evidence * _PEER_EVIDENCE
+        return is_close and is_in_focus and is_likely and match.kind == "chunk"
 
     brief = len({id(one) for match, one in others if one is not first and is_peer(match)}) >= _CONTENDERS
     first.excerpt.take(_extent(best, first), brief=brief)
@@ -121,16 +123,15 @@ def _extent(match: Hit, quotation: Quotation) -> Extent:
 
 
 def _adds(match: Hit, best: Hit, chosen: Sequence[Quotation], query: Query) -> bool:
-    """Whether a chunk has words of the question that the answer lacks so far, or is as good as one that is unsure."""
-    coverage, behind = match.coverage(match.asked(query)), best.points - match.points
+    """Whether a chunk has words of the question that the answer lacks so far."""
+    asked = match.asked(query)
+    coverage = match.coverage(without([name for name in identifiers(asked) if name.is_in(match.identity)], asked))
     quoted = [coverage.parts(f"{one.excerpt.about}\n{one.excerpt}") for one in chosen]
     gain = sum(
         max(0.0, share - max(parts.get(unit, 0.0) for parts in quoted))
         for unit, share in coverage.parts(match.wording).items()
     )
-    if gain >= _NEW_COVERAGE and behind < _COMPLEMENT_POINTS:
-        return True
-    return behind < _PEER_POINTS and not chosen[0].excerpt.is_sure and match.kind == "chunk"
+    return gain >= _NEW_COVERAGE and best.points - match.points < _COMPLEMENT_POINTS
 
 
 def _is_same_matter(match: Hit, best: Hit, query: Query, threshold: float) -> bool:
