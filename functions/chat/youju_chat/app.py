@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.api import accounts, conversations, insights, mcp, native, openai, page, spring, team, verify
+from youju_chat.api import accounts, conversations, dify, insights, mcp, native, openai, page, spring, team, verify
 from youju_chat.service import ChatService
 
 
@@ -15,6 +15,7 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         accounts.router(runtime.database),
         spring.router(runtime, service),
         openai.router(service, catalog),
+        dify.router(service),
         mcp.router(service, catalog),
         verify.router(runtime),
         team.router(runtime),

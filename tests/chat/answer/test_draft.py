@@ -58,7 +58,7 @@ def test_a_reply_that_is_all_reasoning_is_an_outage_not_a_refusal():
     [
         ("How long is the X200's warranty?", "The warranty is two years.", "The warranty is two years [1].", "kettle"),
         ("How long is the X200's warranty?", "It is two years [7].", "It is two years [1].", "kettle"),
-        ("多久可以退货？", "签收后七天内可退货。", "签收后七天内可退货 [1]。", "returns"),
+        ("多久可以退货？", "签收后七天内可无理由退货。", "签收后七天内可无理由退货 [1]。", "returns"),
     ],
 )
 def test_an_unmarked_answer_is_matched_to_the_source_that_supports_it(question, reply, answer, source):
