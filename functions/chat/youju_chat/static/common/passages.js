@@ -24,9 +24,9 @@ const READ_AS_MARKDOWN =
   `md mdx markdown htm html xhtml mht mhtml pdf doc docx ppt pptx xls xlsx xlsm odt odp ods rtf epub
   csv tsv ipynb rst adoc eml png jpg jpeg tif tiff webp`.split(/\s+/);
 
-/** In a script, `#` and `**` mean something else. Only a whole source tells its `syntax`. */
+/** In a script, `#` and `**` mean something else. Only a whole source tells its `syntax`, whose default is Markdown. */
 export function isMarkdown({ kind, source_id: id, syntax }) {
-  if (syntax) return syntax === "markdown";
+  if (syntax && syntax !== "markdown") return false;
   return (
     kind === "turn" || kind === "message" || READ_AS_MARKDOWN.includes(id.match(EXTENSION)?.[0].toLowerCase() ?? "md")
   );

@@ -90,6 +90,9 @@ export const chatStrings = {
   error_provider_unavailable: ["模型服务暂时不可用，请稍后重试", "The model is unavailable for now"],
   error_database_unavailable: ["数据库暂时不可用，请稍后重试", "The database is unavailable for now"],
   error_bucket_unavailable: ["文件存储暂时不可用，请稍后重试", "The bucket is unavailable for now"],
+  error_queue_unavailable: ["任务队列暂时不可用，请稍后重试", "The queue is unavailable for now"],
+  error_still_syncing: ["同步还在进行，请稍后重试", "A sync is still running. Try again shortly"],
+  error_sync_failed: ["同步没有完成", "The sync did not finish"],
   error_storage_failed: ["服务器无法写入，磁盘可能已满", "The server cannot write. Its disk may be full"],
   error_llm_not_configured: ["还没有配置大模型，请选择一个知识库", "No LLM is configured"],
 };

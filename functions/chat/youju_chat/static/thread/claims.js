@@ -47,7 +47,10 @@ export class Claims {
   /** A claim is Markdown and the answer is HTML, so only their letters and digits are compared. Returns where it ends. */
   #mark(claim, from) {
     const letters = lettersOf(this.prose);
-    const wanted = claim.text.replace(UNSHOWN_MARKDOWN, "").match(LETTER)?.join("");
+    const spellings = [claim.text.replace(UNSHOWN_MARKDOWN, ""), claim.text].map((text) =>
+      text.match(LETTER)?.join(""),
+    );
+    const wanted = spellings.find((spelling) => spelling && letters.text.includes(spelling, from));
     const start = wanted ? letters.text.indexOf(wanted, from) : -1;
     const spans =
       start < 0 ? [] : wrap(letters.places[start], letters.places[start + wanted.length - 1], letters.nodes);
