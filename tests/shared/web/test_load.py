@@ -2,7 +2,8 @@
 
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import islice
 
 import httpx
 import pytest
@@ -111,6 +112,21 @@ def test_reservations_made_at_once_admit_what_the_budget_has_room_for(database):
     ledger.reserve(caller, 1000)
     with pytest.raises(BudgetExceededError, match="under way"):
         ledger.reserve(caller, 1)
+
+
+def test_thirty_chats_at_once_do_not_all_pass_a_budget_with_room_for_three(connect, database, gate):
+    client = connect()
+    key = bearer(Keys(database).create("shop", "chat", daily_tokens=300)[0])
+    with ThreadPoolExecutor(30) as pool:
+        try:
+            chats = [pool.submit(ask, client, knowledge=[], headers=key) for _ in range(30)]
+            first = [failure(chat.result()) for chat in islice(as_completed(chats, 60), 27)]
+        finally:
+            gate.set()
+    assert first == [(429, "budget_exceeded")] * 27
+    while ask(client, knowledge=[], headers=key).status_code == 200:
+        pass
+    assert UsageLedger(database).report(1)[0].total_tokens == 300
 
 
 def test_one_visitor_cannot_use_up_a_keys_rate(runtime, database):

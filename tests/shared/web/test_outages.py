@@ -46,11 +46,17 @@ def test_a_failing_llm_is_a_503_with_the_question_and_the_error_stored(
     assert ask(client, session_id=session).json()["status"] == "answered"
 
 
-@pytest.mark.parametrize(("kind", "route"), [("embedding", "embeddings"), ("rerank", "rerank")])
-def test_a_retrieval_outage_is_never_a_refusal(make_runtime, model_server, short_pauses, kind, route):
-    client = stock(client_for(make_runtime(**model_server.settings_for(kind))))
-    getattr(model_server, route).always(Reply(status=503))
+def test_an_embedders_outage_is_never_a_refusal(make_runtime, model_server, short_pauses):
+    client = stock(client_for(make_runtime(**model_server.settings_for("embedding"))))
+    model_server.embeddings.always(Reply(status=503))
     assert failure(ask(client)) == (503, "provider_unavailable")
+
+
+def test_a_question_is_answered_without_a_reranker_that_is_down(make_runtime, model_server, short_pauses):
+    client = stock(client_for(make_runtime(**model_server.settings_for("rerank"))))
+    model_server.rerank.always(Reply(status=503))
+    assert "two years" in ask(client).json()["answer"]
+    assert model_server.rerank.requests
 
 
 def test_another_embedding_model_is_refused_for_reading_and_writing(client, make_runtime):

@@ -14,7 +14,7 @@ MARK = "zanzibar"
 
 FIELDS = {
     **dict.fromkeys(("message", "query", "question", "answer"), QUESTION),
-    **dict.fromkeys(("name", "ragTag", "knowledge_id", "knowledge"), BASE),
+    **dict.fromkeys(("ragTag", "knowledge_id", "knowledge"), BASE),
     "source_id": SOURCE,
     "messages": [{"role": "user", "content": QUESTION}],
     "passages": [QUESTION],
@@ -22,7 +22,7 @@ FIELDS = {
     "model": "youju",
     "retrieval_setting": {"top_k": 5, "score_threshold": 0},
 }
-SELECTIONS = ("knowledge", "ragTags")
+SELECTIONS = ("knowledge", "ragTags", "ragTag")
 MCP = {"Accept": "application/json, text/event-stream"}
 
 
@@ -45,7 +45,7 @@ def requests_of(client):
     for pattern, operations in document["paths"].items():
         if pattern.startswith("/auth/") or pattern == "/mcp":
             continue
-        path = re.sub(r"\{(\w+)\}", lambda name: FIELDS.get(name[1], "default"), pattern)
+        path = re.sub(r"\{(\w+)\}", lambda name: {**FIELDS, "name": BASE}.get(name[1], "default"), pattern)
         for method, operation in operations.items():
             body = operation.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
             if "$ref" in body:
@@ -64,12 +64,17 @@ def requests_of(client):
 
 
 def routes_that_tell(client, requests, key=None):
-    telling = set()
+    """Those that show the base's content or name, or that accept its name."""
+    telling, understood = set(), set()
     for route, method, path, options in requests:
         reply = client.request(method, path, headers={**MCP, **(key or {})}, **options)
-        assert reply.status_code < 500 and reply.status_code != 422, f"{route} {options}: {reply.text}"
-        if MARK in reply.text.lower() or (BASE in reply.text and BASE not in f"{path} {options}"):
+        assert reply.status_code < 500, f"{route} {options}: {reply.text}"
+        if reply.status_code != 422:
+            understood.add(route)
+        accepted = reply.is_success and '"isError":true' not in reply.text
+        if MARK in reply.text.lower() or (accepted if BASE in f"{path} {options}" else BASE in reply.text):
             telling.add(route)
+    assert understood == {route for route, *_ in requests}, "Add what these routes require to FIELDS."
     return telling
 
 
