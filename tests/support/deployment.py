@@ -143,7 +143,8 @@ class Instance(ThreadingHTTPServer):
     def request(self, method, url, **request):
         reply = self.invoke(gateway_event(method, url, **request))
         assert not reply["isBase64Encoded"], "the gateway passes on text only"
-        return httpx.Response(reply["statusCode"], headers=reply["headers"], text=reply["body"])
+        repeated = [(name, value) for name, values in reply["multiValueHeaders"].items() for value in values]
+        return httpx.Response(reply["statusCode"], headers=[*reply["headers"].items(), *repeated], text=reply["body"])
 
 
 class _RuntimeApi(BaseHTTPRequestHandler):

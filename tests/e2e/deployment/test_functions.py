@@ -17,8 +17,10 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from infra.bundles import MAX_UNPACKED_BYTES
 from infra.zips import DIST, unpacked_bytes
-from tests.support import deployment
+from tests.support import deployment, pdf_files
+from tests.support.hosts import Repository, Site
 from tests.support.model_server import Reply
+from tests.support.oidc import MockProvider
 from tests.support.service import bearer, eventually, sse_events
 
 pytestmark = [pytest.mark.packaging, pytest.mark.timeout(900)]
@@ -124,6 +126,55 @@ def test_from_the_bucket_to_a_cited_answer_and_a_refusal(stack, aws, model_serve
     eventually(lambda: open_connections(empty_database_url) == 0, seconds=5)
 
 
+def test_scans_are_read_by_the_model_and_a_long_one_by_the_worker(stack, aws, model_server):
+    model_server.chat.always("冷库将于9月16日停电检修。")
+    long_scan = pdf_files.drawn(*[pdf_files.picture(pdf_files.notice())] * 9)
+    files = [("file", ("manual.pdf", pdf_files.manual())), ("file", ("long.pdf", long_scan))]
+    short, long = stack.request("POST", "/api/knowledge/docs/files", files=files).json()["sources"]
+    assert (short["status"], long["status"]) == ("added", "failed") and "/uploads" in long["error"]
+    _, typed, scanned = stack.request("GET", "/api/knowledge/docs/sources/manual.pdf").json()["text"].split("\f")
+    assert "| Glacier G5 | 420 litres |" in typed and "9月16日" in scanned
+
+    aws.put("knowledge/docs/long.pdf", long_scan)
+    assert stack["worker"].invoke(aws.queued()) == {"batchItemFailures": []}
+    assert stack.request("GET", "/api/knowledge/docs/sources/long.pdf").json()["text"].count("9月16日") == 9
+
+
+def test_connectors_sync_through_the_queue(stack, aws, tmp_path):
+    stack.variables["YOUJU_SYNC_ALLOWED_HOSTS"] = "127.0.0.1"
+    with Site(tmp_path / "site").serving() as site, Repository(tmp_path / "git").serving() as repository:
+        site.write({"index.html": f"<meta charset=utf-8><p>{WARRANTY}</p>"})
+        repository.commit({"README.rst": "Shipping\n========\n\nOrders ship within three days."})
+        for target in (site.url, repository.url):
+            stack.request("POST", "/api/knowledge/docs/connectors", json={"target": target, "every": "1h"})
+            assert stack["worker"].invoke(aws.queued()) == {"batchItemFailures": []}
+    connectors = stack.request("GET", "/api/knowledge/docs/connectors").json()["connectors"]
+    assert [(each["status"], each["added"]) for each in connectors] == [("ok", 1)] * 2
+    assert stack["worker"].invoke({"action": "sync_due"}) == {"queued": 0}
+
+
+def test_a_sign_in_under_the_stage_holds_for_every_function(stack):
+    def cookies(reply):
+        return {"Cookie": "; ".join(each.partition(";")[0] for each in reply.headers.get_list("Set-Cookie"))}
+
+    home = "https://abc.execute-api.us-east-1.amazonaws.com/prod"
+    with MockProvider() as provider:
+        for name, value in provider.settings(home).items():
+            stack.variables[f"YOUJU_{name.upper()}"] = value if isinstance(value, str) else ",".join(value)
+        stack.variables["AUTHLIB_INSECURE_TRANSPORT"] = "1"
+        login = stack["chat"].request("GET", "/auth/login")
+        callback = provider.authorize(login.headers["Location"], "ann")
+        signed_in = cookies(stack["chat"].request("GET", callback.removeprefix(home), headers=cookies(login)))
+    del stack.variables["YOUJU_OIDC_CLIENT_SECRET"]
+    assert stack["chat"].request("GET", "/api/me", headers=signed_in).json()["role"] == "member"
+    assert stack["ingest"].request("GET", "/api/knowledge", headers=signed_in).status_code == 200
+    own_page = signed_in | {"Origin": home.removesuffix("/prod"), "Sec-Fetch-Site": "same-origin"}
+    streamed = httpx.post(
+        f"{stack['stream']}/api/chat/stream", json={"message": QUESTION}, headers=own_page, timeout=120
+    )
+    assert sse_events(streamed.text)[-1][0] == "done"
+
+
 def test_the_page_stays_under_the_stage(stack):
     addresses = re.findall(r'"([^"]+\.js)"', stack.request("GET", "/").text)
     assert addresses
@@ -163,7 +214,14 @@ def test_a_zip_fits_and_has_valid_bytecode(template, name):
             assert contents.read(f"{folder}/__pycache__/{file[:-3]}.cpython-312.pyc".lstrip("/"))[4:8] == unchecked_hash
     assert template.function(name)["Runtime"] == "python3.12"
     others = {"youju_chat", "youju_ingest"} - {f"youju_{name}"}
-    assert not {each.split("/")[0] for each in names} & {*others, "youju_cli", "onnxruntime", "tokenizers", "rattler"}
+    assert not {each.split("/")[0] for each in names} & {
+        *others,
+        "youju_cli",
+        "onnxruntime",
+        "tokenizers",
+        "rattler",
+        "cv2",
+    }
 
 
 @pytest.mark.parametrize("name", ["chat", "ingest"])
@@ -174,7 +232,8 @@ def test_a_zip_holds_all_that_its_modules_import(tasks, name):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
                 statements.add(ast.unparse(node))
-    left_out = ("youju.providers.local", "__future__", "mypy_boto3", "_typeshed", *(["alembic"] * (name == "chat")))
+    laptop_only = ("youju.providers.local", "rapidocr", "cv2")
+    left_out = (*laptop_only, "__future__", "mypy_boto3", "_typeshed", *(["alembic"] * (name == "chat")))
     code = "\n".join(sorted(each for each in statements if not any(module in each for module in left_out)))
     assert "import psycopg" in code
     deployment.run_python(tasks[name], "-c", code)
