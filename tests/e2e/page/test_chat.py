@@ -160,6 +160,19 @@ def test_markup_in_names_titles_questions_and_answers_stays_text(page, llm_site,
     expect_only_text("h1", ".row", ".form-dialog")
 
 
+def test_a_retried_answer_takes_the_focus_and_the_place_of_the_earlier_one(page, llm_site, model_server):
+    model_server.chat.script("第一个回答。", "第二个回答。")
+    page.goto(llm_site)
+    ask(page, "你好", "ungrounded")
+
+    button(page, "重试").press("Enter")
+    expect(page.locator(".answer[data-status]")).to_contain_text("第二个回答。")
+    expect(page.locator(".answer")).to_be_focused()
+
+    page.reload()
+    expect(page.locator(".question, .prose")).to_have_text(["你好", "第二个回答。"])
+
+
 def test_back_returns_to_a_chat_that_used_other_bases(page, site, client):
     add_documents(client, "常见问题", {"id": "returns", "text": "七天内可以退货。"})
     for question, base in [(WARRANTY_QUESTION, "产品文档"), ("几天内可以退货？", "常见问题")]:
@@ -210,3 +223,29 @@ def test_a_question_that_could_not_be_sent_is_back_after_a_reload(page, site):
     page.reload()
     expect(page.locator(".answer")).to_be_visible()
     expect(question_box(page)).to_have_value("")
+
+
+def test_an_answer_that_was_cut_short_says_so_also_after_a_reload(page, llm_site, model_server):
+    model_server.chat.script(Reply("说来话长，首先", finish="length"))
+    page.goto(llm_site)
+
+    expect(ask(page, "你好", "ungrounded")).to_contain_text("没有写完")
+    page.reload()
+    expect(page.locator(".answer")).to_contain_text("没有写完")
+
+
+def test_a_question_that_was_stored_before_an_outage_is_tried_again_in_its_place(page, site):
+    def break_after_storing(route):
+        meta = route.fetch().text().split("\n\n")[0]
+        route.fulfill(body=f'{meta}\n\nevent: error\ndata: {{"error": {{"code": "database_unavailable"}}}}\n\n')
+
+    page.clock.install()
+    page.goto(link(site, "产品文档"))
+    page.route("**/api/chat/stream", break_after_storing, times=1)
+    answer = send(page, WARRANTY_QUESTION)
+    expect(page.get_by_text("数据库可能正在唤醒")).to_be_visible()
+    page.clock.fast_forward(10_000)
+
+    expect(answer).to_have_attribute("data-status", "answered")
+    page.reload()
+    expect(page.locator(".question")).to_have_text([WARRANTY_QUESTION])

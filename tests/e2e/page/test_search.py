@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import CHAT, button, link, rows, search
+from tests.support.browser import CHAT, ask, button, link, rows, search
 from tests.support.service import add_documents
 
 
@@ -71,6 +71,22 @@ def test_the_card_of_a_long_turn_shows_the_part_that_matched(page, site, client)
     expect(page.get_by_role("dialog").locator("mark", has_text="分页改用游标")).to_be_in_viewport()
 
 
+def test_the_range_that_was_understood_is_shown_in_the_readers_zone(make_page, site, client):
+    add_chats(client, {"created_at": "2024-02-29T17:00:00Z"})
+    page = make_page(timezone_id="Asia/Shanghai")
+    page.goto(link(site, "讨论"))
+
+    answer = ask(page, "2024年3月聊的热点数据放在哪里？")
+    expect(answer.locator(".note")).to_contain_text("指 2024年3月1日 – 2024年3月31日。")
+    expect(answer).not_to_contain_text("这段时间里没有")
+    answer.locator(".reference").first.click()
+    expect(page.get_by_role("dialog").locator("[data-cited]").last).to_contain_text("Redis")
+
+    page.get_by_role("link", name="搜索").click()
+    search(page, "2024年2月聊的热点数据")
+    expect(page.locator(".results .note")).to_contain_text("2024年2月29日。这段时间里没有")
+
+
 def test_conversations_are_listed_latest_first_filtered_and_opened(make_page, site, client):
     add_chats(
         client,
@@ -89,3 +105,15 @@ def test_conversations_are_listed_latest_first_filtered_and_opened(make_page, si
     expect(titles).to_have_text(["二月"])
     titles.click()
     expect(page.get_by_role("dialog", name="二月").locator(".said")).to_have_count(4)
+
+
+def test_a_source_shows_its_links_and_struck_words_and_only_web_addresses_are_links(page, site, client):
+    text = "Price: ~~99~~ 79. See [the shop](https://shop.example/a) or [this](javascript:void)."
+    add_documents(client, "价格", {"id": "price.md", "text": text})
+    page.goto(f"{site}/#/library/价格")
+    button(page, "price.md").click()
+    source = page.get_by_role("dialog").locator(".passage")
+
+    expect(source).to_have_text("Price: 99 79. See the shop or this.")
+    expect(source.locator("del")).to_have_text("99")
+    expect(source.get_by_role("link")).to_have_attribute("href", "https://shop.example/a")

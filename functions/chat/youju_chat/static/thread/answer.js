@@ -8,6 +8,7 @@ import { Claims } from "./claims.js";
 import { Feedback } from "./feedback.js";
 import { citedCards, relatedCards, titleOf } from "./references.js";
 
+const MARKER = /\[(\d+)\]/;
 const STATUS_ICONS = {
   answered: "grounded",
   clarify: "question",
@@ -42,7 +43,9 @@ export class Answer {
     while (end.lastElementChild?.matches("p, ul, ol, li, blockquote, pre, pre > code, h1, h2, h3, h4")) {
       end = end.lastElementChild;
     }
-    end.append(text);
+    // The answer may be stopped before it is rendered again, and its markers must work then too.
+    const pieces = end.closest("pre") ? [text] : text.split(MARKER);
+    end.append(...pieces.map((piece, n) => (n % 2 ? el("button", { "data-cite": piece }, `[${piece}]`) : piece)));
   }
 
   /** `message` is an answer as a session stores it. */

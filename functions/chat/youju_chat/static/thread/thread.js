@@ -125,8 +125,8 @@ export class Thread {
       if (event === "done") {
         const stored = { ...data, id: data.message_id, content: data.answer, html: data.answer_html };
         this.#following(() => answer.finish(stored));
-        // An LLM's answer has been read as it came. A quoted one comes at once, and is read from its start.
-        if (data.model === "extractive") answer.heading.scrollIntoView({ block: "nearest" });
+        // An LLM's answer has been read as it came. Any other comes at once, and is read from its start.
+        if (!isWritten(data)) answer.heading.scrollIntoView({ block: "nearest" });
         return;
       }
     }
@@ -145,4 +145,8 @@ export class Thread {
     this.host.onBusy(this);
     return work;
   }
+}
+
+function isWritten({ model, status }) {
+  return !["extractive", "curated"].includes(model) && ["answered", "ungrounded"].includes(status);
 }

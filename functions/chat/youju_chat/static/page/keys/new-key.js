@@ -80,7 +80,7 @@ export function newKey(kind, { name, key, knowledge, restricted_knowledge: restr
     snippet(t.shownOnce, key),
     restricted?.length > 0 && warning(t.readsRestricted(restricted)),
     kind === "widget" &&
-      snippet(t.scriptTag, tag().outerHTML.replace('async=""', "async").replaceAll('" data-', '"\n  data-')),
+      snippet(t.scriptTag, tag().outerHTML.replace('async=""', "async").replaceAll(" data-", "\n  data-")),
     kind === "personal" && snippet(t.mcpEntry, JSON.stringify(mcp, null, 2)),
     el(
       "div.toolbar",

@@ -139,7 +139,7 @@ export class InsightsView {
       "document",
       title,
       [facts(source.knowledge)],
-      source.citations && badge("cited", t.timesAsked(source.citations)),
+      source.citations > 0 && badge("cited", t.timesAsked(source.citations)),
     );
   }
 
