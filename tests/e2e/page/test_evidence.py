@@ -142,3 +142,15 @@ def test_a_reference_shows_the_age_of_its_source(page, site, client):
     page.goto(link(site, "产品文档"))
 
     expect(ask(page, WARRANTY_QUESTION).locator(".reference")).to_contain_text("2021年3月5日（2年前）")
+
+
+def test_of_a_wider_passage_only_what_the_answer_quotes_is_marked(page, site, client):
+    add_manual(client, text=f"## 规格\n\n{POWER}\n\n## 保修\n\n{WARRANTY}\n\n## 清洁\n\nX200 每月用柠檬酸除垢一次。")
+    page.goto(link(site, "产品文档"))
+    answer = ask(page, WARRANTY_QUESTION)
+
+    answer.locator(".reference").click()
+
+    expect(page.get_by_role("dialog").locator("mark", has_text=WARRANTY)).to_be_visible()
+    marked = page.get_by_role("dialog").locator("mark").all_inner_texts()
+    assert all(words in answer.locator(".prose").inner_text() for words in marked)

@@ -50,8 +50,9 @@ export class Answer {
 
   /** `message` is an answer as a session stores it. */
   finish(message) {
-    const { id, status, content, html, references, related, claims, finish_reason: reason } = message;
+    const { id, status, content, html, related, claims, finish_reason: reason } = message;
     const { onCite } = this.host;
+    const references = message.references.map((reference) => ({ ...reference, quote: wordsUsed(reference, message) }));
     const feedback = new Feedback(this.host, id, message.feedback);
     this.extend({ html, references });
     if (claims?.length) this.#claims = new Claims(this.prose, claims, references, onCite);
@@ -102,6 +103,14 @@ export class Answer {
     const reference = this.#referenceOf(marker);
     if (reference) this.host.onCite(this.#claims?.target(marker, reference) ?? reference);
   }
+}
+
+/** A reference may hold a whole section. Of that, the opened source marks what the answer drew on. */
+function wordsUsed({ index, snippet }, { model, content, claims }) {
+  if (model === "extractive") return content.replace(/\*\*|\[\d+\]/g, "");
+  const quotes = (claims ?? []).filter(({ citations }) => citations.includes(index)).map(({ quote }) => quote);
+  const inOrder = (a, b) => snippet.indexOf(a) - snippet.indexOf(b);
+  return [...new Set(quotes)].filter(Boolean).sort(inOrder).join("\n");
 }
 
 function cost({ status, model, token_usage: usage }) {

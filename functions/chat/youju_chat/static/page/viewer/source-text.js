@@ -39,7 +39,9 @@ function later(blocks, start) {
 
 function prose(text, target) {
   const cited = locatePassage(text, target.snippet ?? "", target.page);
-  const quote = cited.length ? findPassage(text, target.quote ?? "", cited[0][0]) : [];
+  const quote = cited.length
+    ? findPassage(text, target.quote ?? "", cited[0][0]).filter(([start]) => start < cited.at(-1)[1])
+    : [];
   const ranges = quote.length ? quote : cited;
   const blocks = blocksOf(text, { ranges, markdown: isMarkdown(target) });
   return { blocks, cited: ranges.length ? blocks.findIndex(({ end }) => end > ranges[0][0]) : -1 };
