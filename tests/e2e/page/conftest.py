@@ -7,6 +7,12 @@ from tests.support.browser import add_manual
 from tests.support.browser_setup import system_chromium
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+# Each context would render two pages for its address bar. The flag replaces Playwright's own list, so the entries of
+# that which keep the browser off the network are repeated.
+LEAN = (
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,AimEnabled,HttpsUpgrades,LensOverlay,MediaRouter,"
+    "NetworkTimeServiceQuerying,OptimizationHints,PaintHolding,PreconnectToSearch,DestroyProfileOnBrowserClose"
+)
 
 expect.set_options(timeout=30_000)
 
@@ -15,7 +21,7 @@ expect.set_options(timeout=30_000)
 def browser():
     """Playwright keeps an event loop running on this thread, which would break Mangum in other modules."""
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=system_chromium(), args=QUIET)
+        yield playwright.chromium.launch(executable_path=system_chromium(), args=[*QUIET, LEAN])
 
 
 @pytest.fixture
