@@ -87,12 +87,12 @@ def test_enter_does_not_send_while_an_input_method_composes(page, llm_site):
 def test_answers_clarifications_and_refusals_look_different(page, site):
     page.goto(link(site, "产品文档"))
     answers = [
-        ask(page, "多少？", "clarify"),
-        ask(page, WARRANTY_QUESTION),
         ask(page, "火星大气层的主要成分有哪些？", "refused"),
+        ask(page, "你好", "clarify"),
+        ask(page, WARRANTY_QUESTION),
     ]
 
-    expect(page.locator(".answer header")).to_have_text(["需要补充说明", "有据可查", "缺少可靠依据"])
+    expect(page.locator(".answer header")).to_have_text(["缺少可靠依据", "需要补充说明", "有据可查"])
     look = "prose => getComputedStyle(prose).background + getComputedStyle(prose).border"
     assert len({answer.locator(".prose").evaluate(look) for answer in answers}) == 3
 

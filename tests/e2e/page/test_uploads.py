@@ -85,6 +85,7 @@ def test_a_dropped_folder_keeps_its_paths_and_follows_the_rules_of_the_command_l
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text, encoding="utf-8")
+    page.locator(".drop-zone").hover()
     zone = page.locator(".drop-zone").bounding_box()
 
     devtools = page.context.new_cdp_session(page)
