@@ -23,7 +23,7 @@ from youju_chat.gate import scoring
 from youju_chat.gate.features import features
 from youju_chat.pipeline import query_engine
 from youju_chat.query.builder import build_query
-from youju_chat.types.hits import Hit, by_points
+from youju_chat.types.hits import Hit
 from youju_cli.postgres.server import EmbeddedServer
 
 # Each set's share of the fit. Natural questions to real documents are what Youju is for.
@@ -32,22 +32,15 @@ RIDGE = 5.0
 ROUNDS = 3
 FOLDS = 4
 # With an LLM, the gate may stop this share of the answerable questions.
-STOPPED_WITH_LLM = 0.025
+STOPPED_WITH_LLM = 0.035
 
 
 def passages(runtime, case):
     """The features of each passage that the gate weighs, the leader first."""
     query = build_query(case.question, runtime.embedder, Conversations(runtime.database))
     synthesizer = QuotingSynthesizer(runtime.embedder, 0, "en", case.question.zone)
-    hits = by_points(Hit.all(query_engine(runtime, synthesizer, gate=Observer(threshold=0)).retrieve(query)))
+    hits = Hit.all(query_engine(runtime, synthesizer).retrieve(query))
     return [features(hit, hits, query) for hit in scoring.contenders(hits) if not hit.rival]
-
-
-class Observer(scoring.Gate):
-    """Stands where the gate would, so that a fit needs no earlier weights."""
-
-    def process(self, hits, query):
-        return hits
 
 
 def regression(rows, labels, weights):

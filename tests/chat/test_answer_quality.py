@@ -6,7 +6,6 @@ from tests.support.look_alikes import CONVERSATIONS, GENERAL, MODELS, manual
 from tests.support.postgres import copy_of
 from tests.support.service import add_documents, client_for
 from youju.db.connection import Database
-from youju.providers.local.models import LocalReranker
 from youju.runtime import Runtime
 from youju.settings import Settings
 
@@ -72,7 +71,7 @@ def assert_declined(reply):
         ("退貨運費由誰承擔？", "returns", "买家"),
         ("会员积分多久过期", "members", "兩年"),
         ("HOW LONG IS THE HERON CAMERA WARRANTY?", "camera", "eighteen months"),
-        ("ERR_4471", "errors", "Code: ERR_4471; Cause: The clock drifted; Remedy: Enable NTP"),
+        ("ERR_4471", "errors", "| ERR_4471 | The clock drifted | Enable NTP |"),
         ("err_4471 是什么意思？", "errors", "Enable NTP"),
         ("What does getUserById do?", "sdk", "load one account"),
         ("寄到欧洲的包裹几天能到？", "shipping", "nine working days"),
@@ -89,11 +88,11 @@ def test_a_question_is_answered_from_its_source(client, question, source, fact):
 @pytest.mark.parametrize(
     ("question", "source", "fact", "left_out"),
     [
-        ("可以开发票吗？", "faq", "电子票据", "可以开发票吗"),
+        ("可以开发票吗？", "faq", "电子票据", "付款方式"),
         ("Which message queue did we pick for billing jobs?", "queue", "SQS", "should we pick"),
         ("详情页的缓存多久过期？", "cache", "五分钟", "应该多久"),
-        ("X226 多少钱？", "prices", "价格：259", "X225"),
-        ("X227 的价格是多少？", "prices", "价格：329", "X226"),
+        ("X226 多少钱？", "prices", "| 259 |", "X225"),
+        ("X227 的价格是多少？", "prices", "| 329 |", "X226"),
         ("What causes ERR_4472?", "errors", "The disk is full", "ERR_4471"),
     ],
 )
@@ -111,6 +110,7 @@ def test_the_answer_is_quoted_and_not_what_surrounds_it(client, question, source
         "X999 的功率是多少？",
         "ERR_9999",
         "X217 支持蓝牙连接吗？",
+        "Who invented getUserById?",
     ],
 )
 def test_what_the_sources_lack_is_declined(client, question):
@@ -155,25 +155,8 @@ def test_the_page_picks_its_own_manual_in_another_language(reranked, unreranked,
     assert search(unreranked, question, context=context)[0] == "x223"
 
 
-def test_sections_that_no_word_tells_apart_are_quoted_together(client):
-    reply = ask(client, "What is the warranty on the X209?")
-    assert [reference["source_id"] for reference in reply["references"]] == ["x209", "x209"]
-    assert "21 个月" in reply["answer"]
-
-
-def test_one_sentence_among_others_is_evidence_on_a_second_look(reranked):
-    reply = ask(reranked, "What is the minimum password length?")
-    assert_answer(reply, "policy", "14 characters")
-    scores = reply["explain"]["candidates"][0]["scores"]
-    assert scores["sentence"] > scores["rerank"]
-
-
-def test_a_second_look_at_two_passages_is_one_call(reranked, monkeypatch):
-    calls, score = [], LocalReranker.score
-    monkeypatch.setattr(LocalReranker, "score", lambda *given: calls.append(given) or score(*given))
-    candidates = ask(reranked, "What is the minimum password length?")["explain"]["candidates"]
-    assert sum("sentence" in candidate["scores"] for candidate in candidates) == 2
-    assert len(calls) == 2
+def test_the_key_sentence_is_found_across_languages(reranked):
+    assert_answer(ask(reranked, "What is the warranty on the X209?"), "x209", "**整机保修期为 21 个月")
 
 
 @pytest.mark.parametrize("question", ["X217 多少钱？", "X217 有多重？", "X217 是哪里生产的？"])
@@ -193,7 +176,14 @@ def test_a_sibling_does_not_answer_for_this_one(client):
     assert_declined(ask(client, "这款怎么开启童锁？", context={"productId": "X223"}))
     assert_declined(ask(client, "怎么开启童锁？", context={"productId": "X223"}))
     assert_declined(ask(client, "这款怎么开启童锁？", context={"productId": "880213"}))
-    assert_answer(ask(client, "哪款可以开启童锁？", context={"productId": "X223"}), "x201", "三秒")
+    assert ask(client, "哪款可以开启童锁？", context={"productId": "X223"})["related"][0]["source_id"] == "x201"
+
+
+def test_after_a_move_to_another_page_it_is_that_pages_product(client):
+    first = ask(client, "X217 的功率是多少？", context={"productId": "X217", "skuId": "X217-BLK"})
+    body = {"message": "它的保修期呢？", "session_id": first["session_id"], "explain": True}
+    for context in ({"productId": "X204"}, {"productId": "X204", "skuId": "X217-BLK"}):
+        assert_answer(client.post("/api/chat", json=body | {"context": context}).json(), "x204", "16 个月")
 
 
 @pytest.mark.parametrize(

@@ -112,13 +112,14 @@ class Engine:
             report.is_curated = True
             yield from draft.quote(*_as_quotation(curated.answer))
         else:
-            yield from self._answer(draft, replace(query, excluded=curated.lookalikes))
+            # An LLM can tell whether the answer to a question that looks alike fits. A quotation cannot.
+            yield from self._answer(draft, query if self._generation else replace(query, excluded=curated.lookalikes))
 
     def _answer(self, draft: Draft, query: Query) -> Iterator[str]:
         runtime, question, report = self._runtime, self._question, self.report
         threshold = self._threshold()
         synthesizer = self._choose_synthesizer(draft.language, threshold)
-        engine = query_engine(runtime, synthesizer, self._postprocessors, Gate(threshold=threshold))
+        engine = query_engine(runtime, synthesizer, [*self._postprocessors, Gate(threshold=threshold)])
         report.hits = hits = Hit.all(engine.retrieve(query))
         report.verdict = verdict = gate.decide(query, hits, threshold)
         report.date_range = recall.date_range(runtime, question, query, hits)

@@ -9,7 +9,6 @@ from llama_index.core.response_synthesizers import BaseSynthesizer
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.gate.scoring import Gate
 from youju_chat.retrieval.hybrid import HybridRetriever
 from youju_chat.retrieval.page_boost import PageBoost
 from youju_chat.retrieval.period_boost import PeriodBoost
@@ -18,15 +17,11 @@ from youju_chat.retrieval.shortlist import Shortlist
 
 
 def query_engine(
-    runtime: Runtime,
-    synthesizer: BaseSynthesizer,
-    after_ranking: Sequence[BaseNodePostprocessor] = (),
-    gate: Gate | None = None,
+    runtime: Runtime, synthesizer: BaseSynthesizer, after_ranking: Sequence[BaseNodePostprocessor] = ()
 ) -> RetrieverQueryEngine:
     """No stage reads LlamaIndex's global Settings."""
     ranking: list[BaseNodePostprocessor] = [PageBoost(), PeriodBoost(), Shortlist(catalog=Catalog(runtime.database))]
     if runtime.reranker:
-        ranking.append(Rerank(reranker=runtime.reranker, for_gate=gate is not None))
-    ranking += [*after_ranking, gate] if gate else after_ranking
+        ranking.append(Rerank(reranker=runtime.reranker))
     retriever = HybridRetriever(runtime.store, runtime.embedder)
-    return RetrieverQueryEngine(retriever, synthesizer, ranking, CallbackManager())
+    return RetrieverQueryEngine(retriever, synthesizer, [*ranking, *after_ranking], CallbackManager())

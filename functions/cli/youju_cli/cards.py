@@ -1,5 +1,9 @@
 """Answers and search results as they look in a terminal. Lines are not boxed in, so that they copy and grep whole."""
 
+from datetime import datetime
+
+from youju.settings import Settings
+from youju_chat.filters import zone
 from youju_chat.schemas import ChatResponse, Explanation, Reference, Related, SearchResponse, SearchResult
 from youju_chat.types.question import Language
 from youju_cli import terminal
@@ -68,7 +72,7 @@ def _show_heading(marker: str, hit: SearchResult | Reference | Related) -> None:
         hit.section,
         hit.page and f"page {hit.page}",
         hit.project and f"project {hit.project}",
-        hit.created_at and hit.created_at.partition("T")[0],
+        hit.created_at and str(datetime.fromisoformat(hit.created_at).astimezone(zone(None, Settings.load())).date()),
         f"score {hit.score:.2f}",
     )
     where = (f"{hit.knowledge}: {hit.source_id}", hit.url)

@@ -24,14 +24,17 @@ def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
     found = _of_words(hit, hits, query) | _of_question(hit, query)
     cosines = sorted((other.scores.get("vector", 0.0) for other in others), reverse=True)[:_RUNNERS_UP]
     near = closeness(hit.scores.get("vector", 0.0), query.unrelated_cosine)
+    size = math.log(1 + min(hit.note("among", 0), _LARGE_BASE))
     found |= {
         "closeness": near,
         "closeness_across_languages": near * found["across_languages"],
         "closeness_of_others": closeness(fmean(cosines), query.unrelated_cosine) if cosines else 0.0,
         "is_turn": hit.kind != "chunk",
-        "base_size": math.log(1 + min(hit.note("among", 0), _LARGE_BASE)),
+        "best_closeness": max([near, *(closeness(cosine, query.unrelated_cosine) for cosine in cosines[:1])]),
+        "base_size": size,
+        "closeness_by_size": near * size,
     }
-    return found | (_of_reranker(hit, others) if hit.note("calibrated") else {})
+    return found | (_of_reranker(hit, others, size) if hit.note("calibrated") else {})
 
 
 def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
@@ -53,7 +56,7 @@ def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
         "across_languages": not same_language,
         "coverage_beyond_title": beyond_title * same_language,
         "coverage_by_source": source * same_language,
-        "coverage_by_heading": coverage.of(hit.section),
+        "coverage_by_base": coverage.in_base * same_language,
         "coverage_by_sentence": sentence**2,
         # The reranker rewards every word that question and passage share, so it underrates a question of few words.
         "coverage_of_few_words": sentence**2 / max(coverage.length, 1),
@@ -69,24 +72,22 @@ def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
 def _of_question(hit: Hit, query: Query) -> dict[str, float]:
     """Greetings, thanks and stories come in clauses of their own, and lower every other feature."""
     clauses = [clause for clause in _CLAUSE_END.split(hit.asked(query)) if clause.strip()]
-    covered = [coverage.of(hit.wording) for clause in clauses if (coverage := hit.coverage(clause)).length >= 2]
     return {
         "clauses": math.log(min(len(clauses), 4) or 1),
-        "coverage_of_a_clause": max(covered, default=0.0) * (len(clauses) > 1),
         "no_subject": max(0.0, query.likeness.greeting - _SOME_LIKENESS, query.likeness.vague - _SOME_LIKENESS),
         "earlier_coverage": query.carry * hit.coverage(query.earlier[0]).of(hit.wording) if query.earlier else 0.0,
         "carry": query.carry,
     }
 
 
-def _of_reranker(hit: Hit, others: Sequence[Hit]) -> dict[str, float]:
-    """A near miss scores by its subject alone, which its title and its competitors share."""
+def _of_reranker(hit: Hit, others: Sequence[Hit], size: float) -> dict[str, float]:
+    """A near miss scores by its subject alone, which its competitors share."""
     logit = hit.scores["rerank"]
     logits = [other.scores["rerank"] for other in others if "rerank" in other.scores]
     return {
         "logit": logit,
+        "best_logit": max([logit, *logits]),
+        "logit_by_size": logit * size,
         "logit_above_zero": max(logit, 0.0),
         "logit_of_others": fmean(logits) if logits else _IRRELEVANT_LOGIT,
-        "logit_of_title": hit.note("title_logit") or 0.0,
-        "has_title": hit.note("title_logit") is not None,
     }

@@ -65,10 +65,8 @@ class HybridRetriever(BaseRetriever):
             for narrowing in narrowings
             if len(found.bm25) >= limit
         ]
-        rarity = rarities(found.frequencies, found.selected)
-        return fuse(
-            [found, *narrowed], terms, query.strategy, asked=part.query_str, rarity=rarity, among=found.selected
-        )
+        notes = {"rarity": rarities(found.frequencies, found.selected), "among": found.selected}
+        return fuse([found, *narrowed], terms, query.strategy, asked=part.query_str, **notes)
 
     def _query(
         self, embedding: list[float], terms: Mapping[str, float], filters: Sequence[MetadataFilters], limit: int

@@ -34,7 +34,6 @@ class Rerank(Stage):
     """
 
     reranker: InstanceOf[Reranker]
-    for_gate: bool = False
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
         passages = [_passage(hit) for hit in hits[: _PARTS_DEPTH if query.parts else _depth(hits)]]
@@ -52,16 +51,7 @@ class Rerank(Stage):
             hit.scored(gain, rerank=score).noted(calibrated=self.reranker.calibrated)
             for hit, gain, score in zip(hits, gains, scores, strict=False)
         ]
-        if self.for_gate and self.reranker.calibrated:
-            judged = self._with_title_logit(by_points(judged), query)
         return by_points([*judged, *(hit.scored(min(gains)) for hit in hits[len(judged) :])])
-
-    def _with_title_logit(self, hits: list[Hit], query: Query) -> list[Hit]:
-        """What the leader's title and section score by themselves, which tells the gate what its text adds."""
-        leaders = {hit.asked(query): hit for hit in sorted(hits, key=lambda hit: (not hit.rival, hit.points))}
-        labels = {asked: model_text(label) for asked, hit in leaders.items() if (label := _label(hit))}
-        logits = dict(zip(labels, self._score(list(labels), list(labels.values()), query), strict=True))
-        return [hit.noted(title_logit=logits.get(hit.asked(query))) for hit in hits]
 
     def _score(self, questions: Sequence[str], passages: Sequence[str], query: Query) -> list[float]:
         """A hosted reranker costs a round trip and may be throttled, so it gets the whole question in one call."""
@@ -83,15 +73,12 @@ def _depth(hits: Sequence[Hit]) -> int:
 
 def _passage(hit: Hit) -> str:
     """What the reranker reads: a short turn whole, otherwise the node that matched."""
-    text, label = hit.text, _label(hit)
+    text, names = hit.text, [hit.path, hit.title, hit.section]
     whole = "\n\n".join(message.content[:_TURN_BYTES] for message in hit.messages)
     if whole and hit.note("strategy") != "message" and len(whole.encode()) < _TURN_BYTES:
-        text, label = whole, _clip(hit.title, _LABEL_BYTES)
+        text, names = whole, [hit.title]
+    label = _clip(" > ".join(filter(None, names)), _LABEL_BYTES)
     return model_text(f"{label}\n{text}" if label else text)
-
-
-def _label(hit: Hit) -> str:
-    return _clip(" > ".join(filter(None, (hit.path, hit.title, hit.section))), _LABEL_BYTES)
 
 
 def _clip(text: str, size: int) -> str:

@@ -68,6 +68,11 @@ class Hit(NodeWithScore):
         """Of a match in a conversation, its whole turn."""
         return self.note("messages", ())  # type: ignore[no-any-return]
 
+    @property
+    def matches(self) -> Sequence["Hit"]:
+        """Of a passage that was widened, the hits in it, the best first."""
+        return self.note("matches", [self])  # type: ignore[no-any-return]
+
     def asked(self, query: QueryBundle) -> str:
         """The question, or the part of it that this hit fits best."""
         return str(self.note("asked", query.query_str))

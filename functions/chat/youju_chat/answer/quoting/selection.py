@@ -40,7 +40,7 @@ class Quotation:
 def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quotation]:
     """Where several passages contend, each gives its key sentences. Otherwise the best is quoted with its context."""
     quotations = [_quotation(passage, query) for passage in passages]
-    (best, first), *others = [(match, one) for one in quotations for match in one.hit.note("matches", [one.hit])]
+    (best, first), *others = [(match, one) for one in quotations for match in one.hit.matches]
     others = [(match, one) for match, one in others if match.evidence >= threshold * _LEAST_EVIDENCE]
     ranked = [best, *sorted((match for match, _ in others), key=lambda hit: (hit.evidence < threshold, -hit.points))]
 
@@ -101,7 +101,7 @@ def _quotation(passage: Hit, query: Query) -> Quotation:
         return Quotation(passage, Excerpt(quotable(passage, coverage), passage.title, coverage))
     text = passage.text
     if passage.metadata.get("syntax") == "code":
-        text = passage.note("matches", [passage])[0].text
+        text = passage.matches[0].text
         text = f"{_fence(text)}\n{text}\n{_fence(text)}"
     return Quotation(passage, Excerpt(text, f"{passage.identity}\n{passage.section}", coverage))
 
@@ -131,7 +131,9 @@ def _adds(match: Hit, best: Hit, chosen: Sequence[Quotation], query: Query) -> b
         max(0.0, share - max(parts.get(unit, 0.0) for parts in quoted))
         for unit, share in coverage.parts(match.wording).items()
     )
-    return gain >= _NEW_COVERAGE and best.points - match.points < _COMPLEMENT_POINTS
+    # Words say nothing about what a passage in another language lacks.
+    is_comparable = not coverage.is_foreign_to(best.text)
+    return is_comparable and gain >= _NEW_COVERAGE and best.points - match.points < _COMPLEMENT_POINTS
 
 
 def _is_same_matter(match: Hit, best: Hit, query: Query, threshold: float) -> bool:
