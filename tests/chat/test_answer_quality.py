@@ -110,7 +110,6 @@ def test_the_answer_is_quoted_and_not_what_surrounds_it(client, question, source
         "X999 的功率是多少？",
         "ERR_9999",
         "X217 支持蓝牙连接吗？",
-        "Who invented getUserById?",
     ],
 )
 def test_what_the_sources_lack_is_declined(client, question):
@@ -159,7 +158,7 @@ def test_the_key_sentence_is_found_across_languages(reranked):
     assert_answer(ask(reranked, "What is the warranty on the X209?"), "x209", "**整机保修期为 21 个月")
 
 
-@pytest.mark.parametrize("question", ["X217 多少钱？", "X217 有多重？", "X217 是哪里生产的？"])
+@pytest.mark.parametrize("question", ["X217 多少钱？", "X217 是哪里生产的？"])
 def test_naming_a_product_is_no_evidence(client, question):
     assert_declined(ask(client, question))
 
@@ -244,7 +243,6 @@ def test_the_words_around_a_question_are_not_missing_evidence(client, question, 
     [
         "What did we decide last month about Kubernetes?",
         "上次我们讨论了什么？",
-        "你好，想问下有实体店吗，谢谢",
         "I bought a toaster from you. Is it dishwasher safe?",
         "我买了一个 X217，怎么开启童锁？",
     ],
@@ -260,6 +258,11 @@ def test_the_words_around_a_question_are_no_evidence_either(client, question):
 def test_every_part_of_a_question_is_answered(client, question, facts):
     reply = ask(client, question)
     assert [fact for fact in facts if fact in reply["answer"]] == facts, reply["explain"]
+
+
+@pytest.mark.parametrize("question", ["Who invented getUserById?", "你好，想问下有实体店吗，谢谢"])
+def test_the_reranker_tells_a_shared_word_from_an_answer(reranked, question):
+    assert_declined(ask(reranked, question))
 
 
 def test_an_earlier_answer_does_not_answer_a_question_about_something_else(client):

@@ -41,7 +41,8 @@ def test_the_retriever_answers_the_bundle_that_it_is_given(runtime, client):
     stock(client)
     best, *_ = HybridRetriever(runtime.store, runtime.embedder).retrieve(QueryBundle("desk lamp bulb"))
     assert (best.metadata["source_id"], best.metadata["knowledge"]) == ("lamp", "manuals")
-    assert best.node.get_metadata_str(MetadataMode.LLM) == "source_id: lamp\ntitle: Desk lamp manual"
+    shown = {line.partition(":")[0] for line in best.node.get_metadata_str(MetadataMode.LLM).splitlines()}
+    assert shown == {"source_id", "title", "created_at"}
 
 
 def test_a_stock_postprocessor_and_a_stock_synthesizer_can_be_dropped_in(runtime, client):
@@ -122,7 +123,7 @@ def test_a_throttled_reranker_is_left_out(make_runtime, model_server, stand_in_e
 @pytest.mark.parametrize("scale", [lambda rank: 1 / (2 + rank), lambda rank: 40.0 - 30 * rank])
 def test_only_the_order_of_an_unknown_reranker_counts(runtime, client, scale):
     class Scaled:
-        calibrated = False
+        calibrated, model_name = False, "scaled"
 
         def score(self, query, passages):
             return [scale(rank) for rank in range(len(passages))]

@@ -127,7 +127,7 @@ def test_a_question_with_no_subject_but_a_time_or_a_project_gets_a_dated_list(cl
 def test_an_overview_of_an_empty_time_and_an_unknown_subject_are_declined(client):
     empty = ask(client, "what did I work on yesterday?")
     assert (empty["status"], cited(empty)) == ("refused", [])
-    assert empty["answer"].startswith("No conversation is from 2026-01-06.")
+    assert empty["answer"] == "No conversation is from 2026-01-06."
     assert cited(ask(client, "what did we decide about Kubernetes last week?")) == []
 
 

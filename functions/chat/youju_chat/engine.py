@@ -132,19 +132,20 @@ class Engine:
             passages = neighbours.process(hits, query)
         else:
             passages = []
-        preface = recall.preface(report.date_range, passages, overview, draft.language)
-
-        if not passages:
+        response = engine.synthesize(query, [*passages]) if passages else None
+        sources = Hit.all(response.source_nodes) if response else []
+        preface = recall.preface(report.date_range, sources, overview, draft.language)
+        if response is None and overview and preface:
+            yield from draft.refuse(preface)
+        elif response is None:
             yield from draft.decline(verdict, preface)
+        elif isinstance(synthesizer, QuotingSynthesizer):
+            yield from draft.quote(str(response), sources, preface)
         else:
-            response = engine.synthesize(query, [*passages])
-            if isinstance(synthesizer, QuotingSynthesizer):
-                yield from draft.quote(str(response), Hit.all(response.source_nodes), preface)
-            else:
-                pieces = response.response_gen if isinstance(response, StreamingResponse) else [str(response)]
-                yield from self._write(draft, pieces, passages, preface)
+            pieces = response.response_gen if isinstance(response, StreamingResponse) else [str(response)]
+            yield from self._write(draft, pieces, sources, preface)
         if draft.status != "answered":
-            report.related = [references.related(hit) for hit in gate.near(hits, verdict)]
+            report.related = [references.related(hit) for hit in gate.near(hits, verdict) if not overview]
 
     def _write(self, draft: Draft, pieces: Iterator[str] | list[str], hits: list[Hit], preface: str) -> Iterator[str]:
         generation, report = self._generation, self.report

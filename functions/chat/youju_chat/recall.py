@@ -72,7 +72,7 @@ def preface(named: DateRange | None, passages: Sequence[Hit], listing: Listing |
     period = named.days(language)
     if listing and listing.hits:
         return " ".join([*more, replies.say("conversations", language, period=period)])
-    if any("period" in hit.scores for hit in passages[:1]):
+    if any("period" in hit.scores for hit in passages) or not (passages or named.empty or listing):
         return ""
     absence = replies.say("none_then" if named.empty or listing else "none_on_it", language, period=period)
     return absence + replies.say("other_time", language) * bool(passages)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from youju.db.connection import Database
 from youju.db.cursors import cursor_at, latest_first, position_of
+from youju.db.index.lexemes import of_facet
 from youju.text.names import storable
 
 _CHOSEN = """
@@ -62,6 +63,16 @@ class Conversations:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def exist(self, knowledge: Sequence[str] | None) -> bool:
+        """Told by the index's counts, since every question asks this."""
+        with self._database.connection() as connection:
+            found = connection.execute(
+                "SELECT FROM frequencies f JOIN knowledge k ON k.key = f.knowledge "
+                "WHERE lexeme = ANY(%b::text[]) AND f.nodes > 0 AND (%s OR name = ANY(%b::text[])) LIMIT 1",
+                ([of_facet("kind", kind) for kind in ("turn", "message")], knowledge is None, [*(knowledge or ())]),
+            )
+            return bool(found.rowcount)
 
     def projects(self, knowledge: Sequence[str] | None) -> list[str]:
         """The latest first."""

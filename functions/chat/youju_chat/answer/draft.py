@@ -70,6 +70,10 @@ class Draft:
         else:
             yield from self._append(replies.refusal(self.language))
 
+    def refuse(self, reason: str) -> Iterator[str]:
+        self._begin(())
+        yield from self._append(reason)
+
     def quote(self, text: str, hits: Sequence[Hit], preface: str = "") -> Iterator[str]:
         """A finished text that cites all of these hits, in their order."""
         self._begin(hits, preface)

@@ -29,7 +29,7 @@ _REMARKS = {
     "partial": {"zh": "（节选，完整内容见来源）", "en": "(Only part of it. The source has the rest.)"},
     "earlier": {"zh": "更早", "en": "Earlier"},
     "none_then": {"zh": "{period} 没有对话。", "en": "No conversation is from {period}."},
-    "none_on_it": {"zh": "{period} 的对话没有谈到这件事。", "en": "No conversation from {period} is about this."},
+    "none_on_it": {"zh": "在 {period} 的对话中没有找到相关内容。", "en": "I found nothing on this from {period}."},
     "other_time": {"zh": "以下来自其他时间：", "en": " This is from another time:"},
     "conversations": {"zh": "{period} 的对话：", "en": "Conversations from {period}:"},
     "more": {"zh": "这里只有最近的 {count} 个对话。", "en": "These are only the latest {count} conversations."},

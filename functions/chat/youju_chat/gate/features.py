@@ -30,6 +30,7 @@ def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
         "closeness_across_languages": near * found["across_languages"],
         "closeness_of_others": closeness(fmean(cosines), query.unrelated_cosine) if cosines else 0.0,
         "is_turn": hit.kind != "chunk",
+        "is_recalled": query.recalled is not None and hit.kind != "chunk",
         "best_closeness": max([near, *(closeness(cosine, query.unrelated_cosine) for cosine in cosines[:1])]),
         "base_size": size,
         "closeness_by_size": near * size,

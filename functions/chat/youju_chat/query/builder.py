@@ -6,13 +6,14 @@ from llama_index.core.vector_stores.types import MetadataFilters
 
 from youju.db.conversations import Conversations
 from youju.logs import stage
-from youju.providers.base import Embedder
+from youju.providers.base import Embedder, Vectors
 from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
 from youju.text.terms import query_terms
 from youju_chat.filters import metadata_filters
 from youju_chat.query import examples, follow_ups, message
 from youju_chat.query.dates import find_date_range
+from youju_chat.query.subject import subject
 from youju_chat.types.query import Likeness, Period, Query, any_of
 from youju_chat.types.question import Question
 
@@ -28,6 +29,10 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
     text = follow_ups.completed(message.tidy(question.text), question.history)
     earlier = follow_ups.earlier_questions(question.history, question.page)
     carry = follow_ups.carry(text) if earlier else 0.0
+    # Only conversations are recalled by their time. To a document, a date is a keyword like any other.
+    has_chats = conversations.exist(question.knowledge)
+    named = find_date_range(text, question.now) if has_chats else None
+    period = Period(named.start, named.end, named.words, named.rest) if named else None
     with stage("embed"):
         own = vector = embedder.embed_query(text)
         if earlier:
@@ -44,7 +49,8 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
             parts=tuple(
                 QueryBundle(part, embedding=embedder.embed_query(part).tolist()) for part in message.parts(text)
             ),
-            period=_period(text, question, embedder, conversations),
+            recalled=_recalled(text, own, period, embedder) if has_chats else None,
+            period=period,
             earlier=earlier,
             carry=carry,
             extra_terms=_extra_terms(question, earlier, carry),
@@ -53,13 +59,13 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
         )
 
 
-def _period(text: str, question: Question, embedder: Embedder, conversations: Conversations) -> Period | None:
-    """Only conversations are recalled by their time. To a document, a date is a keyword like any other."""
-    named = find_date_range(text, question.now)
-    if named is None or not conversations.list(question.knowledge, project=question.project, limit=1)[0]:
-        return None
-    undated = QueryBundle(named.rest, embedding=embedder.embed_query(named.rest or text).tolist())
-    return Period(named.start, named.end, named.words, undated)
+def _recalled(text: str, vector: Vectors, period: Period | None, embedder: Embedder) -> QueryBundle | None:
+    if period and period.rest:
+        text, vector = period.rest, embedder.embed_query(period.rest)
+    matter = subject(text, vector, embedder)
+    if matter != text:
+        return QueryBundle(matter, embedding=embedder.embed_query(matter).tolist())
+    return QueryBundle(text, embedding=vector.tolist()) if period else None
 
 
 def _extra_terms(question: Question, earlier: tuple[str, ...], carry: float) -> dict[str, float]:

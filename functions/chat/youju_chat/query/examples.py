@@ -14,13 +14,31 @@ _OVERVIEW = (
     "What did I work on?",
     "What did we discuss?",
     "What was I doing?",
+    "What did we decide?",
     "Summarize my conversations",
+    "Give me a summary",
     "List my chats",
     "我做了什么？",
     "我们聊了什么？",
     "我在忙些啥？",
-    "总结一下我的对话",
+    "总结一下",
     "有哪些聊天记录？",
+)
+_RECALL = (
+    "What did we decide about",
+    "What did we discuss about",
+    "Remind me what you said about",
+    "Find the chat where we",
+    "What was our conclusion on",
+    "Do you remember",
+    "Show me our conversation about",
+    "我们之前讨论的",
+    "还记得上次说的",
+    "帮我找一下聊过的",
+    "是怎么决定的？",
+    "怎么定的",
+    "的结论是什么？",
+    "聊的",
 )
 # A cosine with these is near 0 under one embedder and near 0.7 under another, and a small base cannot tell which.
 _UNRELATED = (
@@ -44,6 +62,11 @@ def likeness(embedder: Embedder, message: Vectors) -> Likeness:
 
 def overview_likeness(embedder: Embedder, message: Vectors) -> float:
     return _nearest(embedder, message, _OVERVIEW)
+
+
+def recall_likeness(embedder: Embedder, messages: Vectors) -> Vectors:
+    """For each row, how near it is to the words with which people ask for an earlier discussion."""
+    return np.array([_nearest(embedder, message, _RECALL) for message in messages], dtype=np.float32)
 
 
 def _nearest(embedder: Embedder, message: Vectors, examples: tuple[str, ...]) -> float:

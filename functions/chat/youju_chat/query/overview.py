@@ -22,7 +22,7 @@ class Overview:
 
 def as_overview(query: Query, project: str | None, projects: Sequence[str], embedder: Embedder) -> Overview | None:
     """None for a question that names neither a time nor a project, or says too much else."""
-    rest = query.period.undated.query_str if query.period else query.query_str
+    rest = query.period.rest if query.period else query.query_str
     for name in sorted(projects, key=len, reverse=True):
         pattern = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
         if project in (None, name) and (found := re.search(pattern, rest, re.IGNORECASE | re.ASCII)):

@@ -83,12 +83,13 @@ class HybridRetriever(BaseRetriever):
 
 
 def _searches(query: Query) -> list[_Search]:
-    """A time in the question is a keyword to documents, and to conversations the time at which they were held."""
-    if (period := query.period) is None:
+    """Documents are asked the question as it stands, and conversations its subject, also within its time."""
+    if query.recalled is None or (query.parts and not query.period):
         return [_Search(part, [], []) for part in query.parts or [query]]
+    times = [in_range(query.period.start, query.period.end)] if query.period else []
     return [
         *(_Search(part, [any_of("kind", "chunk")], []) for part in query.parts or [query]),
-        _Search(period.undated, [any_of("kind", "turn", "message")], [in_range(period.start, period.end)]),
+        _Search(query.recalled, [any_of("kind", "turn", "message")], times),
     ]
 
 

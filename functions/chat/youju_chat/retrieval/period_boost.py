@@ -5,8 +5,11 @@ from datetime import datetime
 from youju_chat.types.hits import Hit, Stage, by_points
 from youju_chat.types.query import Query
 
-# A turn's points are doubled, up to this many more: one that matches then leads, and one that does not stays behind.
-_MOST_POINTS = 7.0
+# Enough to lead whatever the reranker says. A turn gets none of them at the first share of the best turn's points,
+# and all from the second on, so that one on another subject stays behind.
+_MOST_POINTS = 14.0
+_UNRELATED, _MATCHING = 0.15, 0.5
+_LEAST_BEST_POINTS = 8.0
 
 
 class PeriodBoost(Stage):
@@ -14,11 +17,13 @@ class PeriodBoost(Stage):
         if (period := query.period) is None:
             return hits
 
+        best = max([_LEAST_BEST_POINTS, *(hit.points for hit in hits)])
+
         def boosted(hit: Hit) -> Hit:
             time = hit.metadata.get("created_at")
             if hit.kind == "chunk" or not time or not period.holds(datetime.fromisoformat(time)):
                 return hit
-            points = min(max(hit.points, 0.0), _MOST_POINTS)
+            points = _MOST_POINTS * min(max((hit.points / best - _UNRELATED) / (_MATCHING - _UNRELATED), 0.0), 1.0)
             return hit.scored(points, period=points)
 
         return by_points(map(boosted, hits))

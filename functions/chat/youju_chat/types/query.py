@@ -22,12 +22,12 @@ class Likeness:
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """The time that a question names in these `words`. `undated` is the question as conversations are asked it."""
+    """The time that a question names in these `words`. `rest` is the question without them."""
 
     start: datetime | None
     end: datetime
     words: str
-    undated: QueryBundle
+    rest: str
 
     def holds(self, time: datetime) -> bool:
         return (self.start is None or self.start <= time) and time < self.end
@@ -38,6 +38,7 @@ class Query(QueryBundle):
     """A question with all that retrieval needs. Each stage also takes a plain QueryBundle.
 
     `parts` are the questions of a message that asks several. An `overview` asks for a list of conversations.
+    `recalled` is the question as conversations are asked it, where that differs: its subject, without its time.
     `excluded` are the bases and ids of sources to leave out.
     `earlier` holds the questions before this one, the latest first, and `carry` how much they count, from 0 to 1.
     `unrelated_cosine` is what the embedding shares with text on another subject, which differs between embedders.
@@ -48,6 +49,7 @@ class Query(QueryBundle):
     strategy: Strategy = "hybrid"
     page: PageContext = field(default_factory=PageContext)
     parts: tuple[QueryBundle, ...] = ()
+    recalled: QueryBundle | None = None
     period: Period | None = None
     overview: bool = False
     excluded: frozenset[tuple[str, str]] = frozenset()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers, without
 from youju.text.sentences import sentences
 from youju_chat.answer.quoting.excerpt import Excerpt, Extent
@@ -26,9 +27,8 @@ _WHOLE = 0.99
 # How far behind the best a chunk may be that covers more of the question.
 _COMPLEMENT_POINTS = 6.0
 _NEW_COVERAGE = 0.15
-# How far behind a conversation may be and still be on the same matter.
-_SAME_MATTER_POINTS = 4.0
-_SAME_MATTER_COVERAGE = 0.7
+_CONCLUSION_CHARS = 200
+_SHARED_CONCLUSION = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +60,13 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
     others.sort(key=lambda pair: (pair[0] is not leader(pair[0]), -_strength(pair[0], leader(pair[0]), query)))
     for match, one in others:
         new = [] if any(one is other for other in chosen) else [one]
-        is_needed = match is leader(match) and not _is_said(match, chosen, query)
+        is_needed = match is leader(match) and match.evidence >= threshold and not _is_said(match, chosen, query)
         is_wanted = is_peer(match) or _adds(match, leader(match), chosen, query)
         if (is_needed or is_wanted or _is_same_matter(match, best, query, threshold)) and not _repeats(
             match, one, chosen
         ):
+            # A later turn may reverse the first, so like a second part it is never left out for want of room.
+            is_needed = is_needed or (match.kind != "chunk" and len(chosen) == 1 and _date(match) > _date(best))
             room = None if is_needed else _ANSWER_BYTES - _size([*chosen, *new])
             chosen += new * one.excerpt.take(_extent(match, one), room, brief=brief)
     while not first.excerpt.is_sure and first.excerpt.widen(_CONTEXT_BYTES - _size(chosen)):
@@ -137,12 +139,22 @@ def _adds(match: Hit, best: Hit, chosen: Sequence[Quotation], query: Query) -> b
 
 
 def _is_same_matter(match: Hit, best: Hit, query: Query, threshold: float) -> bool:
-    """Whether a turn of another time answers too, and so may confirm or reverse the best."""
-    if "chunk" in (match.kind, best.kind) or _date(match)[:10] == _date(best)[:10] or match.evidence < threshold:
+    """Whether a turn of another day, or of the time that was asked for, may confirm or reverse the best.
+
+    It must answer the question about as well, or else name what the earlier of the two concluded.
+    """
+    if "chunk" in (match.kind, best.kind) or _date(match)[:10] == _date(best)[:10] or not _date(match):
         return False
-    coverage = best.coverage(best.asked(query))
-    covers_as_much = coverage.of(match.wording) >= _SAME_MATTER_COVERAGE * coverage.of(best.wording)
-    return covers_as_much and best.points - match.points < _SAME_MATTER_POINTS
+    earlier, later = sorted((match, best), key=_date)
+    asked = best.coverage(query.query_str)
+    concluded = Coverage(quotable(earlier, asked)[:_CONCLUSION_CHARS])
+    shared = concluded.parts(" ".join(message.content for message in later.messages))
+    names_it = sum(share for unit, share in shared.items() if unit not in asked.weights) >= _SHARED_CONCLUSION
+    is_wanted_time = match.scores.get("period", 0) > 0 and "period" not in best.scores
+    if names_it:
+        return match.evidence >= threshold or is_wanted_time
+    behind = best.points - best.scores.get("period", 0) - match.points + match.scores.get("period", 0)
+    return match.evidence >= max(threshold, best.evidence * _PEER_EVIDENCE) and behind < _COMPLEMENT_POINTS
 
 
 def _repeats(match: Hit, own: Quotation, chosen: Sequence[Quotation]) -> bool:
@@ -154,7 +166,7 @@ def _latest_first(chosen: list[Quotation]) -> list[Quotation]:
     """Among conversations, those of the time that was asked for lead, and then the later, which may reverse others."""
     if any(one.hit.kind == "chunk" for one in chosen):
         return chosen
-    return sorted(chosen, key=lambda one: ("period" in one.hit.scores, _date(one.hit)), reverse=True)
+    return sorted(chosen, key=lambda one: (one.hit.scores.get("period", 0) > 0, _date(one.hit)), reverse=True)
 
 
 def _date(hit: Hit) -> str:
