@@ -11,6 +11,7 @@ from llama_index.core.schema import MetadataMode, QueryBundle
 from tests.support.models import Reply
 from tests.support.service import add_documents, client_for
 from tests.support.shop import KETTLE, UNANSWERABLE, WARRANTY, ask, stock
+from youju.providers.base import Reranker
 from youju.usage import estimate_tokens
 from youju_chat.answer.draft import Draft
 from youju_chat.engine import Engine
@@ -122,9 +123,7 @@ def test_a_throttled_reranker_is_left_out(make_runtime, model_server, stand_in_e
 
 @pytest.mark.parametrize("scale", [lambda rank: 1 / (2 + rank), lambda rank: 40.0 - 30 * rank])
 def test_only_the_order_of_an_unknown_reranker_counts(runtime, client, scale):
-    class Scaled:
-        calibrated, model_name = False, "scaled"
-
+    class Scaled(Reranker):
         def score(self, query, passages):
             return [scale(rank) for rank in range(len(passages))]
 

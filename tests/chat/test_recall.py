@@ -22,7 +22,13 @@ def chat(id, title, time, *said, project="shop"):
 
 
 CHATS = [
-    chat("old-cache", "Caching", "2025-10-02T03:00:00Z", "What should we use for caching?", "We decided on Redis for caching."),
+    chat(
+        "old-cache",
+        "Caching",
+        "2025-10-02T03:00:00Z",
+        "What should we use for caching?",
+        "We decided on Redis for caching.",
+    ),
     chat(
         "new-cache",
         "Cache review",
@@ -33,10 +39,19 @@ CHATS = [
         "Drop Redis: an in-process cache is enough for this traffic.",
     ),
     chat("paging", "分页方案", "2025-12-10T03:00:00Z", "订单列表的分页怎么做？", "用游标分页，按创建时间和 id 排序。"),
-    chat("old-paging", "分页方案初稿", "2025-08-10T03:00:00Z", "列表的分页方案用哪种？", "先用偏移量分页，实现最简单。"),
+    chat(
+        "old-paging", "分页方案初稿", "2025-08-10T03:00:00Z", "列表的分页方案用哪种？", "先用偏移量分页，实现最简单。"
+    ),
     # Monday in Shanghai, and still Sunday in New York.
-    chat("logo", "Logo colours", "2026-01-04T18:00:00Z", "Which colour suits the logo?", "Dark green suits it.", project="brand"),
-]  # fmt: skip
+    chat(
+        "logo",
+        "Logo colours",
+        "2026-01-04T18:00:00Z",
+        "Which colour suits the logo?",
+        "Dark green suits it.",
+        project="brand",
+    ),
+]
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ from youju_chat.types.query import Query
 from youju_chat.types.question import Language, Question
 from youju_chat.types.verdict import Verdict
 
-_QUOTED_CONTEXT_TOKENS = 4000
+_QUOTED_CONTEXT_TOKENS = 6000
 
 
 @dataclass
@@ -128,8 +128,7 @@ class Engine:
             query, passages = replace(query, overview=True), overview.hits
             report.verdict = verdict = overview.verdict
         elif verdict.status == "answered":
-            neighbours = Neighbours(surroundings=Surroundings(runtime.database), tokens=self._context_tokens())
-            passages = neighbours.process(hits, query)
+            passages = self._passages(hits, query, quoted=isinstance(synthesizer, QuotingSynthesizer))
         else:
             passages = []
         response = engine.synthesize(query, [*passages]) if passages else None
@@ -202,9 +201,13 @@ class Engine:
             threshold = Catalog(self._runtime.database).gate_threshold()
         return default_threshold(llm=bool(self._generation or self._synthesizer)) if threshold is None else threshold
 
-    def _context_tokens(self) -> int:
-        """A quotation is chosen from whole sections, however little an LLM would be shown."""
-        return self._runtime.settings.context_tokens if self._generation else _QUOTED_CONTEXT_TOKENS
+    def _passages(self, hits: list[Hit], query: Query, *, quoted: bool) -> list[Hit]:
+        """Quotations are chosen from all the passages that were weighed, however little an LLM would be shown."""
+        tokens = _QUOTED_CONTEXT_TOKENS if quoted else self._runtime.settings.context_tokens
+        neighbours = Neighbours(surroundings=Surroundings(self._runtime.database), tokens=tokens)
+        if quoted:
+            hits = [hit for hit in hits if "evidence" in hit.scores]
+        return neighbours.process(hits, replace(query, top_k=len(hits)) if quoted else query)
 
 
 def _as_quotation(curated: CuratedAnswer) -> tuple[str, list[Hit]]:

@@ -12,7 +12,11 @@ from youju_ingest.indexing.chunks import Chunker
 
 STEPS = "".join(f"{n}. Turn the screw number {n} by half a turn, and then wait for its click.\n" for n in range(1, 19))
 ERRORS = "| Code | Meaning |\n|---|---|\n" + "".join(f"| E{n} | Sensor {n} has no contact |\n" for n in range(10, 50))
-WIDE = "| Model | Colour | Weight | Power | Price |\n|---|---|---|---|---|\n| K1 | red | 1 kg | 900 W | 99 |\n| K2 | blue | 2 kg | 1500 W | 149 |"
+WIDE = """\
+| Model | Colour | Weight | Power | Price |
+|---|---|---|---|---|
+| K1 | red | 1 kg | 900 W | 99 |
+| K2 | blue | 2 kg | 1500 W | 149 |"""
 MANUAL = f"""\
 ## Calibration
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import permutations
 
 from pydantic import InstanceOf
 
@@ -17,11 +18,11 @@ from youju_chat.types.query import Query
 
 # In chunks to either side. The first passage may be a long table or list that is asked for whole.
 _FIRST_REACH, _REACH = 24, 5
-_MERGED_GAP = 2
+_ANY_GAP, _SECTION_GAP = 2, 6
 _PROBE_CHARS = 100
 
 
-@dataclass
+@dataclass(eq=False)
 class _Span:
     """Chunks `first` to `last` of a source, or one turn. The best of its `hits` comes first."""
 
@@ -41,12 +42,13 @@ class _Passages:
     taken: set[Place] = field(default_factory=set)
 
     def merge(self, hit: Hit) -> bool:
-        """Add a hit to the span that it lies in or beside."""
-        position = hit.place[2]
+        """Add a hit to the span that it lies in or beside, or not far off in the same section."""
         for span in self.spans:
-            if hit.place in self.chunks and _page(span.hits[0]) == _page(hit) and span.hits[0].source == hit.source:
-                first, last = min(span.first, position), max(span.last, position)
-                if (last - first) - (span.last - span.first) <= _MERGED_GAP and self._stretch(span, first, last):
+            best = span.hits[0]
+            if hit.place in self.chunks and (best.source, _page(best)) == (hit.source, _page(hit)):
+                first, last = min(span.first, hit.place[2]), max(span.last, hit.place[2])
+                gap = _SECTION_GAP if best.section == hit.section else _ANY_GAP
+                if (last - first) - (span.last - span.first) <= gap and self._stretch(span, first, last):
                     span.hits.append(hit)
                     return True
         return False
@@ -65,6 +67,18 @@ class _Passages:
         after = self._follows(span, span.last) and self._stretch(span, span.first, span.last + 1)
         before = self._follows(span, span.first - 1) and self._stretch(span, span.first - 1, span.last)
         return after or before
+
+    def join(self) -> None:
+        """Make one of any two spans that have grown up to each other."""
+        for span, other in permutations(list(self.spans), 2):
+            best, second = span.hits[0], other.hits[0]
+            touch = best.place in self.chunks and (best.source, _page(best)) == (second.source, _page(second))
+            if touch and span.last + 1 == other.first:
+                kept, gone = sorted((span, other), key=self.spans.index)
+                kept.first, kept.last, kept.hits = span.first, other.last, kept.hits + gone.hits
+                self.spans.remove(gone)
+                return self.join()
+        return None
 
     def is_cut(self, span: _Span) -> bool:
         """Whether a table or a list runs on beyond an end of the span."""
@@ -112,6 +126,7 @@ class Neighbours(Stage):
             for span in passages.spans:
                 while passages.widen(span):
                     pass
+            passages.join()
             probes = [(*span.hits[0].source, span.hits[0].text[-_PROBE_CHARS:]) for span in passages.spans]
             excerpts = self.surroundings.excerpts(probes)
         return [_as_hit(span, passages, excerpt) for span, excerpt in zip(passages.spans, excerpts, strict=True)]

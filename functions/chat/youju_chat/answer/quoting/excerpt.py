@@ -17,7 +17,7 @@ WHOLE_BLOCK_BYTES = 3000
 _WHOLE_PARAGRAPH_BYTES = 1300
 # A block that has this much of the question needs no others around it.
 _SUFFICIENT_COVERAGE = 0.85
-_BRIEF_SENTENCES = 2
+_BRIEF_SENTENCES = 3
 _RUNNER_UP_SHARE = 0.7
 _CAPTION_BYTES = 80
 _SAYS = re.compile(r"[.!。！\d]")

@@ -19,9 +19,9 @@ LABEL_CHARS = 60
 # As a share of the gate's threshold, for any chunk after the first.
 _LEAST_EVIDENCE = 0.3
 # By how many points a chunk may trail the best and still contend, and what all of the question's words are worth.
-_PEER_SLACK, _PARTS_SLACK = 3.0, 7.0
+_PEER_SLACK, _PARTS_SLACK = 3.5, 7.0
 _PEER_EVIDENCE = 0.7
-_COVERAGE_POINTS = 10.0
+_COVERAGE_POINTS = 6.0
 _CONTENDERS = 2
 _WHOLE = 0.99
 # How far behind the best a chunk may be that covers more of the question.
@@ -60,11 +60,11 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
     others.sort(key=lambda pair: (pair[0] is not leader(pair[0]), -_strength(pair[0], leader(pair[0]), query)))
     for match, one in others:
         new = [] if any(one is other for other in chosen) else [one]
+        if len(chosen) + len(new) > query.top_k or _repeats(match, one, chosen):
+            continue
         is_needed = match is leader(match) and match.evidence >= threshold and not _is_said(match, chosen, query)
         is_wanted = is_peer(match) or _adds(match, leader(match), chosen, query)
-        if (is_needed or is_wanted or _is_same_matter(match, best, query, threshold)) and not _repeats(
-            match, one, chosen
-        ):
+        if is_needed or is_wanted or _is_same_matter(match, best, query, threshold):
             # A later turn may reverse the first, so like a second part it is never left out for want of room.
             is_needed = is_needed or (match.kind != "chunk" and len(chosen) == 1 and _date(match) > _date(best))
             room = None if is_needed else _ANSWER_BYTES - _size([*chosen, *new])
