@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 
-.PHONY: demo test lint format lock quality bench bench-million bench-imports bench-load package deploy
+.PHONY: demo test lint format lock fit quality bench bench-million bench-imports bench-load package deploy
 
 demo: $(VENV)
 	$(BIN)/youju serve --demo $(ARGS)
@@ -24,6 +24,9 @@ format: $(VENV)
 lock: $(VENV)
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o constraints.txt
+
+fit: $(VENV)
+	$(BIN)/python -m tests.benchmarks.fit_gate $(ARGS)
 
 quality: $(VENV)
 	$(BIN)/python -m tests.benchmarks.quality $(ARGS)

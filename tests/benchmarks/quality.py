@@ -1,4 +1,4 @@
-"""Retrieval and refusal quality on the public sets in ../shared, measured through a real `youju serve`.
+"""Answer, ranking and refusal quality on the public sets in ../shared, measured through a real `youju serve`.
 
 Exits 1 where a figure with default settings is below its floor. Without arguments, everything is measured.
 """
@@ -16,11 +16,13 @@ from pathlib import Path
 import psycopg
 
 from tests.benchmarks import everyday
+from tests.benchmarks.labelled import ANSWER_SETS
 from tests.support.cli import Installation
 from youju_cli.postgres.server import EmbeddedServer
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 EVALUATOR = SHARED / "tools" / "evaluate.py"
+ANSWERS = SHARED / "tools" / "answers.py"
 SETS = SHARED / "data" / "retrieval"
 STRATEGIES = {"turn": ["turn"], "message": ["message"], "hybrid": ["turn", "message"]}
 STORAGE = """
@@ -58,14 +60,19 @@ def compare_strategies(url, home):
             print(f"locomo by {strategy}, no reranker: {figures}, {nodes} nodes, {size / 1e6:.1f} MB", flush=True)
 
 
-def run(home, sets, parts):
+def run(home, answer_sets, sets, parts):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("YOUJU_")}
     # Nothing reads the server's log, which would fill its pipe with a line for each request.
     youju = Installation(inherited | {"YOUJU_HOME": str(home), "YOUJU_LOG_LEVEL": "error"})
     below_floor = 0
+    if answer_sets:
+        program = Path(sys.executable).with_name("youju")
+        below_floor = subprocess.call(
+            [sys.executable, ANSWERS, "--youju", program, "--home", home, *answer_sets], env=inherited
+        )
     if sets:
         with youju.serving() as (_, url):
-            below_floor = subprocess.call([sys.executable, EVALUATOR, "--url", url, *sets], env=inherited)
+            below_floor |= subprocess.call([sys.executable, EVALUATOR, "--url", url, *sets], env=inherited)
     if "everyday" in parts:
         with youju.serving("--demo") as (_, url):
             everyday.measure(url)
@@ -84,15 +91,15 @@ def main():
         sys.exit(f"The evaluation sets and their tool belong in {SHARED}.")
     sets, parts = list(json.loads((SETS / "floors.json").read_text())), ["everyday", "no-reranker", "strategies"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(sets + parts))
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join([*ANSWER_SETS, *sets, *parts]))
     parser.add_argument("--home", type=Path, help="keep the database here, so that another run only queries")
     arguments = parser.parse_args()
-    names = arguments.names or sets + parts
-    if unknown := set(names) - {*sets, *parts}:
+    names = arguments.names or [*ANSWER_SETS, *sets, *parts]
+    if unknown := set(names) - {*ANSWER_SETS, *sets, *parts}:
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
     with tempfile.TemporaryDirectory() as scratch:
         home = arguments.home or Path(scratch)
-        return run(home, [name for name in names if name in sets], [name for name in names if name in parts])
+        return run(home, *([name for name in names if name in known] for known in (ANSWER_SETS, sets, parts)))
 
 
 if __name__ == "__main__":
