@@ -5,11 +5,14 @@ import re
 from typing import IO
 
 from youju_ingest.readers.errors import UnreadableError
+from youju_ingest.readers.limits import MAX_TEXT_BYTES
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5hkscs", "cp1252")
-# Offered only for whole texts in another script: a stray ° or £ would pass for one of their letters.
-_OTHER_SCRIPTS = ("cp932", "euc_jp", "cp949", "cp1251")
-_BLOCK_BYTES = 2**18
+# Each further code page would take some short Chinese or Western files for its own.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("gb18030", "big5hkscs", "cp1252", "cp932", "cp949"),
+)
+# ASCII fits every encoding, and at length it would outvote the few Chinese comments of a source file.
 _ASCII_STRETCH = re.compile(rb"([\x01-\x7f]{6})[\x01-\x7f]+([\x01-\x7f]{6})")
 _GARBLED = re.compile(
     "[\ufffd\x00-\x08\x0e-\x1a\x80-\x9f\ue000-\uf8ff]|锟斤拷|[\xa1-\xff]{5,}|(?:[ä-é][\x80-\xbfŒ-™]{2})+"
@@ -17,20 +20,11 @@ _GARBLED = re.compile(
 
 
 def detect(stream: IO[bytes]) -> str | None:
-    """Name the encoding of a stream, or None if it is not text.
+    """Name the encoding of a stream, or None if it is not text. Only an export is longer than what is read here."""
+    import chardet
 
-    Long stretches of ASCII are cut out, from the whole stream: they fit every encoding, and would outvote the few
-    Chinese comments of a source file.
-    """
-    sample = b""
-    while len(sample) < _BLOCK_BYTES and (block := stream.read(_BLOCK_BYTES)):
-        if b"\x00" in block:
-            sample += block
-        elif block.isascii():
-            sample += block[:16]
-        else:
-            sample += _ASCII_STRETCH.sub(rb"\1 \2", block)
-    return _encoding(sample.removesuffix(b"\x1a"))
+    data = _ASCII_STRETCH.sub(rb"\1 \2", stream.read(MAX_TEXT_BYTES))
+    return chardet.detect(data, max_bytes=MAX_TEXT_BYTES, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
 
 
 def decode(data: bytes, encoding: str) -> str:
@@ -65,16 +59,6 @@ def is_garbled(text: str) -> bool:
         return True
     han = _han(sample)
     return han >= 8 and _han(sample.encode("gb18030", "ignore").decode("utf-8", "ignore")) > han / 2
-
-
-def _encoding(sample: bytes) -> str | None:
-    import chardet
-
-    wide = len(sample) - len(sample.decode("ascii", "ignore"))
-    if 0 < sample.decode("utf-8", "replace").count("\ufffd") < wide / 24:
-        return "utf-8"  # One torn character in a chat log must not garble all the others.
-    offered = _ENCODINGS + _OTHER_SCRIPTS * (wide > max(20, len(sample) / 2))
-    return chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=offered, compat_names=False)["encoding"]
 
 
 def _han(text: str) -> int:
