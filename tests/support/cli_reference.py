@@ -13,7 +13,8 @@ _INTRODUCTION = """\
 
 <!-- Generated from the help by `python -m tests.support.cli_reference`. -->
 
-Every command works alone and beside a running `youju serve`. Results go to standard output; progress, remarks and
+Every command works alone and beside a running `youju serve`. `ask` and `search` hand their work to a server of the same
+user, home, version and settings, which spares loading the models. Results go to standard output; progress, remarks and
 errors go to standard error. [Configuration](configuration.md) lists the `YOUJU_*` variables. Only `serve` writes a log,
 unless `YOUJU_LOG_LEVEL` is set; `debug` also shows an error's traceback.
 

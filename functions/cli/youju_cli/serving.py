@@ -6,6 +6,7 @@ import ipaddress
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import uvicorn
 
@@ -17,7 +18,7 @@ from youju.db.keys import Keys
 from youju.errors import SetupError, YoujuError
 from youju.runtime import Runtime
 from youju.web.app import create_app
-from youju_cli import demo, terminal, workspace
+from youju_cli import demo, handover, questioning, terminal, workspace
 from youju_ingest.connectors.sync.background import Background
 
 _FAREWELL_SECONDS = 5
@@ -63,7 +64,8 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
         listener.listen(config.backlog)
     shown = "127.0.0.1" if address.is_unspecified and address.version == 4 else host
     _announce(runtime, f"http://{f'[{shown}]' if ':' in shown else shown}:{port}", address.is_loopback, with_demo)
-    with Background(runtime).keeping_schedule():
+    commands = handover.accepting(runtime.settings, partial(questioning.work, runtime))
+    with commands, Background(runtime).keeping_schedule():
         uvicorn.Server(config).run([listener])
 
 

@@ -1,18 +1,15 @@
 """`youju ask` and `youju search`."""
 
+from contextlib import ExitStack
 from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 from pydantic import BaseModel, ValidationError
 
-from youju.access import LOCAL
-from youju.db.catalog import Catalog
-from youju.deadline import Deadline
 from youju.errors import InvalidRequestError
-from youju.runtime import Runtime
 from youju.sources import Strategy
-from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest
-from youju_cli import cards, terminal, workspace
+from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse
+from youju_cli import cards, questioning, terminal
 from youju_cli.commands.options import AsJson, Selection, TopK
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -46,8 +43,6 @@ def ask(
     metadata: Metadata = None,
 ) -> None:
     """Answer a question, with citations. Without evidence, the reply is a refusal or a question back."""
-    from youju_chat.service import ChatService, Delta
-
     request = _validated(
         ChatRequest,
         message=question,
@@ -61,18 +56,11 @@ def ask(
         explain=explain,
         filter=_filter(after, before, path, metadata),
     )
-    with workspace.open_runtime() as runtime:
-        _get_ready(runtime, knowledge)
-        with Deadline(runtime.settings.stream_timeout).active(), terminal.draft() as draft:
-            exchange = ChatService(runtime).begin(LOCAL, request)
-            for event in exchange.events():
-                if isinstance(event, Delta):
-                    draft.update(terminal.plain(event.answer))
-    assert isinstance(event, ChatResponse)
+    outcome = _outcome(request)
     if as_json:
-        terminal.say_json(event.model_dump(mode="json"))
+        terminal.say_json(outcome["response"])
     else:
-        cards.show_answer(event, exchange.language)
+        cards.show_answer(ChatResponse.model_validate(outcome["response"]), outcome["language"])
 
 
 def search(
@@ -90,8 +78,6 @@ def search(
     metadata: Metadata = None,
 ) -> None:
     """Show the passages and chat turns that match best."""
-    from youju_chat.service import ChatService
-
     request = _validated(
         SearchRequest,
         query=query,
@@ -103,13 +89,25 @@ def search(
         explain=explain,
         filter=_filter(after, before, path, metadata),
     )
-    with workspace.open_runtime() as runtime:
-        _get_ready(runtime, knowledge)
-        response = ChatService(runtime).search(LOCAL, request)
+    response = _outcome(request)["response"]
     if as_json:
-        terminal.say_json(response.model_dump(mode="json"))
+        terminal.say_json(response)
     else:
-        cards.show_results(response)
+        cards.show_results(SearchResponse.model_validate(response))
+
+
+def _outcome(request: ChatRequest | SearchRequest) -> dict[str, Any]:
+    draft = terminal.draft()
+    with ExitStack() as shown:
+        for event in questioning.events(request):
+            if "warning" in event:
+                terminal.warn(event["warning"])
+            elif "draft" in event:
+                # Not before, so that a model's download keeps the terminal for its own progress bar.
+                if not draft.is_started:
+                    shown.enter_context(draft)
+                draft.update(terminal.plain(event["draft"]))
+    return event
 
 
 def _filter(after: str | None, before: str | None, path: str | None, pairs: list[str] | None) -> dict[str, Any] | None:
@@ -132,12 +130,3 @@ def _validated(schema: type[Request], **fields: Any) -> Request:
         if fault["loc"][0] == "filter":
             raise InvalidRequestError(f"--{fault['loc'][1]}: {reason}.") from None
         raise InvalidRequestError(f"The {fault['loc'][-1]} {reason}.") from None
-
-
-def _get_ready(runtime: Runtime, knowledge: list[str] | None) -> None:
-    """A mistyped name is reported before the models are loaded."""
-    catalog = Catalog(runtime.database)
-    catalog.require(LOCAL.selection(knowledge or ()))
-    if not catalog.knowledge():
-        terminal.warn("No knowledge base exists yet. `youju ingest PATH -k NAME` creates one.")
-    workspace.load_models(runtime)

@@ -1,0 +1,113 @@
+"""`ask` and `search` hand their work to a running `serve`, whose models are loaded already.
+
+They meet at a Unix socket in the home that only its owner can open, so no key is needed and no one else gets in.
+The socket is named after the version and the settings: where those differ, a command finds none and works alone.
+"""
+
+import hashlib
+import json
+import os
+import socket
+import socketserver
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from pydantic import SecretStr
+
+from youju.errors import InternalError, UnavailableError, YoujuError
+from youju.logs import logger
+from youju.settings import Settings
+
+Events = Iterator[dict[str, Any]]
+
+# These change nothing about an answer.
+_OWN_TO_A_PROCESS = {"home", "log_level", "api_key", "git_token"}
+
+
+@contextmanager
+def accepting(settings: Settings, work: Callable[[dict[str, Any]], Events]) -> Iterator[None]:
+    """Take commands' requests meanwhile, where the home can hold a socket. Of two servers, the later takes them."""
+
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self) -> None:
+            with suppress(OSError):  # The command has been stopped.
+                for event in _reported(work, self.rfile.readline()):
+                    self.wfile.write(json.dumps(event).encode() + b"\n")
+
+    try:
+        if (path := _address(settings)) is None:
+            raise OSError
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.chmod(0o700)
+        path.unlink(missing_ok=True)
+        server = socketserver.ThreadingUnixStreamServer(str(path), Handler)
+    except OSError:
+        yield
+        return
+    server.daemon_threads = True
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    try:
+        yield
+    finally:
+        server.shutdown()
+        server.server_close()
+
+
+def hand_over(settings: Settings, request: dict[str, Any]) -> Events | None:
+    """The server's events, or None where none listens."""
+    if (path := _address(settings)) is None:
+        return None
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        if path.parent.stat().st_uid != os.geteuid():
+            raise PermissionError
+        connection.connect(str(path))
+        connection.sendall(json.dumps(request).encode() + b"\n")
+    except OSError:
+        connection.close()
+        return None
+    return _received(connection)
+
+
+def _received(connection: socket.socket) -> Events:
+    with connection, connection.makefile("rb") as lines:
+        for event in map(json.loads, lines):
+            if "error" in event:
+                raise YoujuError(event["error"])
+            yield event
+            if "response" in event:
+                return
+    raise UnavailableError("The running server stopped before it had answered. Run the command again.")
+
+
+def _reported(work: Callable[[dict[str, Any]], Events], request: bytes) -> Events:
+    try:
+        yield from work(json.loads(request))
+    except YoujuError as error:
+        yield {"error": error.message}
+    except Exception:  # noqa: BLE001
+        logger.exception("A command's request failed")
+        yield {"error": InternalError().message}
+
+
+def _address(settings: Settings) -> Path | None:
+    if sys.platform == "win32":
+        return None
+    from youju_cli.postgres.server import default_home
+
+    values = {
+        name: value.get_secret_value() if isinstance(value, SecretStr) else value
+        for name, value in settings
+        if name not in _OWN_TO_A_PROCESS
+    }
+    # The account and region decide which Bedrock answers, and the machine's zone what "yesterday" is.
+    surroundings = sorted(pair for pair in os.environ.items() if pair[0].startswith("AWS_")), time.tzname
+    identity = repr((metadata.version("youju"), __file__, values, surroundings)).encode(errors="replace")
+    home = (settings.home or default_home()).expanduser().resolve()
+    return home / "commands" / hashlib.sha256(identity).hexdigest()[:16]

@@ -1,0 +1,41 @@
+"""The work of `ask` and `search`, as events that are the same in this process and from a running server."""
+
+from typing import Any
+
+from youju.access import LOCAL
+from youju.db.catalog import Catalog
+from youju.deadline import Deadline
+from youju.runtime import Runtime
+from youju_chat.schemas import ChatRequest, SearchRequest
+from youju_cli import handover, workspace
+
+
+def events(request: ChatRequest | SearchRequest) -> handover.Events:
+    """Any `warning` and the `draft` so far, and last the `response`."""
+    message = request.model_dump(mode="json")
+    if (handed_over := handover.hand_over(workspace.load_settings(), message)) is not None:
+        yield from handed_over
+        return
+    with workspace.open_runtime() as runtime:
+        yield from work(runtime, message)
+
+
+def work(runtime: Runtime, message: dict[str, Any]) -> handover.Events:
+    """A mistyped name is reported before the models are loaded."""
+    from youju_chat.service import ChatService, Delta, Meta
+
+    catalog, service = Catalog(runtime.database), ChatService(runtime)
+    catalog.require(LOCAL.selection(message["knowledge"] or ()))
+    if not catalog.knowledge():
+        yield {"warning": "No knowledge base exists yet. `youju ingest PATH -k NAME` creates one."}
+    workspace.load_models(runtime)
+    with Deadline(runtime.settings.stream_timeout).active():
+        if "query" in message:
+            yield {"response": service.search(LOCAL, SearchRequest.model_validate(message)).model_dump(mode="json")}
+            return
+        exchange = service.begin(LOCAL, ChatRequest.model_validate(message))
+        for event in exchange.events():
+            if isinstance(event, Delta):
+                yield {"draft": event.answer}
+            elif not isinstance(event, Meta):
+                yield {"response": event.model_dump(mode="json"), "language": exchange.language}

@@ -1,0 +1,38 @@
+import stat
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from tests.support.shop import WARRANTY, stock
+from youju.errors import YoujuError
+from youju.settings import Settings
+from youju_chat.schemas import ChatRequest, SearchRequest
+from youju_cli import handover, questioning
+
+
+@pytest.fixture
+def settings():
+    """In a home whose path is short enough for a socket."""
+    with tempfile.TemporaryDirectory() as home:
+        yield Settings(home=Path(home))
+
+
+def test_a_server_with_the_same_settings_does_the_work(settings, runtime, client):
+    stock(client)
+    with handover.accepting(settings, partial(questioning.work, runtime)):
+        *drafts, last = handover.hand_over(settings, ChatRequest(message=WARRANTY).model_dump(mode="json"))
+        assert "two years" in drafts[-1]["draft"] == last["response"]["answer"]
+        (found,) = handover.hand_over(settings, SearchRequest(query="lamp").model_dump(mode="json"))
+        assert found["response"]["results"][0]["source_id"] == "lamp"
+        with pytest.raises(YoujuError, match='No knowledge base is named "typo"'):
+            list(handover.hand_over(settings, SearchRequest(query="a", knowledge=["typo"]).model_dump(mode="json")))
+
+
+def test_other_settings_other_users_and_a_stopped_server_get_nothing(settings):
+    with handover.accepting(settings, lambda request: iter([{"response": request}])):
+        assert list(handover.hand_over(settings.model_copy(update={"log_level": "debug"}), {})) == [{"response": {}}]
+        assert handover.hand_over(settings.model_copy(update={"gate_threshold": 0.9}), {}) is None
+        assert stat.S_IMODE((settings.home / "commands").stat().st_mode) == 0o700
+    assert handover.hand_over(settings, {}) is None
