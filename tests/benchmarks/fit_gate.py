@@ -32,7 +32,7 @@ RIDGE = 5.0
 ROUNDS = 3
 FOLDS = 4
 # With an LLM, the gate may stop this share of the answerable questions.
-STOPPED_WITH_LLM = 0.035
+STOPPED_WITH_LLM = 0.04
 
 
 def passages(runtime, case):

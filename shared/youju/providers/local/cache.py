@@ -24,7 +24,6 @@ _LAYOUT_VERSION = 3  # Raise it when the conversion changes, so that old folders
 # A new commit on the hub must not change what stored vectors and the gate's weights mean.
 REVISIONS = {
     "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
-    "ibm-granite/granite-embedding-278m-multilingual": "a9cb5338491faf32b73dd17b714a31821c021bbf",
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
 }
 
