@@ -185,3 +185,14 @@ def test_each_public_chat_is_listed_on_the_day_after_it(make_runtime, clock, tim
         held = datetime.fromisoformat(conversation["last_message_at"]).astimezone(ZoneInfo(timezone))
         clock.time = (held + timedelta(days=1)).isoformat()
         assert conversation["source_id"] in cited(ask(client, "What did we discuss yesterday?", timezone))
+
+
+def test_to_conversations_without_dates_a_date_is_a_keyword_too(make_runtime):
+    client = client_for(make_runtime())
+    undated = [
+        chat(month, "", None, "When was the trip?", f"We went camping in {month}.") for month in ("June", "July")
+    ]
+    client.post("/api/knowledge/chats/conversations", json={"conversations": undated}).raise_for_status()
+    for month in ("June", "July"):
+        found = client.post("/api/search", json={"query": f"camping in {month}"}).json()
+        assert (found["results"][0]["source_id"], "date_range" in found) == (month, False)

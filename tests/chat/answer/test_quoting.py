@@ -113,3 +113,11 @@ def test_chunks_join_into_their_section_again(text):
 )
 def test_blocks_lose_nothing(text):
     assert "".join("".join(text[block.start : block.end] for block in blocks(text)).split()) == "".join(text.split())
+
+
+def test_of_a_long_list_of_tips_only_the_one_asked_about_is_quoted(make_runtime):
+    client = client_for(make_runtime(gate_threshold=0.05))
+    tips = "".join(f"- Check the gasket number {n} before each use, and rinse it afterwards.\n" for n in range(25))
+    add_documents(client, "docs", {"id": "d", "text": f"## Tips\n\n{tips}- Never cook oatmeal, since it foams.\n"})
+    answer = client.post("/api/chat", json={"message": "Can I cook oatmeal?", "language": "en"}).json()["answer"]
+    assert "Never cook oatmeal" in answer and "gasket" not in answer

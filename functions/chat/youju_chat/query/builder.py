@@ -1,5 +1,7 @@
 """Turns a question into the query bundle that the later stages read."""
 
+from datetime import UTC, datetime
+
 import numpy as np
 from llama_index.core.schema import QueryBundle
 from llama_index.core.vector_stores.types import MetadataFilters
@@ -23,6 +25,7 @@ _EARLIER_TERMS = 0.3
 # Enough to bring in passages that only mention the product.
 _PRODUCT_TERMS = 0.1
 _SHORT_MESSAGE_WORDS = 4
+_ANY_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 def build_query(question: Question, embedder: Embedder, conversations: Conversations) -> Query:
@@ -32,7 +35,9 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
     # Only conversations are recalled by their time. To a document, a date is a keyword like any other.
     has_chats = conversations.exist(question.knowledge)
     named = find_date_range(text, question.now) if has_chats else None
-    period = Period(named.start, named.end, named.words, named.rest) if named else None
+    # Conversations without dates can only mention one.
+    is_dated = named and conversations.list(question.knowledge, before=_ANY_TIME, limit=1)[0]
+    period = Period(named.start, named.end, named.words, named.rest) if named and is_dated else None
     with stage("embed"):
         own = vector = embedder.embed_query(text)
         if earlier:

@@ -53,7 +53,10 @@ class Excerpt:
         least = self.coverage.of(self.about)
         enough = min(max(covered.values()), _SUFFICIENT_COVERAGE) if brief else _SUFFICIENT_COVERAGE
         telling = [at for at in near if covered[at] >= enough and covered[at] > least and not self._is_caption(at)]
-        quoted = {at: self._quotation(at, extent, brief) for at in telling or near if at not in self.taken}
+        wanted = telling or near
+        if self._is_caption(last := wanted[-1]) and last + 1 < len(self._blocks) and self._adjoin(last):
+            wanted = [*wanted, last + 1]
+        quoted = {at: self._quotation(at, extent, brief) for at in wanted if at not in self.taken}
         if not quoted or (room is not None and sum(len(text.encode()) for text, _ in quoted.values()) > room):
             return False
         self.is_sure = self.is_sure or brief or bool(telling and not self.taken)
@@ -97,9 +100,13 @@ class Excerpt:
             return self._rows(block, extent)
         if brief and block.kind == "prose":
             return self._key_sentences(text), False
+        if block.kind == "list" and len(text.encode()) > _WHOLE_PARAGRAPH_BYTES and (items := self._items(text)):
+            return items, True
         if len(text.encode()) <= (_WHOLE_PARAGRAPH_BYTES if block.kind == "prose" else WHOLE_BLOCK_BYTES):
             return text, False
-        start, end = max(extent[0], block.start), min(extent[1], block.end)
+        # A block that is here for its caption is shown from its start.
+        start = max(extent[0], block.start)
+        end = min(extent[1] if block.overlaps(*extent) else start + extent[1] - extent[0], block.end)
         fences = re.findall(r"(?m)^[ \t]*(?:```|~~~).*", self.text[block.start : start])
         opening = f"{fences[-1]}\n" if len(fences) % 2 else ""
         return opening + self.text[start:end], block.kind != "prose"
@@ -112,6 +119,13 @@ class Excerpt:
         # After a question, it is the next sentence that answers.
         kept = sorted({*kept, *(at + 1 for at in kept if said[at].endswith(("?", "？")) and at + 1 < len(said))})
         return "".join(f"{' ' if at - 1 in kept else ' … '}{said[at]}" for at in kept).lstrip(" …")
+
+    def _items(self, bullets: str) -> str | None:
+        """Of a long list that is not of steps, the items that the question asks about."""
+        lead_in, *items = re.split(r"(?m)^(?=[-*+•][ \t])", bullets)
+        chosen = tables.asked_rows(items, self.coverage, f"{self.about}\n{lead_in}")
+        is_steps = re.search(r"(?m)^\d+[.)、]", bullets)
+        return None if is_steps or chosen is None else (lead_in + "".join(items[at] for at in chosen)).rstrip()
 
     def _rows(self, block: Block, extent: Extent) -> tuple[str, bool]:
         lead_in = self.text[block.start : block.body]

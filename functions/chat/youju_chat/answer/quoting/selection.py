@@ -13,7 +13,7 @@ from youju_chat.types.query import Query
 
 # What is not essential is added only while the answer stays within about a screen of a phone.
 _ANSWER_BYTES = 1400
-_CONTEXT_BYTES = 800
+_CONTEXT_BYTES = 1000
 _MARKER_BYTES = 12
 LABEL_CHARS = 60
 # As a share of the gate's threshold, for any chunk after the first.

@@ -9,7 +9,7 @@ from youju.text.sentences import cells
 _TELLING_SHARE = 0.5
 _PEER_SHARE = 0.8
 _NEW_COVERAGE = 0.15
-_WIDE_COLUMNS = 4
+_WIDE_COLUMNS = 5
 _LABELLED_ROWS = 3
 
 
