@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from itertools import pairwise
 
+from youju.text.sentences import sentences
 from youju.text.terms import STOP_CHARACTERS, index_terms, is_character, subject_matter, words
 
 _CHINESE = re.compile("[\u4e00-\u9fff]")
@@ -25,6 +26,7 @@ def rarities(frequencies: Mapping[str, int], passages: int) -> dict[str, float]:
     }
 
 
+@lru_cache(maxsize=64)
 def is_chinese(text: str) -> bool:
     return len(_CHINESE.findall(text)) > len(words(text))
 
@@ -60,13 +62,18 @@ class Coverage:
         """Whether the question is in Chinese and the text has none, or the other way round."""
         return not _CHINESE.search(text) if self._pairs else is_chinese(text)
 
-    def of(self, text: str) -> float:
+    def of(self, *texts: str) -> float:
         """From 0 to 1."""
-        return sum(self.parts(text).values())
+        return sum(self.parts(*texts).values())
 
-    def parts(self, text: str) -> dict[str, float]:
-        """What each word or character that the text mentions adds to its coverage."""
-        return self._parts(_term_set(text))
+    def of_best_sentence(self, text: str, about: str) -> float:
+        """Each sentence is read together with `about`, its title and section."""
+        given = _term_set(about)
+        return max(sum(self._parts(given | terms).values()) for terms in _sentence_terms(text))
+
+    def parts(self, *texts: str) -> dict[str, float]:
+        """What each word or character that the texts mention adds to their coverage."""
+        return self._parts(_term_set(texts[0]) if len(texts) == 1 else frozenset().union(*map(_term_set, texts)))
 
     def _parts(self, present: frozenset[str]) -> dict[str, float]:
         found = {
@@ -84,6 +91,11 @@ class Coverage:
 @lru_cache(maxsize=256)
 def _term_set(text: str) -> frozenset[str]:
     return frozenset(index_terms(text))
+
+
+@lru_cache(maxsize=64)
+def _sentence_terms(text: str) -> list[frozenset[str]]:
+    return [frozenset(index_terms(sentence)) for sentence in sentences(text) or [""]]
 
 
 @lru_cache(maxsize=64)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -17,8 +18,12 @@ _NAME_CHARS = 80
 
 def path_words(metadata: Mapping[str, Any]) -> str:
     """The names of a document's file and nearest folders. An id that is no path, such as a hash, gives none."""
-    source_id = str(metadata.get("source_id", ""))
-    if metadata.get("kind", "chunk") != "chunk" or not ("/" in source_id or _EXTENSION.search(source_id)):
+    return _path_words(str(metadata.get("source_id", ""))) if metadata.get("kind", "chunk") == "chunk" else ""
+
+
+@lru_cache(maxsize=1024)
+def _path_words(source_id: str) -> str:
+    if not ("/" in source_id or _EXTENSION.search(source_id)):
         return ""
     names = (_EXTENSION.sub("", name)[:_NAME_CHARS] for name in source_id.split("/")[-_PATH_DEPTH:])
     return " / ".join(re.sub("[-_]+", " ", name) for name in dict.fromkeys(names) if name)

@@ -16,6 +16,7 @@ from youju_chat.types.verdict import Candidate
 _MIDDLE_POINTS = 4.0
 _POINTS_SCALE = 5.0
 _SNIPPET_CHARS = 1200
+_TELLING_CHARS = 20
 _PREVIEW_CHARS = 80
 
 
@@ -34,7 +35,10 @@ def reference(index: int, hit: Hit, answer: str, quotes: Sequence[str] = ()) -> 
     sides = filter(None, (fields["ai_message"], fields["user_message"]))
     text = max(sides, key=lambda side: (any(one in side for one in quotes), coverage.of(side)), default=fields["text"])
     if len(text) > _SNIPPET_CHARS:
-        telling = [one for one in quotes if one in text] or [max(sentences(text), key=coverage.of, default=text)]
+        quoted = (sentence for sentence in sentences(text) if len(sentence) > _TELLING_CHARS and sentence in answer)
+        telling = [one for one in quotes if one in text] or [
+            next(quoted, "") or max(sentences(text), key=coverage.of, default=text)
+        ]
         start, end = min(map(text.find, telling)), max(text.find(one) + len(one) for one in telling)
         # A short way back to the start of the line keeps a list's mark or a table's row whole.
         line = text.rfind("\n", 0, start) + 1

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from youju.text.identifiers import identifiers, without
-from youju.text.sentences import sentences
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query, closeness
 
@@ -50,8 +49,8 @@ def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
     titled, covered = coverage.parts(hit.identity), coverage.parts(hit.wording)
     left_open = sum(weight for unit, weight in coverage.weights.items() if unit not in titled)
     beyond_title = sum(share for unit, share in covered.items() if unit not in titled) / left_open if left_open else 1
-    source = coverage.of(" ".join(other.wording for other in hits if other.source == hit.source))
-    sentence = max(coverage.of(f"{hit.identity}\n{hit.section}\n{one}") for one in sentences(hit.text) or [""])
+    source = coverage.of(*(other.wording for other in hits if other.source == hit.source))
+    sentence = coverage.of_best_sentence(hit.text, f"{hit.identity}\n{hit.section}")
     has_code = any(code.is_in(hit.wording) for code in codes)
     return {
         "across_languages": not same_language,

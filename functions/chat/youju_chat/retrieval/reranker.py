@@ -18,7 +18,7 @@ _MIN_DEPTH = 4
 _MAX_DEPTH = 8
 _PARTS_DEPTH = 12
 # A hit further behind the first than this hardly ever overtakes it.
-_REACH_POINTS = 6.0
+_REACH_POINTS = 5.0
 # In bytes, since a token is three to five of them in Chinese and English alike.
 _TOTAL_BYTES = 6400
 _TURN_BYTES = 640

@@ -87,7 +87,7 @@ class Hit(NodeWithScore):
 
     @property
     def source(self) -> tuple[str, str]:
-        return self.metadata.get("knowledge", ""), self.metadata.get("source_id", self.node_id)
+        return self.node.metadata.get("knowledge", ""), self.node.metadata.get("source_id") or self.node_id
 
     @property
     def place(self) -> Place:

@@ -15,7 +15,7 @@ from youju.text.sentences import sentence_ends
 
 # Below this, words do not show which sentence answers, as when question and source differ in language.
 _TELLING_COVERAGE = 0.3
-_MOST_EMBEDDED = 8
+_MOST_EMBEDDED = 6
 _QUESTION_END = re.compile(r"[?？][\W_]*\Z")
 _QUOTE_MARKS = re.compile(r"(?:\s*>)*\s*")
 

@@ -48,8 +48,10 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
         """The best chunk for its part of the question."""
         return next(hit for hit in ranked if not query.parts or hit.asked(query) == match.asked(query))
 
+    strength = {id(match): _strength(match, leader(match), query) for match, _ in others}
+
     def is_peer(match: Hit) -> bool:
-        is_close = _strength(match, leader(match), query) >= -(_PARTS_SLACK if query.parts else _PEER_SLACK)
+        is_close = strength[id(match)] >= -(_PARTS_SLACK if query.parts else _PEER_SLACK)
         is_in_focus = match.scores.get("focus", 0) >= leader(match).scores.get("focus", 0)
         is_likely = match.evidence >= leader(match).evidence * _PEER_EVIDENCE
         return is_close and is_in_focus and is_likely and match.kind == "chunk"
@@ -57,7 +59,7 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
     brief = len({id(one) for match, one in others if one is not first and is_peer(match)}) >= _CONTENDERS
     first.excerpt.take(_extent(best, first), brief=brief)
     chosen = [first]
-    others.sort(key=lambda pair: (pair[0] is not leader(pair[0]), -_strength(pair[0], leader(pair[0]), query)))
+    others.sort(key=lambda pair: (pair[0] is not leader(pair[0]), -strength[id(pair[0])]))
     for match, one in others:
         new = [] if any(one is other for other in chosen) else [one]
         if len(chosen) + len(new) > query.top_k or _repeats(match, one, chosen):
@@ -79,7 +81,7 @@ def _strength(match: Hit, leader: Hit, query: Query) -> float:
     coverage = match.coverage(match.asked(query))
 
     def best_sentence(hit: Hit) -> float:
-        return max(coverage.of(f"{hit.identity}\n{hit.section}\n{one}") for one in sentences(hit.text) or [""])
+        return coverage.of_best_sentence(hit.text, f"{hit.identity}\n{hit.section}")
 
     return min(0.0, best_sentence(match) - best_sentence(leader)) * _COVERAGE_POINTS - (leader.points - match.points)
 
