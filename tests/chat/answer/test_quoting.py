@@ -46,7 +46,7 @@ reboot
 
 ## Storage
 
-Keep it dry. The battery lasts nine months in storage. Stack no more than four.
+Keep it [dry](../care.md#damp). The battery lasts nine months in storage. Stack no more than four.
 
 Cartons can be recycled.
 """

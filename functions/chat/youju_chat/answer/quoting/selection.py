@@ -20,6 +20,7 @@ LABEL_CHARS = 60
 _LEAST_EVIDENCE = 0.3
 # By how many points a chunk may trail the best and still contend, and what all of the question's words are worth.
 _PEER_SLACK, _PARTS_SLACK = 3.5, 7.0
+_SETTLED_SLACK = 1.5
 _PEER_EVIDENCE = 0.7
 _COVERAGE_POINTS = 6.0
 _CONTENDERS = 2
@@ -65,7 +66,9 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
         if len(chosen) + len(new) > query.top_k or _repeats(match, one, chosen):
             continue
         is_needed = match is leader(match) and match.evidence >= threshold and not _is_said(match, chosen, query)
-        is_wanted = is_peer(match) or _adds(match, leader(match), chosen, query)
+        # Once one block has all that was asked, only a near tie is worth a second quotation.
+        is_settled = first.excerpt.is_sure and not (brief or query.parts) and strength[id(match)] < -_SETTLED_SLACK
+        is_wanted = (is_peer(match) and not is_settled) or _adds(match, leader(match), chosen, query)
         if is_needed or is_wanted or _is_same_matter(match, best, query, threshold):
             # A later turn may reverse the first, so like a second part it is never left out for want of room.
             is_needed = is_needed or (match.kind != "chunk" and len(chosen) == 1 and _date(match) > _date(best))

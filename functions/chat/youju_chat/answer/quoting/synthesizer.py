@@ -17,6 +17,10 @@ from youju_chat.types.query import Query
 from youju_chat.types.question import Language
 
 _FENCE = re.compile(r"^\s*(`{3,}|~{3,})", re.MULTILINE)
+# Outside its own site such a link leads nowhere, so only its words are quoted. Code is left as it is.
+_RELATIVE_LINK = re.compile(
+    r"(```.*?```|`[^`\n]*`)|(?<![\w\]])\[([^\[\]\n]+)\]\((?!https?:)[^\s()]+\)", re.DOTALL | re.ASCII
+)
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|]")
 
 
@@ -43,7 +47,7 @@ class QuotingSynthesizer(Synthesizer):
 
     def _quote(self, number: int, quotations: Sequence[Quotation], query: Query) -> str:
         hit, excerpt = quotations[number].hit, quotations[number].excerpt
-        text = defused(str(excerpt).strip())
+        text = defused(_RELATIVE_LINK.sub(lambda found: found[1] or found[2], str(excerpt).strip()))
         if len(fences := _FENCE.findall(text)) % 2:
             text += f"\n{fences[-1]}"
         if not number or hit.asked(query) != quotations[0].hit.asked(query):
