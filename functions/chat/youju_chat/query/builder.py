@@ -35,9 +35,9 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
     # Only conversations are recalled by their time. To a document, a date is a keyword like any other.
     has_chats = conversations.exist(question.knowledge)
     named = find_date_range(text, question.now) if has_chats else None
-    # Conversations without dates can only mention one.
-    is_dated = named and conversations.list(question.knowledge, before=_ANY_TIME, limit=1)[0]
-    period = Period(named.start, named.end, named.words, named.rest) if named and is_dated else None
+    # Conversations without dates can only mention "June", so there it stays a keyword. "Last month" never is one.
+    is_period = named and (named.relative or conversations.list(question.knowledge, before=_ANY_TIME, limit=1)[0])
+    period = Period(named.start, named.end, named.words, named.rest) if named and is_period else None
     with stage("embed"):
         own = vector = embedder.embed_query(text)
         if earlier:

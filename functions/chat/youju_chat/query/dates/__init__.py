@@ -47,13 +47,14 @@ _TAIL = (
 class DateRange:
     """From `start`, which "before March" leaves open, up to but not including `end`.
 
-    `words` are those that named it, and `rest` is the text without them.
+    `words` are those that named it, and `rest` is the text without them. "Last month" is `relative`, "in June" is not.
     """
 
     start: datetime | None
     end: datetime
     words: str
     rest: str
+    relative: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +83,7 @@ def find_date_range(text: str, now: datetime) -> DateRange | None:
                 end,
                 text[first:last].strip(),
                 _closed(text[: first if lead is None else lead], text[tail or last :]),
+                any(term.vagueness != 1 for term in mention.terms),
             )
     return None
 

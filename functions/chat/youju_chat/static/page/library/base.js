@@ -18,7 +18,7 @@ export class BaseView {
   /** `uploads` is null for a reader who may not write. */
   constructor(name, parts, uploads) {
     Object.assign(this, { name, api: parts.api, selection: parts.selection, uploads });
-    this.size = el("span");
+    this.size = el("span", {}, "\u00a0"); // Its line is there from the start, so that the drop zone does not move.
     this.sources = new SourceList(name, parts, () => this.refresh());
     const ask = button("button", () => this.#ask(), icon("chat"), t.askBase);
     const remove = () => confirmDelete(name, t.deleteBase, () => this.#delete());
