@@ -11,7 +11,7 @@ from urllib.parse import quote
 from tests.benchmarks import everyday
 from tests.support.service import client_for
 from youju_chat.types.question import PageContext, PastMessage, Question
-from youju_cli import demo
+from youju_cli.serving import demo
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 ANSWER_SETS = ("docs", "web-en", "web-zh", "two-part-zh", "support")

@@ -9,7 +9,8 @@ from tests.support.shop import WARRANTY, stock
 from youju.errors import YoujuError
 from youju.settings import Settings
 from youju_chat.schemas import ChatRequest, SearchRequest
-from youju_cli import handover, questioning
+from youju_cli.asking import handover
+from youju_cli.asking.work import work
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def settings():
 
 def test_a_server_with_the_same_settings_does_the_work(settings, runtime, client):
     stock(client)
-    with handover.accepting(settings, partial(questioning.work, runtime)):
+    with handover.accepting(settings, partial(work, runtime)):
         *drafts, last = handover.hand_over(settings, ChatRequest(message=WARRANTY).model_dump(mode="json"))
         assert "two years" in drafts[-1]["draft"] == last["response"]["answer"]
         (found,) = handover.hand_over(settings, SearchRequest(query="lamp").model_dump(mode="json"))

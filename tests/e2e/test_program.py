@@ -14,8 +14,8 @@ import pytest
 
 from tests.support.models import Reply
 from tests.support.service import eventually
-from youju_cli import demo
 from youju_cli.postgres.server import EmbeddedServer
+from youju_cli.serving import demo
 
 
 def cluster_of(installed):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from typer.main import get_command
 
-from youju_cli.app import app
+from youju_cli.app import build_app
 
 PAGE = Path(__file__).parents[2] / "docs" / "cli.md"
 
@@ -28,7 +28,7 @@ unless `YOUJU_LOG_LEVEL` is set; `debug` also shows an error's traceback.
 
 
 def reference():
-    return "\n".join([_INTRODUCTION, *_sections(get_command(app), "youju", None)])
+    return "\n".join([_INTRODUCTION, *_sections(get_command(build_app()), "youju", None)])
 
 
 def _sections(command, name, parent):

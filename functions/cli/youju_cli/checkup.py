@@ -20,6 +20,7 @@ from youju.runtime import Runtime
 from youju.settings import Settings
 from youju.web.visitors import trusted_networks
 from youju_cli import terminal, workspace
+from youju_cli.configuration import load_settings
 
 Status = Literal["ok", "note", "failed"]
 Result = tuple[Status, str]
@@ -38,7 +39,7 @@ class Finding:
 def examine() -> Iterator[Finding]:
     """The models are checked first and apart from the database, so that one run shows every fault."""
     try:
-        settings = workspace.load_settings()
+        settings = load_settings()
     except YoujuError as error:
         yield Finding("Settings", "failed", error.message)
         return

@@ -1,5 +1,7 @@
 """The `youju` program: runs a command, and turns whatever stops it into one sentence and an exit code."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -9,12 +11,15 @@ from youju_cli import terminal
 
 
 def main() -> None:
+    # Imports make many long-lived objects. Collecting among them, above all at the end, takes a quarter of a command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     terminal.tolerate_any_text()
     _unwind_on_signals()
     try:
-        from youju_cli.app import app
+        from youju_cli.app import build_app
 
-        app(prog_name="youju")
+        build_app(*sys.argv[1:2])(prog_name="youju")
     except KeyboardInterrupt:
         sys.exit(terminal.INTERRUPTED)
     except Exception as error:

@@ -103,6 +103,7 @@ class ProgressBar:
     def __init__(self, display: progress.Progress, label: str) -> None:
         self._display = display
         self._task = display.add_task(label, total=None)
+        self.is_shown = not display.disable
 
     def show(self, done: float, total: float, label: str | None = None) -> None:
         self._display.update(self._task, completed=done, total=total or None, description=label)

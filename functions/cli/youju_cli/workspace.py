@@ -1,32 +1,23 @@
 """Where a command's parts are put together: the settings, the database that they name, and the runtime."""
 
-import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
-from youju import logs
+from youju import providers
 from youju.db import migrate
 from youju.db.connection import Database
 from youju.deadline import Deadline
 from youju.errors import DatabaseUnavailableError, SetupError
 from youju.runtime import Runtime
 from youju.settings import Settings
+from youju_cli.configuration import home, load_settings
 
 if TYPE_CHECKING:
     from youju_cli.postgres.server import EmbeddedServer
 
 _WAKING_SECONDS = 20
-
-
-def load_settings() -> Settings:
-    """A command reports its own failures, so the log is off unless YOUJU_LOG_LEVEL asks for it."""
-    settings = Settings.load()
-    logs.configure(
-        settings.log_level if "log_level" in settings.model_fields_set else logging.getLevelName(logging.CRITICAL)
-    )
-    return settings
 
 
 def embedded_server(settings: Settings) -> "EmbeddedServer":
@@ -35,9 +26,9 @@ def embedded_server(settings: Settings) -> "EmbeddedServer":
             "The embedded database does not run on Windows. "
             "Run Youju in WSL, or set YOUJU_DATABASE_URL to a PostgreSQL 15+ server with pgvector 0.8+."
         )
-    from youju_cli.postgres.server import EmbeddedServer, default_home
+    from youju_cli.postgres.server import EmbeddedServer
 
-    return EmbeddedServer(settings.home or default_home())
+    return EmbeddedServer(home(settings))
 
 
 @contextmanager
@@ -54,8 +45,10 @@ def open_database(settings: Settings) -> Iterator[Database]:
 
 
 @contextmanager
-def open_runtime() -> Iterator[Runtime]:
+def open_runtime(*, with_models: bool = False) -> Iterator[Runtime]:
     settings = load_settings()
+    if with_models:
+        providers.read_ahead(settings)
     with open_database(settings) as database:
         prepare_schema(settings, database)
         yield Runtime(settings, database)

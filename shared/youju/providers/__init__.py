@@ -1,5 +1,6 @@
 """Embedders, rerankers and LLMs, local and hosted. Each is imported only once the settings choose it."""
 
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,15 @@ from youju.settings import Settings
 if TYPE_CHECKING:
     from youju.providers.base import Embedder, Reranker
     from youju.providers.llm import ChatModel
+
+
+def read_ahead(settings: Settings) -> None:
+    """Begin to load the default embedder's vocabulary, so that it goes on beside the import of LlamaIndex."""
+    if not (settings.embedding_model or settings.embedding_provider == "bedrock"):
+        from youju.providers.local import cache, tokenizer
+
+        with suppress(OSError):  # The model is yet to be downloaded.
+            tokenizer.vocabulary(cache.folder_of(cache.DEFAULT_EMBEDDER))
 
 
 def load_embedder(settings: Settings) -> "Embedder":
@@ -26,7 +36,8 @@ def load_embedder(settings: Settings) -> "Embedder":
             settings.embedding_base_url, settings.embedding_api_key, settings.embedding_model, prefixes
         )
     _refuse_on_lambda(settings, "EMBEDDING")
-    from youju.providers.local.models import DEFAULT_EMBEDDER, LocalEmbedder
+    from youju.providers.local.cache import DEFAULT_EMBEDDER
+    from youju.providers.local.models import LocalEmbedder
 
     return LocalEmbedder(settings.embedding_model or DEFAULT_EMBEDDER, prefixes)
 
@@ -43,7 +54,8 @@ def load_reranker(settings: Settings) -> "Reranker | None":
 
         return compatible.reranker(settings.rerank_base_url, settings.rerank_api_key, settings.rerank_model)
     _refuse_on_lambda(settings, "RERANK")
-    from youju.providers.local.models import DEFAULT_RERANKER, LocalReranker
+    from youju.providers.local.cache import DEFAULT_RERANKER
+    from youju.providers.local.models import LocalReranker
 
     return LocalReranker(settings.rerank_model or DEFAULT_RERANKER)
 

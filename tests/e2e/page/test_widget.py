@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.support.browser import ask, button, outage, send
 from tests.support.service import add_documents, bearer, build_app, eventually, served
 from youju.db.keys import Keys
-from youju_cli import demo
+from youju_cli.serving import demo
 
 SHOP_PAGE = """<!doctype html><html lang="zh-CN"><meta charset="utf-8">
 <script src="{site}/widget.js" data-key="{key}" data-knowledge="产品文档" data-product-id="{product}"

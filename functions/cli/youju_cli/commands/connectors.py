@@ -12,6 +12,7 @@ from youju.errors import InvalidRequestError
 from youju.text.names import knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
+from youju_cli.configuration import load_settings
 from youju_cli.loading.tally import line
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def add(
     options = {"include": include, "exclude": exclude, "branch": branch, "base_url": base_url, "every": every}
     request = targets.NewConnector.checked(target=tool or target, username=username, **options)
     spec = targets.spec_of(request, local=True, is_tool=tool is not None)
-    if spec.type == "git" and "://" in spec.target and (token := workspace.load_settings().git_token):
+    if spec.type == "git" and "://" in spec.target and (token := load_settings().git_token):
         spec = replace(spec, token=token.get_secret_value().strip())
     with workspace.open_runtime() as runtime:
         info = syncing.sync(runtime, ConnectorLibrary(runtime).add(knowledge, spec, name))

@@ -9,6 +9,7 @@ import typer
 from youju.db.catalog import Catalog
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson, Selection, TopK
+from youju_cli.configuration import load_settings
 
 
 def evaluate(
@@ -50,7 +51,7 @@ def evaluate(
         if url is None:
             service = LocalService(runtime := stack.enter_context(workspace.open_runtime()))
         else:
-            key = workspace.load_settings().api_key
+            key = load_settings().api_key
             remote = RemoteLibrary(url, key.get_secret_value() if key else None, redacting=False)
             service = RemoteService(stack.enter_context(closing(remote)))
         evaluation = Evaluation(service, questions, knowledge, top_k)

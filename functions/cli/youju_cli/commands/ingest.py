@@ -14,6 +14,7 @@ from youju.sources import Outcome, Pairing, Strategy
 from youju.text.names import knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
+from youju_cli.configuration import load_settings
 from youju_cli.loading.tally import Tally, line
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def ingest(
 ) -> None:
     """Add documents and AI chats to a knowledge base.
 
-    Only what has changed is embedded, so an interrupted run resumes when it is repeated.
+    The newest chats go first. Only what has changed is embedded, so an interrupted run resumes when it is repeated.
     It deletes nothing: `youju connectors add` follows a folder as it changes.
     Exits with 1 if a source failed or nothing was found.
     """
@@ -59,7 +60,8 @@ def ingest(
     if tool or present:
         with _writer(url) as (write, runtime):
             options = {"strategy": strategy, "pairing": pairing}
-            _write(partial(write, **options), lambda: read_history(tool) if tool else read_paths(present), tally)
+            read = partial(read_history, tool) if tool else partial(read_paths, present, newest_first=True)
+            _write(partial(write, **options), read, tally)
             if runtime:
                 advice = list(_advice(runtime, present, tally))
     if as_json:
@@ -100,7 +102,12 @@ def _write(write: _Write, read: Callable[[], "Reading"], tally: Tally) -> None:
             reading = read()
             for outcome in write(tally.knowledge, reading):
                 tally.outcomes.append(outcome)
-                show(reading.bytes_read, reading.total_bytes, terminal.count(len(tally.outcomes), "source"))
+                show(
+                    reading.bytes_read,
+                    reading.total_bytes,
+                    terminal.count(len(tally.outcomes), "source"),
+                    len(tally.outcomes),
+                )
     except BaseException:
         if written := len(tally.outcomes) - before:
             done = terminal.count(written, "source")
@@ -124,14 +131,14 @@ def _advice(runtime: Runtime, paths: Sequence[Path], tally: Tally) -> Iterator[s
 @contextmanager
 def _writer(url: str | None) -> Iterator[tuple[_Write, Runtime | None]]:
     if url is None:
-        from youju_ingest.service import IngestService
+        with workspace.open_runtime(with_models=True) as runtime:
+            from youju_ingest.service import IngestService
 
-        with workspace.open_runtime() as runtime:
             yield IngestService(runtime).write, runtime
     else:
         from youju_cli.loading.remote import RemoteLibrary
 
-        settings = workspace.load_settings()
+        settings = load_settings()
         key = settings.api_key.get_secret_value() if settings.api_key else None
         with closing(RemoteLibrary(url, key, redacting=settings.redact_credentials)) as library:
             yield library.write, None

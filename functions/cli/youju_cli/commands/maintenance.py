@@ -11,6 +11,7 @@ from youju.db.sessions import Sessions
 from youju.errors import InvalidRequestError, SetupError
 from youju_cli import checkup, terminal, workspace
 from youju_cli.commands.options import AsJson
+from youju_cli.configuration import load_settings
 
 if TYPE_CHECKING:
     from youju_cli.postgres.server import EmbeddedServer
@@ -20,7 +21,7 @@ _STYLES = {"ok": "green", "note": "yellow", "failed": "red"}
 
 def migrate() -> None:
     """Bring the database's schema up to this version. The embedded database does so by itself."""
-    with workspace.open_database(workspace.load_settings()) as database:
+    with workspace.open_database(load_settings()) as database:
         was_current = schema.is_current(database)
         schema.upgrade(database)
     terminal.say("The schema is already up to date." if was_current else "The schema is now up to date.")
@@ -88,7 +89,7 @@ def doctor(as_json: AsJson = False) -> None:
 
 
 def _embedded_only(program: str) -> "EmbeddedServer":
-    settings = workspace.load_settings()
+    settings = load_settings()
     if settings.database_url:
         raise SetupError(f"This command is for the embedded database, and YOUJU_DATABASE_URL is set. Use {program}.")
     return workspace.embedded_server(settings)

@@ -9,8 +9,10 @@ from pydantic import BaseModel, ValidationError
 from youju.errors import InvalidRequestError
 from youju.sources import Strategy
 from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse
-from youju_cli import cards, questioning, terminal
+from youju_cli import terminal
+from youju_cli.asking import cards, handover
 from youju_cli.commands.options import AsJson, Selection, TopK
+from youju_cli.configuration import load_settings
 
 Request = TypeVar("Request", bound=BaseModel)
 
@@ -97,9 +99,14 @@ def search(
 
 
 def _outcome(request: ChatRequest | SearchRequest) -> dict[str, Any]:
+    message = request.model_dump(mode="json")
+    if (events := handover.hand_over(load_settings(), message)) is None:
+        from youju_cli.asking import work
+
+        events = work.alone(message)
     draft = terminal.draft()
     with ExitStack() as shown:
-        for event in questioning.events(request):
+        for event in events:
             if "warning" in event:
                 terminal.warn(event["warning"])
             elif "draft" in event:

@@ -16,20 +16,20 @@ def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Load the sample knowledge bases first.")] = False,
 ) -> None:
     """Run the API and the web page, until Ctrl-C."""
-    from youju_cli import serving
+    from youju_cli.serving import server
 
-    with suppress(KeyboardInterrupt), serving.reserve(host, port) as listener, workspace.open_runtime() as runtime:
-        serving.run(runtime, listener, with_demo=demo)
+    with suppress(KeyboardInterrupt), server.reserve(host, port) as listener, workspace.open_runtime() as runtime:
+        server.run(runtime, listener, with_demo=demo)
 
 
 def mcp() -> None:
     """Serve MCP over standard input and output. For Cursor, Claude and other clients."""
-    from youju_chat.api.mcp_server import run_stdio
-
     # The SDK's read of standard input cannot be interrupted. So it runs beside the thread that takes signals, and
     # once the database is let go, the process ends without waiting for it.
     try:
-        with workspace.open_runtime() as runtime:
+        with workspace.open_runtime(with_models=True) as runtime:
+            from youju_chat.api.mcp_server import run_stdio
+
             ThreadPoolExecutor(1).submit(run_stdio, runtime).result()
     except KeyboardInterrupt:
         os._exit(terminal.INTERRUPTED)

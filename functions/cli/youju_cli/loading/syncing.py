@@ -28,7 +28,7 @@ def sync(runtime: Runtime, record: ConnectorRecord) -> ConnectorInfo:
     with reading_bar(record.name) as show_bar:
 
         def show_progress(report: Report) -> None:
-            show_bar(report.done, report.total, f"{record.name}: {report.done:,} of {report.total:,}")
+            show_bar(report.done, report.total, f"{record.name}: {report.done:,} of {report.total:,}", report.done)
 
         said = False
         while runner.run(record.id, Control(), only_if_wanted=False, on_progress=show_progress) == "busy":

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-import platformdirs
 from psycopg import pq
 
 from youju.errors import DatabaseUnavailableError, SetupError
@@ -20,10 +19,6 @@ from youju_cli.postgres.cluster import DATABASE, PORT, SOCKET, USER, Cluster
 from youju_cli.postgres.tuning import server_settings
 
 _LONGEST_SOCKET_PATH = 100
-
-
-def default_home() -> Path:
-    return Path("/var/lib/youju") if os.geteuid() == 0 else platformdirs.user_data_path("youju")
 
 
 class EmbeddedServer:

@@ -22,7 +22,7 @@ _Places = list[tuple[Path, tuple[str, ...]]]
 
 
 def read_history(tool: str) -> Reading:
-    return Reading([_history(tool)])
+    return Reading([_history(tool)], newest_first=True)
 
 
 def history_folders(tool: str) -> list[Path]:
@@ -30,14 +30,15 @@ def history_folders(tool: str) -> list[Path]:
 
 
 class HistoryConnector(Connector):
-    """Each log is an item. Cursor spreads one chat over several files, so its whole history is one."""
+    """Each log is an item, the newest first. Cursor spreads one chat over several files, so its whole history is one."""
 
     restores_sources = False
 
     def __init__(self, tool: str) -> None:
         self._history = _history(tool)
         files = self._history.files
-        self._items = {tool: files} if tool == "cursor" and files else {file.id: [file] for file in files}
+        logs = {file.id: [file] for file in sorted(files, key=_changed, reverse=True)}
+        self._items = {tool: files} if tool == "cursor" and files else logs
         self.total = len(self._items)
 
     def items(self, known: Mapping[str, ItemState]) -> Iterator[Item]:
@@ -48,7 +49,11 @@ class HistoryConnector(Connector):
             yield Item(path, digest(*versions))
 
     def open(self, item: Item) -> Iterable[Source | Unread]:
-        return Reading([replace(self._history, files=self._items[item.path])])
+        return Reading([replace(self._history, files=self._items[item.path])], newest_first=True)
+
+
+def _changed(file: File | Unread) -> float:
+    return file.modified.timestamp() if isinstance(file, File) and file.modified else 0.0
 
 
 def _places(tool: str) -> _Places:

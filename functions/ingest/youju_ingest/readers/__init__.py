@@ -37,9 +37,9 @@ def read_streams(named: Iterable[tuple[IO[bytes], str]]) -> Iterator[Source | Un
     return iter(Reading(list(files.values())))
 
 
-def read_paths(paths: Iterable[Path]) -> Reading:
-    """Read files, and folders with all that is in them."""
-    return Reading([_input(path) for path in paths])
+def read_paths(paths: Iterable[Path], *, newest_first: bool = False) -> Reading:
+    """Read files, and folders with all that is in them. Chats come in the order of their files, or the newest first."""
+    return Reading([_input(path) for path in paths], newest_first=newest_first)
 
 
 def _input(path: Path) -> File | Folder | Unread:

@@ -32,8 +32,9 @@ class Reading:
     `bytes_read` rises to `total_bytes` as the items are consumed.
     """
 
-    def __init__(self, inputs: Sequence[File | Folder | Unread]) -> None:
+    def __init__(self, inputs: Sequence[File | Folder | Unread], *, newest_first: bool = False) -> None:
         self._inputs = inputs
+        self._newest_first = newest_first
         files = (file for given in inputs for file in (given.files if isinstance(given, Folder) else [given]))
         self.total_bytes = sum(file.size for file in files if isinstance(file, File))
         self.bytes_read = 0
@@ -52,7 +53,7 @@ class Reading:
                     remarks.append(item)
                 else:
                     yield item
-            for conversation, share in copies.fullest():
+            for conversation, share in copies.fullest(newest_first=self._newest_first):
                 yield conversation
                 self._advance((self.total_bytes - self._done) * share)
         self.bytes_read = self.total_bytes

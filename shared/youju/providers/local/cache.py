@@ -16,6 +16,8 @@ from youju.errors import ProviderUnavailableError, SetupError
 from youju.providers.local.card import CONFIG_FILES, ModelCard
 from youju.providers.local.tokenizer import GENERAL_FILE, XLM_ROBERTA_FILE
 
+DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
+DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 GRAPH = "model.onnx"
 _SMALL_FILES = (GENERAL_FILE, XLM_ROBERTA_FILE, *CONFIG_FILES)
 _WEIGHTS = "model.safetensors"
@@ -23,14 +25,14 @@ _SHIPPED_GRAPHS = (GRAPH, f"onnx/{GRAPH}")
 _LAYOUT_VERSION = 3  # Raise it when the conversion changes, so that old folders are not used.
 # A new commit on the hub must not change what stored vectors and the gate's weights mean.
 REVISIONS = {
-    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
-    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
+    DEFAULT_EMBEDDER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    DEFAULT_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
 }
 
 
 def prepared_folder(name: str, *, prefer_shipped_graph: bool) -> Path:
     """The folder with the graph, tokenizer and configuration of `name`, a model on the hub or a local folder."""
-    folder = platformdirs.user_cache_path("youju") / "models" / _folder_name(name)
+    folder = folder_of(name)
     if folder.exists():
         return folder
     try:
@@ -59,13 +61,14 @@ def _local(name: str) -> Path | None:
     return path.resolve() if path.is_dir() else None
 
 
-def _folder_name(name: str) -> str:
+def folder_of(name: str) -> Path:
     identity = [name, str(_LAYOUT_VERSION)]
     if path := _local(name):
         files = (path / file for file in (_WEIGHTS, *_SHIPPED_GRAPHS, *_SMALL_FILES))
         identity += [f"{file} {file.stat().st_mtime_ns}" for file in files if file.exists()]
     readable = re.sub(r"[^\w.-]", "-", Path(name).name)[:60]
-    return f"{readable}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:12]}"
+    digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
+    return platformdirs.user_cache_path("youju") / "models" / f"{readable}-{digest}"
 
 
 def _prepare(name: str, draft: Path, prefer_shipped_graph: bool) -> None:

@@ -8,12 +8,10 @@ from pydantic import PrivateAttr
 
 from youju.errors import SetupError
 from youju.providers.base import NO_PREFIXES, Embedder, Prefixes, Reranker, Vectors
-from youju.providers.local.cache import prepared_folder
+from youju.providers.local.cache import DEFAULT_EMBEDDER, DEFAULT_RERANKER, prepared_folder
 from youju.providers.local.card import ModelCard
 from youju.providers.local.network import Network
 
-DEFAULT_EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
-DEFAULT_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
 _DEFAULT_RERANKERS_FINGERPRINT = "da25246137965d51"
 
 _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {

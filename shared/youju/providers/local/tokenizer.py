@@ -1,6 +1,8 @@
 """Text to token ids. A special token that is written in a text is not looked up as one."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -38,13 +40,23 @@ class GeneralTokenizer:
         return encoding.ids, encoding.type_ids
 
 
+def vocabulary(folder: Path) -> Future[SentencePieceProcessor]:
+    """Loaded on another core, and only once for two models that have the same one, as the defaults do."""
+    return _loading((folder / XLM_ROBERTA_FILE).read_bytes())
+
+
+@lru_cache(maxsize=1)
+def _loading(model: bytes) -> Future[SentencePieceProcessor]:
+    return ThreadPoolExecutor(1).submit(SentencePieceProcessor, model_proto=model)
+
+
 class XlmRobertaTokenizer:
     """The same ids as the model's tokenizer.json gives, in 50 MB of memory instead of 300."""
 
     _START, _END, _UNKNOWN = 0, 2, 3
 
     def __init__(self, folder: Path, window: int) -> None:
-        self._pieces = SentencePieceProcessor(str(folder / XLM_ROBERTA_FILE))
+        self._pieces = vocabulary(folder).result()
         self._window = window
 
     def count(self, texts: Sequence[str]) -> list[int]:

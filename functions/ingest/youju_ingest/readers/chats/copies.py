@@ -33,6 +33,7 @@ class _Copy:
     outline: tuple[str, ...]
     fullness: tuple[int, bool, int]
     details: Conversation
+    changed: float
 
 
 class Copies:
@@ -64,14 +65,16 @@ class Copies:
             return
         offset = self._spool.tell()
         size = self._spool.write(pickle.dumps(conversation))
-        self._copies[conversation.id] = _Copy(offset, size, outline, fullness, details)
+        self._copies[conversation.id] = _Copy(offset, size, outline, fullness, details, _changed(conversation))
 
-    def fullest(self) -> Iterator[tuple[Conversation, float]]:
+    def fullest(self, *, newest_first: bool) -> Iterator[tuple[Conversation, float]]:
         """Yield each chat, with the share of all their text that is out once it is."""
         by_opening: dict[str, list[_Copy]] = defaultdict(list)
         for copy in self._copies.values():
             by_opening[copy.outline[0]].append(copy)
         kept = [copy for copy in self._copies.values() if not _is_within(copy, by_opening[copy.outline[0]])]
+        if newest_first:
+            kept.sort(key=lambda copy: copy.changed, reverse=True)
         total, out = sum(copy.size for copy in kept), 0
         for copy in kept:
             self._spool.seek(copy.offset)
@@ -92,6 +95,11 @@ class Copies:
         if not chat_id.startswith(_DERIVED) and not set(known).isdisjoint(outline):
             return None
         return next((own for own, other in zip(outline, known, strict=False) if own != other), None)
+
+
+def _changed(conversation: Conversation) -> float:
+    times = [conversation.created_at, conversation.modified_at, *(each.created_at for each in conversation.messages)]
+    return max((time.timestamp() for time in times if time), default=0.0)
 
 
 def _details(first: Conversation, later: Conversation) -> Conversation:

@@ -23,6 +23,7 @@ from pydantic import SecretStr
 from youju.errors import InternalError, UnavailableError, YoujuError
 from youju.logs import logger
 from youju.settings import Settings
+from youju_cli.configuration import home
 
 Events = Iterator[dict[str, Any]]
 
@@ -99,8 +100,6 @@ def _reported(work: Callable[[dict[str, Any]], Events], request: bytes) -> Event
 def _address(settings: Settings) -> Path | None:
     if sys.platform == "win32":
         return None
-    from youju_cli.postgres.server import default_home
-
     values = {
         name: value.get_secret_value() if isinstance(value, SecretStr) else value
         for name, value in settings
@@ -109,5 +108,4 @@ def _address(settings: Settings) -> Path | None:
     # The account and region decide which Bedrock answers, and the machine's zone what "yesterday" is.
     surroundings = sorted(pair for pair in os.environ.items() if pair[0].startswith("AWS_")), time.tzname
     identity = repr((metadata.version("youju"), __file__, values, surroundings)).encode(errors="replace")
-    home = (settings.home or default_home()).expanduser().resolve()
-    return home / "commands" / hashlib.sha256(identity).hexdigest()[:16]
+    return home(settings) / "commands" / hashlib.sha256(identity).hexdigest()[:16]

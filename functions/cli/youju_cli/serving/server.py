@@ -18,7 +18,10 @@ from youju.db.keys import Keys
 from youju.errors import SetupError, YoujuError
 from youju.runtime import Runtime
 from youju.web.app import create_app
-from youju_cli import demo, handover, questioning, terminal, workspace
+from youju_cli import terminal, workspace
+from youju_cli.asking import handover
+from youju_cli.asking.work import work
+from youju_cli.serving import demo
 from youju_ingest.connectors.sync.background import Background
 
 _FAREWELL_SECONDS = 5
@@ -64,7 +67,7 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
         listener.listen(config.backlog)
     shown = "127.0.0.1" if address.is_unspecified and address.version == 4 else host
     _announce(runtime, f"http://{f'[{shown}]' if ':' in shown else shown}:{port}", address.is_loopback, with_demo)
-    commands = handover.accepting(runtime.settings, partial(questioning.work, runtime))
+    commands = handover.accepting(runtime.settings, partial(work, runtime))
     with commands, Background(runtime).keeping_schedule():
         uvicorn.Server(config).run([listener])
 

@@ -1,4 +1,4 @@
-"""The work of `ask` and `search`, as events that are the same in this process and from a running server."""
+"""The work of `ask` and `search`, as events that are the same in a command's own process and from a running server."""
 
 from typing import Any
 
@@ -7,23 +7,18 @@ from youju.db.catalog import Catalog
 from youju.deadline import Deadline
 from youju.runtime import Runtime
 from youju_chat.schemas import ChatRequest, SearchRequest
-from youju_cli import handover, workspace
+from youju_chat.service import ChatService, Delta, Meta
+from youju_cli import workspace
+from youju_cli.asking.handover import Events
 
 
-def events(request: ChatRequest | SearchRequest) -> handover.Events:
-    """Any `warning` and the `draft` so far, and last the `response`."""
-    message = request.model_dump(mode="json")
-    if (handed_over := handover.hand_over(workspace.load_settings(), message)) is not None:
-        yield from handed_over
-        return
-    with workspace.open_runtime() as runtime:
+def alone(message: dict[str, Any]) -> Events:
+    with workspace.open_runtime(with_models=True) as runtime:
         yield from work(runtime, message)
 
 
-def work(runtime: Runtime, message: dict[str, Any]) -> handover.Events:
-    """A mistyped name is reported before the models are loaded."""
-    from youju_chat.service import ChatService, Delta, Meta
-
+def work(runtime: Runtime, message: dict[str, Any]) -> Events:
+    """Any `warning` and the `draft` so far, and last the `response`. A mistyped name is reported at once."""
     catalog, service = Catalog(runtime.database), ChatService(runtime)
     catalog.require(LOCAL.selection(message["knowledge"] or ()))
     if not catalog.knowledge():

@@ -1,0 +1,1 @@
+"""What `serve` runs, and the samples of `--demo`."""
