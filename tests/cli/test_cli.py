@@ -1,6 +1,7 @@
 """The commands, run in this process against a real database."""
 
 import json
+import re
 import socket
 
 import pytest
@@ -234,3 +235,19 @@ def test_doctor_reports_every_fault_in_one_run(youju, model_server, postgres):
     assert [found[name]["status"] for name in ("Embedder", "LLM", "Database")] == ["ok", "failed", "failed"]
     assert "nearest is YOUJU_LLM_MODEL" in found["Settings"]["detail"]
     assert '"nope" does not exist' in found["Database"]["detail"]
+
+
+def test_an_import_takes_the_newest_chats_first_and_logs_its_rate(youju, tmp_path, monkeypatch):
+    monkeypatch.setattr("youju_cli.loading.progress._WORTH_TELLING_SECONDS", 0)
+    chats = [
+        {
+            "id": f"c{day}",
+            "created_at": f"2026-03-0{day}T09:00:00Z",
+            "messages": [{"role": "user", "content": f"{day}?"}],
+        }
+        for day in (2, 9, 5)
+    ]
+    (tmp_path / "chats.json").write_text(json.dumps({"youju": 1, "conversations": chats}))
+    run = youju("ingest", tmp_path / "chats.json", "-k", "a", "--json").succeeded()
+    assert [source["id"] for source in run.json["sources"]] == ["c9", "c5", "c2"]
+    assert re.search(r"3 sources, [\d.,]+ a (second|minute)", run.err)

@@ -29,9 +29,10 @@ def summary(outcomes):
 
 def test_repeating_a_write_embeds_nothing(runtime, catalog):
     assert summary(write(runtime, MANUAL, conversation(2))) == [("added", 2), ("added", 6)]
+    embedded = runtime.embedder.embedded
     again = write(runtime, MANUAL, conversation(2))
     assert [(outcome.status, outcome.nodes) for outcome in again] == [("unchanged", 2), ("unchanged", 6)]
-    assert runtime.embedder.embedded == 8
+    assert runtime.embedder.embedded == embedded
     assert catalog.knowledge() == [KnowledgeInfo("docs", 2, 8)]
 
 

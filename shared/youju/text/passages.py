@@ -47,6 +47,8 @@ class Passage(TextNode):
     """A node that says where it comes from: the embedder reads its `label`, keyword search its title and path."""
 
     label: str = ""
+    blend: Mapping[str, float] | None = None
+    """Texts whose vectors, in these shares, make this node's. Its own text is then not embedded."""
 
     def get_content(self, metadata_mode: MetadataMode = MetadataMode.NONE) -> str:
         if metadata_mode == MetadataMode.NONE:

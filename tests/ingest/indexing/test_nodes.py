@@ -159,3 +159,17 @@ def test_a_conversation_that_grows_keeps_its_earlier_nodes(stand_in_embedder):
         for roles in ("ua", "uaua")
     )
     assert after[: len(before)] == before
+
+
+@quick
+@given(st.lists(st.tuples(st.sampled_from("ua"), st.integers(1, 40)), min_size=1, max_size=5))
+def test_a_hybrid_turn_is_blended_from_its_title_and_all_its_messages(lengths):
+    said = tuple(
+        Message(f"m{at}", ROLES[role], " ".join(f"Step {at}x{step} is done." for step in range(length)))
+        for at, (role, length) in enumerate(lengths)
+    )
+    nodes = build_nodes("chats", Conversation("c", said, "Plan"), StandInEmbedder(max_tokens=40))
+    blends = [node.blend for node in nodes if node.metadata["kind"] == "turn"]
+    assert all(sum(blend.values()) == pytest.approx(1) for blend in blends)
+    parts = {embedded(node) for node in nodes if node.metadata["kind"] == "message"}
+    assert {text for blend in blends for text in blend if not text.startswith("Plan")} == parts

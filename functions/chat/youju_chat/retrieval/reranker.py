@@ -14,10 +14,9 @@ from youju_chat.types.query import Query
 _POINTS_PER_LOGIT = 0.6
 # Between the first and the last, where only a reranker's order is used.
 _ORDER_POINTS = 4.0
-_MIN_DEPTH = 4
-_MAX_DEPTH = 8
-_PARTS_DEPTH = 12
-# A hit further behind the first than this hardly ever overtakes it.
+_MIN_DEPTH, _USUAL_DEPTH, _MAX_DEPTH = 4, 8, 12
+_BEYOND_TOP_K = 3
+# At the usual depth, a hit further behind the first than this hardly ever overtakes it.
 _REACH_POINTS = 5.0
 # In bytes, since a token is three to five of them in Chinese and English alike.
 _TOTAL_BYTES = 6400
@@ -36,7 +35,7 @@ class Rerank(Stage):
     reranker: InstanceOf[Reranker]
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
-        passages = [_passage(hit) for hit in hits[: _PARTS_DEPTH if query.parts else _depth(hits)]]
+        passages = [_passage(hit) for hit in hits[: _depth(hits, query)]]
         while len(passages) > _MIN_DEPTH and len("".join(passages).encode()) > _TOTAL_BYTES:
             passages.pop()
         try:
@@ -66,9 +65,13 @@ class Rerank(Stage):
         return [scores[at] for at in range(len(passages))]
 
 
-def _depth(hits: Sequence[Hit]) -> int:
+def _depth(hits: Sequence[Hit], query: Query) -> int:
     """The clearer the ranking, the fewer passages are worth the reranker's time."""
-    return max(sum(hit.points > hits[0].points - _REACH_POINTS for hit in hits[:_MAX_DEPTH]), _MIN_DEPTH)
+    if query.parts:
+        return _MAX_DEPTH
+    most = min(max(query.top_k + _BEYOND_TOP_K, _USUAL_DEPTH), _MAX_DEPTH)
+    reach = _REACH_POINTS * most / _USUAL_DEPTH
+    return max(sum(hit.points > hits[0].points - reach for hit in hits[:most]), _MIN_DEPTH)
 
 
 def _passage(hit: Hit) -> str:

@@ -1,8 +1,11 @@
 """The nodes that a source is searched by: chunks of a document, turns and messages of a conversation."""
 
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import accumulate, pairwise
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -12,7 +15,7 @@ from youju.providers.base import Embedder
 from youju.sources import PAGE_BREAK, Conversation, Document, Message, NodeKind, Pairing, Source, Strategy
 from youju.text import pages
 from youju.text.outline import Block, Outline, Section
-from youju.text.passages import Passage, node_id
+from youju.text.passages import Passage, model_text, node_id
 from youju_ingest.indexing.chunks import Chunker
 from youju_ingest.indexing.turns import Turn, pair
 
@@ -23,6 +26,8 @@ CHUNKER_VERSION = 2
 _MESSAGE_IDS = 32
 _TITLE_CHARS = 512
 _PROMPT_CHARS = 120
+# Of a turn's vector, where that is blended from its label's and its messages'.
+_LABEL_SHARE = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +35,7 @@ class _Draft:
     text: str
     label: str
     metadata: dict[str, Any]
+    blend: dict[str, float] | None = None
 
 
 def build_nodes(
@@ -59,6 +65,7 @@ def _nodes(drafts: Iterator[_Draft], common: dict[str, Any]) -> list[TextNode]:
                 ),
                 text=draft.text,
                 label=draft.label,
+                blend=draft.blend,
                 metadata={key: value for key, value in metadata.items() if value is not None},
             )
         )
@@ -95,7 +102,12 @@ def _document_drafts(document: Document, chunker: Chunker) -> Iterator[_Draft]:
 
 
 def _turn_drafts(conversation: Conversation, turn: Turn, chunker: Chunker, strategy: Strategy) -> Iterator[_Draft]:
-    """A turn is embedded under its conversation's title, a message by itself: two views that err differently."""
+    """A turn stands under its conversation's title, a message by itself: two views that err differently."""
+    messages = [
+        _Draft(part, "", _spoken("message", [message]) | {"role": message.role})
+        for message in (turn.messages if strategy != "turn" else ())
+        for part in chunker.split(_blocks([message]))
+    ]
     if strategy != "message":
         label, reserved = chunker.label([conversation.title])
         blocks = _blocks(turn.messages)
@@ -107,12 +119,29 @@ def _turn_drafts(conversation: Conversation, turn: Turn, chunker: Chunker, strat
             label, reserved = chunker.label([conversation.title, prompt])
             parts = chunker.split(blocks, reserved)
         spoken = _spoken("turn", turn.messages[:_MESSAGE_IDS]) | {"section": prompt}
-        for part in parts:
-            yield _Draft(part, label, spoken)
-    if strategy != "turn":
-        for message in turn.messages:
-            for part in chunker.split(_blocks([message])):
-                yield _Draft(part, "", _spoken("message", [message]) | {"role": message.role})
+        for part, blend in zip(parts, _blends(parts, [each.text for each in messages], label), strict=True):
+            yield _Draft(part, label, spoken, blend)
+    yield from messages
+
+
+def _blends(parts: Sequence[str], messages: Sequence[str], label: str) -> Iterator[dict[str, float]]:
+    """For each part of a turn, the shares that its label and the parts of its messages have in it.
+
+    Both are the same text, cut at other places. Embedding it once halves the model's work.
+    """
+    edges = _edges(messages)
+    for start, end in pairwise(_edges(parts)):
+        blend: dict[str, float] = defaultdict(float, {model_text(label): _LABEL_SHARE} if label and messages else {})
+        for at in range(bisect_right(edges, start) - 1, min(bisect_left(edges, end), len(messages))):
+            overlap = min(end, edges[at + 1]) - max(start, edges[at])
+            blend[model_text(messages[at])] += (1 - _LABEL_SHARE) * overlap / (end - start)
+        yield blend
+
+
+def _edges(texts: Sequence[str]) -> list[float]:
+    """From 0 to 1, since repeated table headers make two cuttings of one text differ in length."""
+    whole = sum(map(len, texts))
+    return [0.0, *(end / whole for end in accumulate(map(len, texts)))]
 
 
 def _spoken(kind: NodeKind, messages: Sequence[Message]) -> dict[str, Any]:

@@ -25,8 +25,16 @@ class PackedDumper(Dumper):
 def halfvec(vector: ArrayLike) -> bytes:
     """At unit length, so that an inner product is a cosine."""
     values = np.asarray(vector, np.float32)
-    length = float(np.linalg.norm(values)) or 1.0
-    return struct.pack("!HH", len(values), 0) + (values / length).astype(">f2").tobytes()
+    return _packed(values / (float(np.linalg.norm(values)) or 1.0))
+
+
+def mean(vectors: Iterable[bytes], weights: list[float]) -> bytes:
+    """Left short, so that an inner product is the mean of the cosines. At unit length it would be nearer everything."""
+    return _packed(np.average([floats(packed) for packed in vectors], axis=0, weights=weights))
+
+
+def _packed(values: NDArray[np.floating]) -> bytes:
+    return struct.pack("!HH", len(values), 0) + values.astype(">f2").tobytes()
 
 
 def dimension(packed: bytes) -> int:
