@@ -26,22 +26,22 @@ lock: $(VENV)
 		--no-header --no-annotate --quiet -o constraints.txt
 
 fit: $(VENV)
-	$(BIN)/python -m tests.benchmarks.fit_gate $(ARGS)
+	$(BIN)/python -m tests.benchmarks.quality.fit_gate $(ARGS)
 
 quality: $(VENV)
 	$(BIN)/python -m tests.benchmarks.quality $(ARGS)
 
 bench: $(VENV)
-	$(BIN)/python -m tests.benchmarks.compare $(ARGS)
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 bench-million: $(VENV)
-	$(BIN)/python -m tests.benchmarks.million $(ARGS)
+	$(BIN)/python -m tests.benchmarks.scale.million $(ARGS)
 
 bench-imports: $(VENV)
-	$(BIN)/python -m tests.benchmarks.large_imports $(ARGS)
+	$(BIN)/python -m tests.benchmarks.features.large_imports $(ARGS)
 
 bench-load: $(VENV)
-	$(BIN)/python -m tests.benchmarks.load $(ARGS)
+	$(BIN)/python -m tests.benchmarks.features.load $(ARGS)
 
 package: $(VENV) node_modules
 	$(BIN)/python -m infra package $(ARGS)

@@ -106,6 +106,6 @@ INGEST = Bundle(
         "selectolax",
         "zstandard",
     ),
-    left_out=("youju/providers/local", "youju/oidc.py"),
+    left_out=("youju/providers/local", "youju/web/auth/oidc.py"),
 )
 BUNDLES = (CHAT, INGEST)

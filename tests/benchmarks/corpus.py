@@ -6,15 +6,15 @@ import random
 import re
 import zlib
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
+from tests.benchmarks import SHARED
 from youju.providers.base import Embedder
 from youju.sources import PAGE_BREAK, Document
 
 DIMENSION = 384
-_SETS = Path(__file__).resolve().parents[3] / "shared" / "data" / "retrieval"
+_SETS = SHARED / "data" / "retrieval"
 _CHUNK_CHARS = 480
 _CLUSTERS = 256
 

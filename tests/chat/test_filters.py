@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from tests.support.index import candidates, texts, write
 from youju.errors import InvalidRequestError
 from youju.sources import Conversation, Document, Message
-from youju_chat.filters import Filter, in_range, metadata_filters
+from youju_chat.types.filters import Filter, in_range, metadata_filters
 
 
 def at(text):

@@ -243,7 +243,7 @@ def test_an_import_takes_the_newest_chats_first_and_logs_its_rate(youju, tmp_pat
         {
             "id": f"c{day}",
             "created_at": f"2026-03-0{day}T09:00:00Z",
-            "messages": [{"role": "user", "content": f"{day}?"}],
+            "messages": [{"id": "m", "role": "user", "content": f"{day}?"}],
         }
         for day in (2, 9, 5)
     ]

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.support.chat_files import CHAT, bubbles, chatgpt_talk, composer_rows, cursor_database
 from tests.support.files import pdf, zipped
+from tests.support.files.chats import CHAT, bubbles, chatgpt_talk, composer_rows, cursor_database
 from youju.db.catalog import Catalog
 from youju_ingest.connectors.histories import read_history
 from youju_ingest.indexing.redaction import MARK

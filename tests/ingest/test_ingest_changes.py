@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from tests.support.index import assert_consistent, candidates, conversation, write
 from tests.support.service import add_documents
 from youju.db.catalog import Catalog
-from youju.db.source_store import SourceStore
+from youju.db.sources.store import SourceStore
 from youju.sources import Conversation, Document, Message, Unread
 from youju_ingest.service import IngestService
 

@@ -16,7 +16,7 @@ from tests.support.index import assert_consistent, texts, write
 from tests.support.models import StandInEmbedder
 from tests.support.service import eventually
 from youju.db.catalog import Catalog
-from youju.db.locked_base import LockedBase
+from youju.db.index.locked_base import LockedBase
 from youju.errors import DatabaseUnavailableError, KnowledgeNotFoundError, ProviderUnavailableError, SourceNotFoundError
 from youju.sources import PAGE_BREAK, Document, Unread
 from youju_ingest.service import IngestService
@@ -92,7 +92,7 @@ def test_kill_9_in_the_middle_of_a_transaction(runtime, database_url, obstacle):
     obstacle.execute("LOCK frequencies IN SHARE MODE")
     script = """if True:
         from tests.support.index import write
-        from tests.support.stand_in import StandInEmbedder
+        from tests.support.models.stand_in import StandInEmbedder
         from youju.db.connection import Database
         from youju.runtime import Runtime
         from youju.settings import Settings

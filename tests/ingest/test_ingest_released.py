@@ -6,13 +6,13 @@ from pathlib import Path
 from llama_index.core.vector_stores.types import MetadataFilters
 
 from tests.support.index import candidates, write
-from tests.support.stand_in import StandInEmbedder
+from tests.support.models.stand_in import StandInEmbedder
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
 from youju.runtime import Runtime
 from youju.settings import Settings
 from youju.sources import Conversation, Document, Message
-from youju_chat.filters import Filter, metadata_filters
+from youju_chat.types.filters import Filter, metadata_filters
 from youju_cli.postgres import backup
 from youju_cli.postgres.server import EmbeddedServer
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.index import assert_consistent, candidates, conversation, in_bases, texts, write
 from youju.db.catalog import Catalog, KnowledgeInfo
-from youju.db.source_store import SourceStore
+from youju.db.sources.store import SourceStore
 from youju.errors import InvalidRequestError, KnowledgeNotFoundError, SourceNotFoundError
 from youju.sources import Conversation, Document, Message, Unread
 from youju_ingest import service

@@ -9,8 +9,8 @@ from llama_index.core.response_synthesizers import BaseSynthesizer
 from llama_index.core.schema import TextNode
 
 from youju.db.catalog import Catalog
-from youju.db.conversations import Conversations
 from youju.db.index.surroundings import Surroundings
+from youju.db.sources.conversations import Conversations
 from youju.logs import stage
 from youju.runtime import Runtime
 from youju.usage import Usage
@@ -22,7 +22,6 @@ from youju_chat.answer.generation import Generation
 from youju_chat.answer.quoting.synthesizer import QuotingSynthesizer
 from youju_chat.answer.synthesizer import LlmSynthesizer
 from youju_chat.answer.verification import Source, check_claims
-from youju_chat.filters import Filter
 from youju_chat.gate import verdict as gate
 from youju_chat.gate.scoring import Gate, default_threshold
 from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers, Match
@@ -30,6 +29,7 @@ from youju_chat.pipeline import query_engine
 from youju_chat.query.builder import build_query
 from youju_chat.retrieval.neighbours import Neighbours
 from youju_chat.schemas import Claim, DateRange, Explanation, FinishReason, Related
+from youju_chat.types.filters import Filter
 from youju_chat.types.hits import CERTAIN_POINTS, Hit
 from youju_chat.types.query import Query
 from youju_chat.types.question import Language, Question

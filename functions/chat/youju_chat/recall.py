@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from youju.db.catalog import Catalog
-from youju.db.conversations import Conversations
+from youju.db.sources.conversations import Conversations
 from youju.runtime import Runtime
 from youju_chat.answer import replies
 from youju_chat.query.overview import as_overview

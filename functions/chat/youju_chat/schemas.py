@@ -9,7 +9,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, C
 from youju.limits import MAX_HISTORY_MESSAGES, MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_TOP_K
 from youju.sources import NodeKind, Role, Strategy
 from youju.web.fields import AS_TEXT, CLEANED, Text
-from youju_chat.filters import Filter, ZoneName
+from youju_chat.types.filters import Filter, ZoneName
 from youju_chat.types.question import Language, PageContext
 from youju_chat.types.verdict import Candidate, Verdict
 

@@ -13,8 +13,8 @@ from youju.errors import InvalidRequestError, LLMNotConfiguredError
 from youju.runtime import Runtime
 from youju.usage import estimate_tokens
 from youju_chat.exchange import EXTRACTIVE, Delta, Exchange, Meta
-from youju_chat.filters import zone
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest, SearchResponse
+from youju_chat.types.filters import zone
 from youju_chat.types.question import PageContext, PastMessage, Question
 
 __all__ = ["EXTRACTIVE", "ChatService", "Delta", "Exchange", "Meta"]

@@ -15,10 +15,10 @@ from youju.db.index.search_index import SearchIndex
 from youju.db.keys import Keys
 from youju.deadline import Deadline
 from youju.errors import YoujuError
-from youju.membership import Membership
 from youju.runtime import Runtime
 from youju.settings import Settings
-from youju.web.visitors import trusted_networks
+from youju.web.auth.membership import Membership
+from youju.web.auth.visitors import trusted_networks
 from youju_cli import terminal, workspace
 from youju_cli.configuration import load_settings
 
@@ -30,18 +30,18 @@ _PROBE = "Reply with the word OK."
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Check:
     check: str
     status: Status
     detail: str
 
 
-def examine() -> Iterator[Finding]:
+def examine() -> Iterator[Check]:
     """The models are checked first and apart from the database, so that one run shows every fault."""
     try:
         settings = load_settings()
     except YoujuError as error:
-        yield Finding("Settings", "failed", error.message)
+        yield Check("Settings", "failed", error.message)
         return
     yield _attempt("Settings", lambda: _variables(settings))
     yield (embedding := _attempt("Embedder", lambda: _embedder(settings)))
@@ -51,19 +51,19 @@ def examine() -> Iterator[Finding]:
         yield _attempt("Sign-in", lambda: _sign_in(settings))
     try:
         with workspace.open_runtime() as runtime:
-            yield Finding("Database", *_database(runtime))
+            yield Check("Database", *_database(runtime))
             if embedding.status == "ok":
                 yield _attempt("Knowledge", lambda: _knowledge(runtime))
-            yield Finding("Keys", *_keys(runtime))
+            yield Check("Keys", *_keys(runtime))
     except YoujuError as error:
-        yield Finding("Database", "failed", error.message)
+        yield Check("Database", "failed", error.message)
 
 
-def _attempt(name: str, check: Callable[[], Result]) -> Finding:
+def _attempt(name: str, check: Callable[[], Result]) -> Check:
     try:
-        return Finding(name, *check())
+        return Check(name, *check())
     except YoujuError as error:
-        return Finding(name, "failed", error.message)
+        return Check(name, "failed", error.message)
 
 
 def _variables(settings: Settings) -> Result:
@@ -101,7 +101,7 @@ def _llm(settings: Settings) -> Result:
 
 
 def _sign_in(settings: Settings) -> Result:
-    from youju.oidc import Provider
+    from youju.web.auth.oidc import Provider
 
     Membership(settings)
     provider = Provider(settings)

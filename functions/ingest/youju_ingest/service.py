@@ -11,7 +11,7 @@ from functools import partial
 from youju import logs
 from youju.db.catalog import Catalog
 from youju.db.index.search_index import SearchIndex
-from youju.db.source_store import Changes, Known, SourceStore, Version
+from youju.db.sources.store import Changes, Known, SourceStore, Version
 from youju.runtime import Runtime
 from youju.sources import Conversation, Outcome, Pairing, Source, Strategy, Unread
 from youju.text.names import knowledge_name

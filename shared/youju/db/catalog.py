@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any, Literal
 
 from youju.db.connection import Connection, Database, long_statements
-from youju.db.conversations import Conversations
 from youju.db.cursors import cursor_at, latest_first, position_of
-from youju.db.locked_base import LockedBase
+from youju.db.index.locked_base import LockedBase
+from youju.db.sources.conversations import Conversations
 from youju.errors import KnowledgeNotFoundError, SourceNotFoundError
 from youju.sources import Role, SourceKind, Syntax
 from youju.text.names import identifier, storable

@@ -9,7 +9,7 @@ from typing import Any
 
 from youju.access import ANY_ORIGIN, Caller, KeyRole, Person, web_origin
 from youju.db.connection import Connection, Database
-from youju.db.people import PERSON, digest, person
+from youju.db.team.people import PERSON, digest, person
 from youju.errors import InvalidRequestError, RateLimitedError, UnauthorizedError
 from youju.text.names import identifier, knowledge_name
 
@@ -101,7 +101,7 @@ class Keys:
             return connection.execute("SELECT FROM api_keys LIMIT 1").rowcount > 0
 
     def holder(self, secret: str) -> Caller | None:
-        """The key as it was made. `youju.web.callers` works out what it may read now."""
+        """The key as it was made. `youju.web.auth.callers` works out what it may read now."""
         with self._database.connection() as connection:
             row = connection.execute(
                 f"""

@@ -11,7 +11,7 @@ from psycopg.types.json import Jsonb
 from youju.access import LOCAL, Caller
 from youju.db.connection import Database, long_statements
 from youju.db.insights.questions import QuestionLog
-from youju.db.people import LABEL
+from youju.db.team.people import LABEL
 from youju.db.usage import ADD_USAGE, usage_parameters
 from youju.errors import InvalidRequestError, SessionNotFoundError
 from youju.sources import Role

@@ -8,7 +8,7 @@ from datetime import date
 
 from youju.access import LOCAL, Caller
 from youju.db.connection import Database
-from youju.db.people import LABEL
+from youju.db.team.people import LABEL
 from youju.errors import BudgetExceededError, YoujuError
 from youju.usage import Usage
 

@@ -8,11 +8,11 @@ from starlette.middleware import Middleware
 from youju.db.keys import Keys
 from youju.runtime import Runtime
 from youju.web import errors
-from youju.web.admission import AdmissionMiddleware
+from youju.web.auth.admission import AdmissionMiddleware
+from youju.web.auth.callers import Callers
+from youju.web.auth.guard import PUBLIC
 from youju.web.bodies import BodyLimitsMiddleware
-from youju.web.callers import Callers
 from youju.web.capacity import Capacity
-from youju.web.guard import PUBLIC
 from youju.web.pictures import PicturesMiddleware
 from youju.web.requests import RequestMiddleware
 

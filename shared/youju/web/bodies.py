@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from youju.access import Caller
 from youju.errors import InvalidRequestError, TooLargeError
 from youju.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_QUESTION_BYTES, MAX_UPLOAD_BYTES
-from youju.web.admission import ADMISSION
+from youju.web.auth.admission import ADMISSION
 
 # The closing quote is optional so that an unterminated string is scanned once.
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)

@@ -100,7 +100,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=4, unique=True).m
 
 @given(TEXTS)
 def test_chunks_join_into_their_section_again(text):
-    from tests.support.stand_in import StandInEmbedder
+    from tests.support.models.stand_in import StandInEmbedder
 
     (section,) = Outline().sections(text)
     whole, extents = joined(Chunker(StandInEmbedder()).split(section.blocks), text)

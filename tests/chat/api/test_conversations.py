@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.service import add_documents, bearer, client_for
 from tests.support.shop import KETTLE, failure
-from youju.db.conversations import Conversations
 from youju.db.keys import Keys
+from youju.db.sources.conversations import Conversations
 
 
 def chat(source_id, project, *times, **fields):

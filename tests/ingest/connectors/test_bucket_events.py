@@ -12,13 +12,13 @@ import pytest
 from alembic import command
 
 from tests.support.aws import Clock
-from tests.support.chat_files import chatgpt_talk
-from tests.support.model_server import Reply
+from tests.support.files.chats import chatgpt_talk
+from tests.support.models.server import Reply
 from tests.support.service import client_for
 from youju.db import migrate
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
-from youju.db.origins import ItemState, Origins
+from youju.db.sources.origins import ItemState, Origins
 from youju.errors import ProviderUnavailableError
 from youju_ingest.connectors.s3 import bucket, connector, worker
 from youju_ingest.connectors.s3.bucket import Bucket

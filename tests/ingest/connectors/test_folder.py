@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.chat_files import CHAT, bubbles, chatgpt_talk, composer_rows, cursor_database
 from tests.support.files import write_tree, zipped
+from tests.support.files.chats import CHAT, bubbles, chatgpt_talk, composer_rows, cursor_database
 from youju.errors import InvalidRequestError
 from youju.sources import Document
 from youju_ingest.connectors import folder as folder_connector

@@ -10,7 +10,7 @@ from dulwich.server import DictBackend
 from dulwich.web import make_wsgi_chain
 
 from tests.support.hosts import Repository, running
-from youju.db.connectors import Spec
+from youju.db.sources.connectors import Spec
 from youju_ingest.connectors.git import remote
 from youju_ingest.connectors.git.connector import files_url
 from youju_ingest.indexing.redaction import MARK

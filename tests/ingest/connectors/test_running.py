@@ -8,9 +8,9 @@ import pytest
 from tests.support.aws import Clock
 from tests.support.service import bearer, client_for, eventually
 from youju.db.connection import Database
-from youju.db.connectors import Connectors, Report
 from youju.db.keys import Keys
-from youju.db.origins import Origins
+from youju.db.sources.connectors import Connectors, Report
+from youju.db.sources.origins import Origins
 from youju.runtime import Runtime
 from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.s3.invocation import Invocation

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.chat_files import chatgpt_talk
 from tests.support.files import document, read, refusal, write_tree, zipped
+from tests.support.files.chats import chatgpt_talk
 from youju.sources import Conversation, Document, Message
 from youju.text.names import identifier
 from youju_ingest.readers import limits, read_paths

@@ -3,7 +3,8 @@ import sys
 import pytest
 import zstandard
 
-from tests.support.chat_files import (
+from tests.support.files import jsonl, write_tree
+from tests.support.files.chats import (
     CHAT,
     bubbles,
     claude_code_line,
@@ -13,7 +14,6 @@ from tests.support.chat_files import (
     cursor_database,
     transcript_lines,
 )
-from tests.support.files import jsonl, write_tree
 from youju.errors import InvalidRequestError
 from youju_ingest.connectors.histories import read_history
 

@@ -8,7 +8,7 @@ import pytest
 from llama_index.core.llms import ChatMessage, ImageBlock, TextBlock
 from PIL import Image
 
-from tests.support.model_server import API_KEY, Reply
+from tests.support.models.server import API_KEY, Reply
 from youju.deadline import Deadline
 from youju.errors import CancelledError, ProviderUnavailableError, SetupError
 from youju.providers import load_llm

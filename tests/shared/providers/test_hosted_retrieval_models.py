@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from tests.support.model_server import Reply
-from tests.support.wire import hashed_vector
+from tests.support.models.server import Reply
+from tests.support.models.wire import hashed_vector
 from youju.deadline import Deadline
 from youju.errors import CancelledError, ProviderUnavailableError, SetupError
 from youju.providers import load_embedder, load_reranker

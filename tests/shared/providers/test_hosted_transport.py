@@ -13,7 +13,7 @@ from botocore.auth import AUTH_TYPE_MAPS, SigV4Auth
 from llama_index.core.llms import ChatMessage
 from werkzeug.serving import make_ssl_devcert
 
-from tests.support.model_server import ModelServer, Reply
+from tests.support.models.server import ModelServer, Reply
 from youju.deadline import Deadline
 from youju.errors import CancelledError, ProviderUnavailableError, SetupError
 from youju.providers import load_embedder, load_llm, load_reranker

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.tiny_models import FIGURES, PASSAGES, QUERY, tiny_embedder, tiny_reranker, write_json
+from tests.support.models.tiny import FIGURES, PASSAGES, QUERY, tiny_embedder, tiny_reranker, write_json
 from youju.deadline import Deadline
 from youju.errors import CancelledError, ProviderUnavailableError, SetupError
 from youju.providers import load_embedder, load_reranker

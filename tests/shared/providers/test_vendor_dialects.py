@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.model_server import Reply
+from tests.support.models.server import Reply
+from tests.support.models.wire import overlap
 from tests.support.service import add_documents, client_for
-from tests.support.wire import overlap
 from youju.errors import SetupError
 from youju.providers import load_embedder, load_llm, load_reranker
 from youju.settings import Settings

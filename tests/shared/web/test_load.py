@@ -16,7 +16,7 @@ from youju.db.keys import Keys
 from youju.db.usage import UsageLedger
 from youju.errors import BudgetExceededError, SetupError
 from youju.usage import Usage
-from youju.web.visitors import trusted_networks, visitor
+from youju.web.auth.visitors import trusted_networks, visitor
 
 MCP_ASK = {
     "jsonrpc": "2.0",

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from tests.support.model_server import API_KEY
 from tests.support.models import Reply, StandInEmbedder
+from tests.support.models.server import API_KEY
 from tests.support.service import client_for, sse_events
 from tests.support.shop import KETTLE, WARRANTY, ask, failure, stock, stored
 from youju.db.connection import Database

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 from youju.db.connection import Database
 from youju.db.sessions import Sessions, SessionSummary
 from youju.db.usage import DailyUsage, UsageLedger
+from youju.web.auth.guard import AdminKey, AnyKey, require_admin
 from youju.web.fields import Deleted
-from youju.web.guard import AdminKey, AnyKey, require_admin
 from youju_chat.answer import markup
 from youju_chat.schemas import Session, StoredMessage
 

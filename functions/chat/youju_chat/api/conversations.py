@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from youju.access import Caller
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju.web.guard import AnyKey
-from youju_chat.filters import Filter, Moment, ZoneName, zone
+from youju.web.auth.guard import AnyKey
+from youju_chat.types.filters import Filter, Moment, ZoneName, zone
 
 _NAMED_PROJECTS = 50
 

@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_MESSAGE_CHARS, MAX_TOP_K
+from youju.web.auth.guard import AnyKey
 from youju.web.fields import CLEANED, Text
-from youju.web.guard import AnyKey
 from youju_chat.schemas import SearchRequest, SearchResult
 from youju_chat.service import ChatService
 

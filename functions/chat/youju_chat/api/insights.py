@@ -13,8 +13,8 @@ from youju.access import Caller
 from youju.db.insights.ratings import Rating, Ratings
 from youju.db.insights.report import Report, Reports
 from youju.runtime import Runtime
+from youju.web.auth.guard import AdminKey, AnyKey
 from youju.web.fields import CLEANED, Deleted
-from youju.web.guard import AdminKey, AnyKey
 from youju_chat.insights.export import Format, export
 from youju_chat.insights.report import MAX_DAYS, reports
 

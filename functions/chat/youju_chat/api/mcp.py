@@ -7,7 +7,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from youju.db.catalog import Catalog
 from youju.errors import InvalidRequestError
-from youju.web.guard import AnyKey
+from youju.web.auth.guard import AnyKey
 from youju_chat.service import ChatService
 
 if TYPE_CHECKING:

@@ -19,7 +19,6 @@ from youju.runtime import Runtime
 from youju.settings import Settings
 from youju.sources import NodeKind, SourceKind
 from youju_chat.api.conversations import ConversationBrowser, ConversationList
-from youju_chat.filters import Filter, Moment, ZoneName, zone
 from youju_chat.schemas import (
     ChatRequest,
     Claim,
@@ -33,6 +32,7 @@ from youju_chat.schemas import (
     TokenUsage,
 )
 from youju_chat.service import ChatService
+from youju_chat.types.filters import Filter, Moment, ZoneName, zone
 
 PAGE_CHARS = 8000
 _INSTRUCTIONS = """\

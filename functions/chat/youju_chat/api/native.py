@@ -7,8 +7,8 @@ from dataclasses import asdict
 from fastapi import APIRouter, Response
 from sse_starlette import ServerSentEvent
 
+from youju.web.auth.guard import AnyKey
 from youju.web.errors import error_body
-from youju.web.guard import AnyKey
 from youju_chat.answer import markup
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
 from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse

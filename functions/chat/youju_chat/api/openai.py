@@ -16,9 +16,9 @@ from youju.db.catalog import Catalog
 from youju.errors import InvalidRequestError, LLMNotConfiguredError, TooLargeError, YoujuError
 from youju.limits import MAX_HISTORY_MESSAGES, MAX_MESSAGE_CHARS
 from youju.usage import Usage
+from youju.web.auth.guard import AnyKey
 from youju.web.errors import error_body
 from youju.web.fields import Text
-from youju.web.guard import AnyKey
 from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, TokenUsage

@@ -11,7 +11,7 @@ from youju import limits
 from youju.access import KeyRole
 from youju.db.catalog import Catalog, KnowledgeInfo
 from youju.runtime import Runtime
-from youju.web.guard import PUBLIC, AnyKey
+from youju.web.auth.guard import PUBLIC, AnyKey
 from youju_chat.api.assets import assets
 
 

@@ -13,8 +13,8 @@ from youju.db.catalog import Catalog
 from youju.errors import YoujuError
 from youju.runtime import Runtime
 from youju.settings import Settings
+from youju.web.auth.guard import AnyKey, KeyOrOutage
 from youju.web.fields import Envelope
-from youju.web.guard import AnyKey, KeyOrOutage
 from youju_chat.answer import replies
 from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable

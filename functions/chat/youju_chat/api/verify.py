@@ -10,8 +10,8 @@ from youju.db.usage import UsageLedger
 from youju.limits import MAX_MESSAGE_CHARS, MAX_TOP_K
 from youju.runtime import Runtime
 from youju.usage import Usage, estimate_tokens
+from youju.web.auth.guard import AnyKey
 from youju.web.fields import CLEANED, Text
-from youju.web.guard import AnyKey
 from youju_chat.answer.verification import Source, check_claims
 from youju_chat.schemas import Claim, TokenUsage
 

@@ -1,4 +1,4 @@
-"""How likely each passage is to hold the answer. `python -m tests.benchmarks.fit_gate` makes weights.json."""
+"""How likely each passage is to hold the answer. `python -m tests.benchmarks.quality.fit_gate` makes weights.json."""
 
 import json
 import math

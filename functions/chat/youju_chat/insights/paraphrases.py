@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from youju.providers.base import Embedder, Reranker, Vectors
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-"""Written by `python -m tests.benchmarks.curated --fit`."""
+"""Written by `python -m tests.benchmarks.quality.curated --fit`."""
 
 _WEIGHTS: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 _HAN = re.compile("[\u4e00-\u9fff]")

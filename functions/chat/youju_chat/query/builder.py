@@ -6,16 +6,16 @@ import numpy as np
 from llama_index.core.schema import QueryBundle
 from llama_index.core.vector_stores.types import MetadataFilters
 
-from youju.db.conversations import Conversations
+from youju.db.sources.conversations import Conversations
 from youju.logs import stage
 from youju.providers.base import Embedder, Vectors
 from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
 from youju.text.terms import query_terms
-from youju_chat.filters import metadata_filters
 from youju_chat.query import examples, follow_ups, message
 from youju_chat.query.dates import find_date_range
 from youju_chat.query.subject import subject
+from youju_chat.types.filters import metadata_filters
 from youju_chat.types.query import Likeness, Period, Query, any_of
 from youju_chat.types.question import Question
 

@@ -14,9 +14,9 @@ from youju.logs import stage
 from youju.providers.base import Embedder
 from youju.text.coverage import rarities
 from youju.text.terms import query_terms
-from youju_chat.filters import in_range
 from youju_chat.retrieval.fusion import fuse
 from youju_chat.retrieval.page_boost import page_keys
+from youju_chat.types.filters import in_range
 from youju_chat.types.hits import Hit, by_points, place
 from youju_chat.types.query import Query, any_of
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from llama_index.core.schema import TextNode
 
 from youju.db.catalog import Catalog
-from youju.db.conversations import ConversationInfo
+from youju.db.sources.conversations import ConversationInfo
 from youju_chat.types.hits import CERTAIN_POINTS, Hit
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, tzinfo
 from typing import Literal
 
 from youju.sources import Role, Strategy
-from youju_chat.filters import Filter
+from youju_chat.types.filters import Filter
 
 Language = Literal["zh", "en"]
 

@@ -24,7 +24,7 @@ def chats(
 ) -> None:
     """List the imported conversations, the latest first."""
     from youju_chat.api.conversations import ConversationBrowser
-    from youju_chat.filters import Filter, zone
+    from youju_chat.types.filters import Filter, zone
 
     try:
         dates = Filter.model_validate({"after": after, "before": before})

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from youju.access import Caller, KeyRole
-from youju.db.base_readers import BaseReaders
 from youju.db.catalog import Catalog
 from youju.db.keys import KeyRecord, Keys
+from youju.db.team.base_readers import BaseReaders
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson, Selection
 

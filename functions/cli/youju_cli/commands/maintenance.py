@@ -76,15 +76,15 @@ def restore(
 
 def doctor(as_json: AsJson = False) -> None:
     """Check the settings, the models and the database. Says how to fix a fault, and then exits with 1."""
-    findings = []
-    for finding in checkup.examine():
-        findings.append(finding)
+    results = []
+    for result in checkup.examine():
+        results.append(result)
         if not as_json:
-            status = terminal.plain(f"{finding.status:<8}", _STYLES[finding.status])
-            terminal.say(status, f"{finding.check:<11}{finding.detail}")
+            status = terminal.plain(f"{result.status:<8}", _STYLES[result.status])
+            terminal.say(status, f"{result.check:<11}{result.detail}")
     if as_json:
-        terminal.say_json({"checks": [asdict(finding) for finding in findings]})
-    if any(finding.status == "failed" for finding in findings):
+        terminal.say_json({"checks": [asdict(result) for result in results]})
+    if any(result.status == "failed" for result in results):
         raise typer.Exit(1)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from youju.db.connection import Database
-from youju.db.connectors import Connectors
+from youju.db.sources.connectors import Connectors
 from youju_cli import terminal
 from youju_ingest.connectors.folder import ingested_under, is_gone
 

@@ -1,4 +1,4 @@
-"""The progress bar of an ingest or a sync, with its rate and the time left. It also tells of a scan that holds it up."""
+"""The progress bar of an ingest or a sync, with its rate, the time left, and any scan that holds it up."""
 
 import time
 from collections.abc import Callable, Iterator

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from uuid import UUID
 
-from youju.db.connectors import ConnectorRecord, Report
+from youju.db.sources.connectors import ConnectorRecord, Report
 from youju.errors import UnavailableError
 from youju.runtime import Runtime
 from youju_cli import terminal

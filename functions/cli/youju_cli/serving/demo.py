@@ -12,7 +12,7 @@ from youju.db.keys import Keys
 from youju.errors import SetupError
 from youju.runtime import Runtime
 from youju.sources import Source, Unread
-from youju.web.origins import Provenance
+from youju.web.auth.origins import Provenance
 from youju_chat.api.page import shop_router
 from youju_ingest.readers import read_stream
 from youju_ingest.service import IngestService

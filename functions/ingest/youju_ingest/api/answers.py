@@ -11,7 +11,7 @@ from youju.limits import MAX_BATCH_SOURCES
 from youju.runtime import Runtime
 from youju.sources import Document
 from youju.text.names import knowledge_name
-from youju.web.guard import AdminKey
+from youju.web.auth.guard import AdminKey
 from youju_ingest.schemas import Id, Label, Written
 
 

@@ -1,16 +1,16 @@
-"""Limiting a base to certain members. `youju.web.callers` applies the limit to every route."""
+"""Limiting a base to certain members. `youju.web.auth.callers` applies the limit to every route."""
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from youju import membership
 from youju.access import Caller
-from youju.db.base_readers import BaseReaders
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
 from youju.db.keys import Keys
+from youju.db.team.base_readers import BaseReaders
 from youju.text.names import knowledge_name
-from youju.web.guard import AdminKey
+from youju.web.auth import membership
+from youju.web.auth.guard import AdminKey
 
 MAX_READERS = 1_000
 

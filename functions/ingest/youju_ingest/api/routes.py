@@ -13,8 +13,8 @@ from youju.errors import CancelledError, InvalidRequestError
 from youju.runtime import Runtime
 from youju.sources import Outcome, Pairing, Source, Strategy, Unread
 from youju.text.names import knowledge_name
+from youju.web.auth.guard import AdminKey, AnyKey
 from youju.web.fields import Deleted, Envelope
-from youju.web.guard import AdminKey, AnyKey
 from youju_ingest.schemas import ConversationBatch, DocumentBatch, KnowledgeList, SourceList, WholeSource, Written
 
 Files = Annotated[list[UploadFile], File(description="Recognised by content")]

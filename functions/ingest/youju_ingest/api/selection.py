@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from youju.errors import InvalidRequestError
-from youju.web.guard import AdminKey
+from youju.web.auth.guard import AdminKey
 
 _MAX_PATHS = 200_000
 _MAX_DEPTH = 100

@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from youju.db.catalog import Catalog
 from youju.errors import KnowledgeNotFoundError
 from youju.text.names import knowledge_name
+from youju.web.auth.guard import AdminKey, AnyKey
 from youju.web.fields import Envelope
-from youju.web.guard import AdminKey, AnyKey
 from youju_ingest.parameters import query_or_form
 
 RagTag = Annotated[str, query_or_form("ragTag")]

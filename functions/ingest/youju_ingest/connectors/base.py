@@ -7,7 +7,7 @@ from threading import Event
 from typing import Any, ClassVar
 from urllib.parse import quote
 
-from youju.db.origins import ItemState
+from youju.db.sources.origins import ItemState
 from youju.errors import YoujuError
 from youju.sources import Document, Source, Unread
 

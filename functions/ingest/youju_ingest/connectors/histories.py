@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from youju.db.origins import ItemState
+from youju.db.sources.origins import ItemState
 from youju.errors import InvalidRequestError
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError
@@ -30,7 +30,7 @@ def history_folders(tool: str) -> list[Path]:
 
 
 class HistoryConnector(Connector):
-    """Each log is an item, the newest first. Cursor spreads one chat over several files, so its whole history is one."""
+    """Each log is an item, the newest first. Cursor spreads one chat over several files, so all of them are one."""
 
     restores_sources = False
 

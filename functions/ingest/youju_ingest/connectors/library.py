@@ -11,8 +11,8 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from youju.db.catalog import Catalog
-from youju.db.connectors import ConnectorRecord, Connectors, ConnectorType, Spec
-from youju.db.origins import Origins
+from youju.db.sources.connectors import ConnectorRecord, Connectors, ConnectorType, Spec
+from youju.db.sources.origins import Origins
 from youju.deadline import Deadline
 from youju.errors import InvalidRequestError, UnavailableError, YoujuError
 from youju.runtime import Runtime

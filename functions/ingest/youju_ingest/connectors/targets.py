@@ -11,7 +11,7 @@ from urllib.request import url2pathname
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
-from youju.db.connectors import Spec
+from youju.db.sources.connectors import Spec
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_NAME_CHARS
 from youju.text.names import storable

@@ -6,13 +6,13 @@ Each source records what indexed it, so an interrupted run loses one batch, and 
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from youju.db.backlog import Backlog, Outdated, Renewal
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
 from youju.db.index.loose_nodes import LooseNodes
 from youju.db.index.node_rows import NodeRow, passage
 from youju.db.index.search_index import SearchIndex
-from youju.db.source_store import SourceStore
+from youju.db.sources.backlog import Backlog, Outdated, Renewal
+from youju.db.sources.store import SourceStore
 from youju.providers.base import Embedder
 from youju_ingest.indexing.admission import fingerprint
 from youju_ingest.indexing.embedding import embed, embed_sources

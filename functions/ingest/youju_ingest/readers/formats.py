@@ -14,7 +14,9 @@ from functools import partial
 from youju.errors import YoujuError
 from youju.sources import Conversation, Document, Unread
 from youju_ingest.readers import archives, limits
-from youju_ingest.readers.chats import cursor_export, cursor_transcript, specstory
+from youju_ingest.readers.chats import specstory
+from youju_ingest.readers.chats.cursor import export as cursor_export
+from youju_ingest.readers.chats.cursor import transcript as cursor_transcript
 from youju_ingest.readers.documents import containers, html, mail, plain
 from youju_ingest.readers.documents.markup import asciidoc, markdown, notebook, rst
 from youju_ingest.readers.documents.sheets import delimited
@@ -115,7 +117,7 @@ def _read(file: File, packing: _Packing) -> Iterable[Item]:
     if head.startswith((archives.GZIP_MARK, archives.ZSTD_MARK)):
         return _read_compressed(file, packing.deeper())
     if head.startswith(b"SQLite format 3\x00"):
-        from youju_ingest.readers.chats import cursor_chats
+        from youju_ingest.readers.chats.cursor import chats as cursor_chats
 
         return cursor_chats.read(file)
     if head.lstrip(b"\xef\xbb\xbf\r\n\t ").startswith(b"%PDF-") or (file.suffix == ".pdf" and b"%PDF-" in head):

@@ -10,10 +10,10 @@ from llama_index.core.schema import BaseNode
 from youju.db.connection import Database, long_statements
 from youju.db.index import node_rows, wire
 from youju.db.index.candidates import Match
+from youju.db.index.locked_base import LockedBase
 from youju.db.index.node_rows import NodeRow
 from youju.db.index.search_index import SearchIndex, join_writers
 from youju.db.index.selection import METADATA
-from youju.db.locked_base import LockedBase
 
 
 class LooseNodes:

@@ -12,7 +12,7 @@ from llama_index.core.schema import BaseNode, MetadataMode
 from numpy.typing import NDArray
 
 from youju.db.index import bm25, lexemes, wire
-from youju.db.locked_base import LockedBase
+from youju.db.index.locked_base import LockedBase
 from youju.text.terms import index_terms
 
 _MOST_TERMS = 16_000

@@ -53,7 +53,7 @@ _STATISTICS = """
 _DISTANCE = "embedding <#> %(vector)s::halfvec"
 _PENALTY = "weights <#> %(terms)s::sparsevec"
 _RESULT = f"""
-    SELECT id, text, {METADATA}, attributes::text, -({_DISTANCE}), -({_PENALTY}), found, mean, astray
+    SELECT id, text, {METADATA}, attributes::text, -({_DISTANCE}), -({_PENALTY}), found, mean, missed
     FROM summary, nodes WHERE ctid = ANY(ARRAY(SELECT ctid FROM nearest UNION SELECT ctid FROM strongest))
 """
 _SCAN = f"""
@@ -62,12 +62,12 @@ _SCAN = f"""
     ),
     nearest AS (SELECT ctid FROM scored ORDER BY distance, ctid LIMIT %(by_vector)s),
     strongest AS (SELECT ctid FROM scored WHERE penalty < 0 ORDER BY penalty, ctid LIMIT %(by_terms)s),
-    summary AS (SELECT count(*) AS found, -avg(distance) AS mean, false AS astray FROM scored)
+    summary AS (SELECT count(*) AS found, -avg(distance) AS mean, false AS missed FROM scored)
     {_RESULT}
 """
 # Terms that go together, as the bigrams of a Chinese word do, overfill a shortlist. A stricter one then makes sure
 # that the cap has not cut off the best nodes. Ids are hashes, so the first few of them are a random sample.
-# The shortlist and the sample are also witnesses: a graph that missed one nearer than its own average went astray.
+# The shortlist and the sample also test the graph: one that missed one nearer than its own average got lost.
 _PROBE = f"""
     WITH reached AS MATERIALIZED (
         SELECT ctid, {_DISTANCE} AS distance FROM nodes WHERE {{nearest}} LIMIT %(by_vector)s
@@ -103,9 +103,9 @@ _PROBE = f"""
                EXISTS (
                    SELECT FROM (
                        SELECT ctid, distance FROM listed UNION ALL SELECT ctid, distance FROM sample WHERE is_selected
-                   ) witness
+                   ) known
                    WHERE distance < (SELECT avg(distance) FROM reached) AND ctid NOT IN (SELECT ctid FROM reached)
-               ) AS astray
+               ) AS missed
         FROM sample
     )
     {_RESULT}
@@ -119,7 +119,7 @@ class _Reply:
     matches: list[Match]
     found: int = 0
     mean_cosine: float = 0.0
-    astray: bool = False
+    missed: bool = False
 
     @classmethod
     def of(cls, rows: list[tuple[Any, ...]]) -> Self:
@@ -197,13 +197,13 @@ class _Search:
         return self._rows <= offers * _ROWS_PER_GRAPH_RESULT
 
     def _by_graph(self, parameters: Mapping[str, object], dimension: int) -> _Reply | None:
-        """None where a sweep must take over: the graph ran short, or it went astray even at its widest."""
+        """None where a sweep must take over: the graph ran short, or it got lost even at its widest."""
         distance = f"{graph.key('embedding', dimension)} <#> {graph.key('%(vector)s::halfvec', dimension)}"
         nearest = f"vector_dims(embedding) = {dimension:d} AND {self._selected()} ORDER BY {distance}"
         reply = self._probe(nearest, parameters)
-        if reply.astray:
+        if reply.missed:
             reply = self._probe(nearest, parameters, _MOST_BREADTH)
-        if reply.found < self._query.by_vector or (reply.astray and self._rows <= _MOST_RESCUED_ROWS):
+        if reply.found < self._query.by_vector or (reply.missed and self._rows <= _MOST_RESCUED_ROWS):
             return None
         return reply
 

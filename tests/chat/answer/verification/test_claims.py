@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.model_server import Reply
+from tests.support.models.server import Reply
 from tests.support.service import bearer, client_for
 from youju.db.keys import Keys
 from youju.errors import ProviderUnavailableError

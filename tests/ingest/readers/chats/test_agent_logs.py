@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 import zstandard
 
-from tests.support.chat_files import CHAT, alternating, claude_code_line, codex_item, codex_line, transcript_lines
 from tests.support.files import conversation, jsonl, refusal, said
+from tests.support.files.chats import CHAT, alternating, claude_code_line, codex_item, codex_line, transcript_lines
 
 TALK = alternating("Which index?", "HNSW.")
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.chat_files import alternating, chatgpt_chat, chatgpt_message, chatgpt_talk
 from tests.support.files import conversation, jsonl, read, refusal, said, zipped
+from tests.support.files.chats import alternating, chatgpt_chat, chatgpt_message, chatgpt_talk
 from youju.sources import Conversation
 
 

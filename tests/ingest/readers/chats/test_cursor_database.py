@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.chat_files import CHAT, alternating, bubbles, composer_rows, cursor_database, put_rows
 from tests.support.files import conversation, refusal, said, write_tree
+from tests.support.files.chats import CHAT, alternating, bubbles, composer_rows, cursor_database, put_rows
 from youju_ingest.readers import read_paths
 
 TALK = ("Which index?", "HNSW.")

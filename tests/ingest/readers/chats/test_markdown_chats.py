@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.chat_files import CHAT, alternating, bubbles, composer_rows, cursor_database
 from tests.support.files import conversation, document, said, write_tree
+from tests.support.files.chats import CHAT, alternating, bubbles, composer_rows, cursor_database
 from youju_ingest.readers import read_paths
 
 TALK = ("Which index?", "HNSW.")

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.support.chat_files import (
+from tests.support.files import conversation, document, jsonl, read, refusal, write_tree
+from tests.support.files.chats import (
     CHAT,
     bubbles,
     chatgpt_chat,
@@ -15,7 +16,6 @@ from tests.support.chat_files import (
     cursor_database,
     transcript_lines,
 )
-from tests.support.files import conversation, document, jsonl, read, refusal, write_tree
 from youju_ingest.readers import read_paths
 
 FIRST, SECOND = "2025-12-31T23:50:00Z", "2026-01-01T00:10:00Z"

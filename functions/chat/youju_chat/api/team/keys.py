@@ -9,12 +9,12 @@ from fastapi import APIRouter
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from youju.access import Caller, KeyRole
-from youju.db.base_readers import BaseReaders
 from youju.db.connection import Database
 from youju.db.keys import KeyRecord, Keys
+from youju.db.team.base_readers import BaseReaders
 from youju.errors import YoujuError
+from youju.web.auth.guard import AdminKey, SignedIn
 from youju.web.fields import Deleted
-from youju.web.guard import AdminKey, SignedIn
 
 Names = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 

@@ -5,16 +5,16 @@ from datetime import datetime
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from youju.db.base_readers import BaseReaders
-from youju.db.people import People, SignIn
+from youju.db.team.base_readers import BaseReaders
+from youju.db.team.people import People, SignIn
 from youju.db.usage import UsageLedger
 from youju.errors import YoujuError
-from youju.membership import MemberRole, Membership
 from youju.runtime import Runtime
 from youju.text.names import identifier
-from youju.web.callers import CURRENT_SIGN_IN
+from youju.web.auth.callers import CURRENT_SIGN_IN
+from youju.web.auth.guard import AdminKey, AnyKey
+from youju.web.auth.membership import MemberRole, Membership
 from youju.web.fields import Deleted
-from youju.web.guard import AdminKey, AnyKey
 
 
 class _SignInNotFoundError(YoujuError):

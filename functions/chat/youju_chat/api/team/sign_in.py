@@ -13,17 +13,17 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
 from youju import logs
-from youju.db.people import People
+from youju.db.team.people import People
 from youju.errors import DatabaseUnavailableError, ForbiddenError, UnauthorizedError, YoujuError
-from youju.membership import Membership
 from youju.runtime import Runtime
-from youju.web.callers import CURRENT_SIGN_IN
-from youju.web.cookies import SIGN_IN, Cookies
+from youju.web.auth.callers import CURRENT_SIGN_IN
+from youju.web.auth.cookies import SIGN_IN, Cookies
+from youju.web.auth.guard import PUBLIC, AnyKey
+from youju.web.auth.membership import Membership
 from youju.web.errors import error_response
-from youju.web.guard import PUBLIC, AnyKey
 
 if TYPE_CHECKING:
-    from youju.oidc import Provider
+    from youju.web.auth.oidc import Provider
 
 _ATTEMPT_SECONDS = 900
 # Each tab has an attempt of its own, and a gateway takes only so many bytes of cookies.
@@ -114,7 +114,7 @@ class _Flow:
 
     def begin(self, request: Request, return_to: str, prompt: str | None) -> Response:
         provider = self._provider()
-        from youju.oidc import Attempt
+        from youju.web.auth.oidc import Attempt
 
         response = _redirect(provider.authorization_url(attempt := Attempt(), prompt))
         earlier = list(filter(_ATTEMPT_COOKIE.fullmatch, self.cookies.of(request)))
@@ -126,7 +126,7 @@ class _Flow:
 
     def finish(self, request: Request, state: str, code: str) -> Response:
         provider, cookies, home = self._provider(), self.cookies.of(request), self.cookies.home
-        from youju.oidc import Attempt
+        from youju.web.auth.oidc import Attempt
 
         if not code:
             raise _DeniedError(f"The provider did not sign you in. Try again at {home}/auth/login.")
@@ -162,7 +162,7 @@ class _Flow:
     def _load_provider(self) -> "Provider":
         if not self._settings.oidc_issuer:
             raise _NotConfiguredError("Sign-in is off on this server. YOUJU_OIDC_ISSUER turns it on.")
-        from youju.oidc import Provider
+        from youju.web.auth.oidc import Provider
 
         return Provider(self._settings)
 

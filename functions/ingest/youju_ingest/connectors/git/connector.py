@@ -15,8 +15,8 @@ from dulwich.object_store import DiskObjectStore, iter_tree_contents, peel_sha
 from dulwich.objects import Commit, ObjectID
 from dulwich.repo import Repo
 
-from youju.db.connectors import ConnectorRecord, Spec
-from youju.db.origins import ItemState
+from youju.db.sources.connectors import ConnectorRecord, Spec
+from youju.db.sources.origins import ItemState
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError, linked
 from youju_ingest.connectors.git.remote import MAX_FETCH_BYTES, Remote

@@ -11,7 +11,7 @@ from dulwich.errors import ChecksumMismatch, GitProtocolError
 from dulwich.object_store import DiskObjectStore, ObjectStoreGraphWalker
 from dulwich.objects import ObjectID
 
-from youju.db.connectors import Spec
+from youju.db.sources.connectors import Spec
 from youju_ingest.connectors.base import SyncError
 from youju_ingest.connectors.http.client import MAX_REDIRECTS, Client, origin, parsed
 

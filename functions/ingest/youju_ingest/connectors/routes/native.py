@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from youju.text.names import knowledge_name
+from youju.web.auth.guard import AdminKey
 from youju.web.fields import Deleted
-from youju.web.guard import AdminKey
 from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
 from youju_ingest.connectors.targets import NewConnector, spec_of
 

@@ -8,10 +8,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from youju.db.connectors import ConnectorRecord
+from youju.db.sources.connectors import ConnectorRecord
 from youju.text.names import knowledge_name
+from youju.web.auth.guard import AdminKey
 from youju.web.fields import Envelope
-from youju.web.guard import AdminKey
 from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary, ConnectorNotFoundError
 from youju_ingest.connectors.targets import NewConnector, default_name, spec_of
 from youju_ingest.parameters import query_or_form

@@ -6,11 +6,11 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from youju.db.origins import ItemState, Origins
+from youju.db.sources.origins import ItemState, Origins
 from youju.errors import InvalidRequestError, SourceNotFoundError
 from youju.limits import MAX_UPLOAD_BYTES
 from youju.runtime import Runtime
-from youju.web.guard import AdminKey
+from youju.web.auth.guard import AdminKey
 from youju_ingest.connectors.s3.bucket import Address, Bucket
 
 _SIGNATURE_SECONDS = 900

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from youju.db.catalog import Catalog
-from youju.db.origins import ItemState, Origins
+from youju.db.sources.origins import ItemState, Origins
 from youju.errors import TooLargeError, UnsupportedFormatError
 from youju.runtime import Runtime
 from youju.sources import Source, Unread

@@ -13,8 +13,8 @@ import boto3
 from botocore.exceptions import BotoCoreError, ClientError
 
 from youju import logs
-from youju.db.connectors import Connectors, origin_of
-from youju.db.origins import Origins
+from youju.db.sources.connectors import Connectors, origin_of
+from youju.db.sources.origins import Origins
 from youju.errors import InvalidRequestError, SetupError, YoujuError
 from youju.runtime import Runtime
 from youju_ingest.connectors.base import Control

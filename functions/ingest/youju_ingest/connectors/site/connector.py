@@ -7,8 +7,8 @@ from dataclasses import asdict, replace
 from urllib.parse import urlsplit
 
 from youju.db.connection import Database
-from youju.db.connectors import ConnectorRecord
-from youju.db.origins import ItemState, Origins
+from youju.db.sources.connectors import ConnectorRecord
+from youju.db.sources.origins import ItemState, Origins
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError
 from youju_ingest.connectors.globs import Globs

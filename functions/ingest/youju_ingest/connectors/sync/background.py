@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from youju import logs
-from youju.db.connectors import Connectors
+from youju.db.sources.connectors import Connectors
 from youju.errors import YoujuError
 from youju.runtime import Runtime
 from youju_ingest.connectors.base import Control

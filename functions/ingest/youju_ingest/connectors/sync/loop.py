@@ -13,8 +13,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from youju.db.catalog import Catalog
-from youju.db.connectors import Report
-from youju.db.origins import HeldOrigin, ItemState, Origins
+from youju.db.sources.connectors import Report
+from youju.db.sources.origins import HeldOrigin, ItemState, Origins
 from youju.errors import YoujuError
 from youju.runtime import Runtime
 from youju.sources import Outcome, Source, Unread

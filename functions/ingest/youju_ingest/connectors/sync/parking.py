@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import PrivateAttr
 
-from youju.db.origins import HeldOrigin
+from youju.db.sources.origins import HeldOrigin
 from youju.providers.base import Embedder, Vectors
 from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.s3.invocation import OutOfTimeError

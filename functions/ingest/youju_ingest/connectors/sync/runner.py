@@ -9,8 +9,8 @@ from typing import Literal
 from uuid import UUID
 
 from youju import logs
-from youju.db.connectors import ConnectorRecord, Connectors, Report, State, origin_of
-from youju.db.origins import HeldOrigin, Origins
+from youju.db.sources.connectors import ConnectorRecord, Connectors, Report, State, origin_of
+from youju.db.sources.origins import HeldOrigin, Origins
 from youju.errors import UnavailableError, YoujuError
 from youju.runtime import Runtime
 from youju.text.names import storable

@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from youju.sources import Conversation, Document, Source, SourceKind, Unread
-from youju_ingest.readers.chats import chatgpt, claude_ai, claude_code, codex, cursor_transcript, message_lists
+from youju_ingest.readers.chats import chatgpt, claude_ai, claude_code, codex, message_lists
+from youju_ingest.readers.chats.cursor import transcript as cursor_transcript
 from youju_ingest.readers.documents import plain
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.files import File, Item, RecordIds

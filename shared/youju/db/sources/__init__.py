@@ -1,0 +1,1 @@
+"""Sources: writing them, where they come from, and browsing those that are conversations."""

@@ -1,0 +1,106 @@
+"""The sources that an earlier embedding model or chunker indexed, read back whole so that they can be indexed again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from psycopg.rows import namedtuple_row
+
+from youju.db.connection import Database, long_statements
+from youju.db.index import node_rows, wire
+from youju.db.index.locked_base import LockedBase
+from youju.db.index.node_rows import NodeRow
+from youju.db.index.search_index import join_writers
+from youju.sources import Conversation, Document, Message, Pairing, Source, Strategy
+
+_OUTDATED = "nodes > 0 AND (generation <> (SELECT generation FROM search_index) OR recipe <> %(chunker)s)"
+_NEXT_BATCH = f"""
+    SELECT *, (
+        SELECT json_agg(json_build_array(id, role, content, m.created_at) ORDER BY position)
+        FROM source_messages m WHERE source = key
+    ) AS messages
+    FROM (
+        SELECT *, sum(nodes) OVER (ORDER BY id) - nodes AS nodes_before FROM sources
+        WHERE knowledge = (SELECT key FROM knowledge WHERE name = %(name)s) AND id > %(after)s AND {_OUTDATED}
+        ORDER BY id LIMIT %(nodes)s
+    ) page
+    WHERE nodes_before < %(nodes)s ORDER BY id
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Outdated:
+    """`source` is None where the nodes came ready-made."""
+
+    key: int
+    updated_at: datetime
+    source: Source | None
+    strategy: Strategy
+    pairing: Pairing
+
+
+@dataclass(frozen=True, slots=True)
+class Renewal:
+    outdated: Outdated
+    fingerprint: bytes | None
+    rows: Sequence[NodeRow]
+
+
+class Backlog:
+    def __init__(self, database: Database, model: str, chunker_version: int) -> None:
+        self._database = database
+        self._model = model
+        self._chunker = chunker_version
+
+    def count(self) -> int:
+        with self._database.connection() as connection:
+            [(count,)] = connection.execute(
+                f"SELECT count(*) FROM sources WHERE {_OUTDATED}", {"chunker": self._chunker}
+            )
+        return int(count)
+
+    def batches(self, knowledge: str, nodes: int) -> Iterator[list[Outdated]]:
+        """A base's outdated sources, as many at a time as have about that many nodes."""
+        parameters = {"name": knowledge, "after": "", "chunker": self._chunker, "nodes": nodes}
+        while True:
+            with self._database.connection() as connection:
+                cursor = connection.cursor(row_factory=namedtuple_row)
+                rows: list[Any] = cursor.execute(_NEXT_BATCH, parameters).fetchall()
+            if not rows:
+                return
+            yield [Outdated(row.key, row.updated_at, _source(row), row.strategy, row.pairing) for row in rows]
+            parameters["after"] = rows[-1].id
+
+    def commit(self, knowledge: str, renewals: Sequence[Renewal]) -> None:
+        """Give the sources their new nodes, but for any that was written or deleted meanwhile."""
+        with long_statements(), self._database.transaction() as connection:
+            state = join_writers(connection)
+            for dimension in {wire.dimension(row.embedding) for renewal in renewals for row in renewal.rows}:
+                state.require(self._model, dimension)
+            if (base := LockedBase.find(connection, knowledge)) is None:
+                return
+            renewed = {}
+            for renewal in renewals:
+                old, chunker = renewal.outdated, self._chunker if renewal.outdated.source else None
+                if connection.execute(
+                    "UPDATE sources SET fingerprint = %s, recipe = %s, generation = %s, nodes = %s "
+                    "WHERE key = %s AND updated_at = %s",
+                    (renewal.fingerprint, chunker, state.generation, len(renewal.rows), old.key, old.updated_at),
+                ).rowcount:
+                    renewed[old.key] = renewal.rows
+            node_rows.replace(base, renewed)
+            base.save()
+
+
+def _source(row: Any) -> Source | None:
+    if row.recipe is None:
+        return None
+    created_at = row.created_at and row.created_at.astimezone(UTC)
+    if row.kind == "document":
+        return Document(row.id, row.text, row.title, row.url, row.metadata, row.syntax, row.paged, created_at)
+    messages = tuple(
+        Message(message_id, role, content, time and datetime.fromisoformat(time).astimezone(UTC))
+        for message_id, role, content, time in row.messages
+    )
+    return Conversation(row.id, messages, row.title, row.project, created_at)

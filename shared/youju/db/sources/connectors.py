@@ -1,0 +1,179 @@
+"""Connectors: what each follows, and how its latest sync went."""
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from youju.db.connection import Database
+from youju.db.index.locked_base import LockedBase
+
+ConnectorType = Literal["folder", "git", "site", "history"]
+State = Literal["running", "ok", "failed", "cancelled"]
+
+
+@dataclass(frozen=True, slots=True)
+class Spec:
+    """`target` holds no credentials, so it may be shown."""
+
+    type: ConnectorType
+    target: str
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    branch: str | None = None
+    base_url: str | None = None
+    every_seconds: int | None = None
+    username: str | None = None
+    token: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """`done` and `total` count files or pages, `embedded` passages, `redactions` credentials, and the rest sources.
+
+    `problems` has the first few sentences on what could not be read.
+    """
+
+    done: int = 0
+    total: int = 0
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    skipped: int = 0
+    failed: int = 0
+    deleted: int = 0
+    taken_over: int = 0
+    embedded: int = 0
+    redactions: int = 0
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class ConnectorRecord:
+    """`is_held` tells a sync that is under way from one that was interrupted, whose `state` is `running` too."""
+
+    id: UUID
+    knowledge: str
+    name: str
+    state: State
+    requested: bool
+    is_held: bool
+    is_due: bool
+    error: str | None
+    bookmark: str | None
+    last_synced_at: datetime | None
+    report: Report
+    spec: Spec
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.id)
+
+    @property
+    def awaits_sync(self) -> bool:
+        return self.requested or (self.state == "running" and not self.is_held)
+
+
+def origin_of(connector: UUID) -> str:
+    return f"connector:{connector}"
+
+
+_SPEC = [each.name for each in fields(Spec)]
+_SELECT = f"""
+    SELECT id, knowledge.name, connectors.name, state, requested, coalesce(held_until > now(), false),
+           coalesce(ended_at + every_seconds * interval '1 second' <= now(), false),
+           error, bookmark, last_synced_at, report, {", ".join(_SPEC)}
+    FROM connectors JOIN knowledge ON knowledge.key = connectors.knowledge JOIN origins ON origins.connector = id
+"""
+
+
+class Connectors:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self, knowledge: str | None = None) -> list[ConnectorRecord]:
+        return self._select("%s OR knowledge.name = %s", knowledge is None, knowledge)
+
+    def get(self, connector: UUID) -> ConnectorRecord | None:
+        return next(iter(self._select("id = %s", connector)), None)
+
+    def create(self, knowledge: str, name: str, spec: Spec) -> UUID | None:
+        """Also makes the base. None: the name is taken."""
+        with self._database.transaction() as connection:
+            base = LockedBase.find_or_create(connection, knowledge, shared=True)
+            row = connection.execute(
+                f"""
+                INSERT INTO connectors (knowledge, name, {", ".join(_SPEC)})
+                VALUES (%s, %s{", %s" * len(_SPEC)}) ON CONFLICT DO NOTHING RETURNING id
+                """,
+                (base.key, name, *asdict(spec).values()),
+            ).fetchone()
+            if row is None:
+                return None
+            connector: UUID = row[0]
+            query = "INSERT INTO origins (origin, connector) VALUES (%s, %s)"
+            connection.execute(query, (origin_of(connector), connector))
+            return connector
+
+    def change(self, connector: UUID, spec: Spec) -> None:
+        self._update(connector, ", ".join(f"{name} = %s" for name in _SPEC), *asdict(spec).values())
+
+    def delete(self, connector: UUID) -> None:
+        with self._database.connection() as connection:
+            connection.execute("DELETE FROM connectors WHERE id = %s", (connector,))
+
+    def request(self, connector: UUID) -> None:
+        self._update(connector, "requested = true")
+
+    def cancel(self, connector: UUID) -> None:
+        """A sync that is under way learns of it with its next report. One that is only awaited ends here."""
+        self._update(
+            connector,
+            """
+            requested = false, cancelling = true, ended_at = now(), state = CASE
+                WHEN EXISTS (SELECT FROM origins WHERE connector = id AND held_until > now()) AND state = 'running'
+                THEN state WHEN requested OR state = 'running' THEN 'cancelled' ELSE state
+            END
+            """,
+        )
+
+    def start(self, connector: UUID, report: Report) -> None:
+        changes = "state = 'running', requested = false, cancelling = false, error = NULL, bookmark = NULL, report = %s"
+        self._update(connector, changes, json.dumps(asdict(report)))
+
+    def report(self, connector: UUID, report: Report) -> bool:
+        """Whether the sync should go on."""
+        with self._database.connection() as connection:
+            query = "UPDATE connectors SET report = %s WHERE id = %s RETURNING NOT cancelling"
+            row = connection.execute(query, (json.dumps(asdict(report)), connector)).fetchone()
+        return bool(row and row[0])
+
+    def end(
+        self, connector: UUID, state: State, report: Report, *, error: str | None = None, bookmark: str | None = None
+    ) -> None:
+        self._update(
+            connector,
+            """
+            state = %s, report = %s, error = %s, bookmark = %s, ended_at = now(),
+            last_synced_at = CASE WHEN %s THEN now() ELSE last_synced_at END
+            """,
+            *(state, json.dumps(asdict(report)), error, bookmark, state == "ok"),
+        )
+
+    def _update(self, connector: UUID, changes: str, *values: object) -> None:
+        with self._database.connection() as connection:
+            connection.execute(f"UPDATE connectors SET {changes} WHERE id = %s", (*values, connector))
+
+    def _select(self, condition: str, *values: object) -> list[ConnectorRecord]:
+        with self._database.connection() as connection:
+            rows = connection.execute(f"{_SELECT} WHERE {condition} ORDER BY 2, 3", values).fetchall()
+        records = []
+        for id_, knowledge, name, state, requested, held, due, error, bookmark, synced, report, *spec in rows:
+            latest = Report(**report)
+            records.append(
+                ConnectorRecord(
+                    id_, knowledge, name, state, requested, held, due, error, bookmark, synced, latest, Spec(*spec)
+                )
+            )
+        return records
