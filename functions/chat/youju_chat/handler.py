@@ -1,5 +1,9 @@
 """The chat function's Lambda entries."""
 
+from youju import startup
+
+startup.hasten()
+
 from fastapi import FastAPI
 
 from youju.web.lambda_entry import deployed_app, http_handler

@@ -6,14 +6,14 @@ import os
 import signal
 import sys
 
+from youju import startup
 from youju.errors import YoujuError
 from youju_cli import terminal
 
 
 def main() -> None:
-    # Imports make many long-lived objects. Collecting among them, above all at the end, takes a quarter of a command.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    startup.hasten()
+    atexit.register(gc.freeze)  # The last collection would take half a second, for memory that is given back anyway.
     terminal.tolerate_any_text()
     _unwind_on_signals()
     try:

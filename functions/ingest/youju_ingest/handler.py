@@ -1,5 +1,9 @@
 """The ingest zip's Lambda entries: HTTP, the queue and its schedule, and management."""
 
+from youju import startup
+
+startup.hasten()
+
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache

@@ -1,7 +1,6 @@
 """An app as a Lambda function: configured by the environment, and never open without a key."""
 
 import asyncio
-import gc
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -20,8 +19,6 @@ Handler = Callable[[dict[str, Any], Any], dict[str, Any]]
 
 
 def deployed_runtime() -> Runtime:
-    # Imports make many long-lived objects, and collecting among them at the default rate slows a cold start.
-    gc.set_threshold(100_000)
     settings = Settings.load()
     logs.configure(settings.log_level)
     return Runtime(settings, Database.from_settings(settings))

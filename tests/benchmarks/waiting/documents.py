@@ -94,7 +94,7 @@ class _Recording(Runtime):
         return ChatModel(self, model, 256)
 
     def reply(self, prompt, *, stream):
-        self._prompts.append(str(prompt))
+        self._prompts.extend([prompt.system, *(text for _, text in prompt.messages)])
         yield "The first source says so [1]."
 
 

@@ -1,5 +1,6 @@
 """What Youju is measured beside. Each is installed once, in build/."""
 
+import compileall
 import json
 import os
 import shutil
@@ -27,6 +28,8 @@ def programs(folder):
         archive = subprocess.check_output(["git", "archive", BASELINE_COMMIT], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=archive, cwd=checkout, check=True)
         subprocess.run(["make", "--silent", f"PYTHON={sys.executable}", ".venv/.installed"], cwd=checkout, check=True)
+    for source in (root / part for root in (ROOT, checkout) for part in ("shared", "functions")):
+        compileall.compile_dir(source, quiet=1)
     env = {name: value for name, value in os.environ.items() if not name.startswith("YOUJU_")}
     return (
         Installation(env | {"YOUJU_HOME": f"{folder}/now"}),

@@ -67,7 +67,7 @@ _SCAN = f"""
 """
 # Terms that go together, as the bigrams of a Chinese word do, overfill a shortlist. A stricter one then makes sure
 # that the cap has not cut off the best nodes. Ids are hashes, so the first few of them are a random sample.
-# The shortlist and the sample also test the graph: one that missed one nearer than its own average got lost.
+# The shortlist and the sample also test the graph: if it missed a node nearer than its own average, it got lost.
 _PROBE = f"""
     WITH reached AS MATERIALIZED (
         SELECT ctid, {_DISTANCE} AS distance FROM nodes WHERE {{nearest}} LIMIT %(by_vector)s
