@@ -29,7 +29,23 @@ class Deadline:
     def current() -> "Deadline":
         """The request's deadline. Outside a request, each call gets a budget of its own."""
         deadline = _current.get() or Deadline(_OUTSIDE_A_REQUEST_SECONDS)
-        return deadline if deadline._renewal is None else Deadline(deadline._renewal)
+        if deadline._renewal is None:
+            return deadline
+        renewed = Deadline(deadline._renewal)
+        renewed._cancelled, renewed._interrupts = deadline._cancelled, deadline._interrupts
+        return renewed
+
+    @staticmethod
+    @contextmanager
+    def branch() -> Iterator["Deadline"]:
+        """The present limits, for work on another thread. It is cancelled with the request, or when the block ends."""
+        parent = _current.get() or Deadline(_OUTSIDE_A_REQUEST_SECONDS, renewing=True)
+        branch = Deadline(parent._renewal or parent.remaining(), renewing=parent._renewal is not None)
+        try:
+            with parent.on_cancel(branch.cancel):
+                yield branch
+        finally:
+            branch.cancel()
 
     @contextmanager
     def active(self) -> Iterator["Deadline"]:

@@ -1,4 +1,5 @@
 import itertools
+import threading
 import time
 from dataclasses import replace
 from datetime import datetime
@@ -8,7 +9,8 @@ import pytest
 from tests.support.index import assert_consistent, candidates, conversation, in_bases, texts, write
 from youju.db.catalog import Catalog, KnowledgeInfo
 from youju.db.sources.store import SourceStore
-from youju.errors import InvalidRequestError, KnowledgeNotFoundError, SourceNotFoundError
+from youju.deadline import Deadline
+from youju.errors import CancelledError, InvalidRequestError, KnowledgeNotFoundError, SourceNotFoundError
 from youju.sources import Conversation, Document, Message, Unread
 from youju_ingest import service
 from youju_ingest.indexing import admission
@@ -192,3 +194,23 @@ def test_turns_are_fetched_together(runtime, catalog):
 def test_any_time_of_creation_is_accepted(runtime, catalog, given, stored):
     write(runtime, conversation(1, created_at=datetime.fromisoformat(given)))
     assert catalog.source("docs", "chat").info.created_at == (stored and datetime.fromisoformat(stored))
+
+
+def test_reading_goes_on_beside_embedding_and_ctrl_c_stops_both(runtime, catalog, monkeypatch):
+    embedding, cancelled = threading.Event(), threading.Event()
+
+    def embed_until_cancelled(*_):
+        with Deadline.current().on_cancel(cancelled.set):
+            embedding.set()
+            cancelled.wait(60)
+        raise CancelledError
+
+    def items():
+        yield Document("long", "A long first file. " * 2000)
+        assert embedding.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(type(runtime.embedder), "embed_passages", embed_until_cancelled)
+    with pytest.raises(KeyboardInterrupt):
+        list(IngestService(runtime).write("docs", items()))
+    assert cancelled.is_set() and not catalog.knowledge()

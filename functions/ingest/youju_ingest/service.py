@@ -1,10 +1,10 @@
 """The one write path: clean, redact, build nodes, embed only new text, and replace each source atomically."""
 
-import contextvars
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,6 +12,7 @@ from youju import logs
 from youju.db.catalog import Catalog
 from youju.db.index.search_index import SearchIndex
 from youju.db.sources.store import Changes, Known, SourceStore, Version
+from youju.deadline import Deadline
 from youju.runtime import Runtime
 from youju.sources import Conversation, Outcome, Pairing, Source, Strategy, Unread
 from youju.text.names import knowledge_name
@@ -84,7 +85,7 @@ class _Batch:
 
 
 class _Write:
-    """While the database takes batches on other threads, the caller's thread reads and embeds the next."""
+    """The caller's thread reads a batch while another embeds the one before, and the database takes those before it."""
 
     def __init__(self, runtime: Runtime, options: _Options) -> None:
         self._options = options
@@ -103,15 +104,23 @@ class _Write:
         if not self._options.create:
             self._catalog.require([knowledge])
         mending = Mending(self._store.unread(knowledge))
-        with ThreadPoolExecutor(self._lanes, "youju-commit") as committers:
+        with (
+            ThreadPoolExecutor(self._lanes, "youju-commit") as committers,
+            ThreadPoolExecutor(1, "youju-embed") as embedder,
+            Deadline.branch() as deadline,
+        ):
             try:
+                batch: Future[_Batch] | None = None
                 for group in self._groups(mending.watch(items)):
+                    yield from self._committed(leaving=self._lanes)
+                    if batch:
+                        batch.result()
                     ids = {item.id for item in group}
                     if any(ids & committing for committing, _ in self._commits):
                         yield from self._committed()
-                    batch = self._prepare(group)
-                    yield from self._committed(leaving=self._lanes)
-                    self._commits.append((ids, committers.submit(contextvars.copy_context().run, self._commit, batch)))
+                    with deadline.active():
+                        batch = embedder.submit(copy_context().run, self._prepare, group)
+                    self._commits.append((ids, committers.submit(copy_context().run, self._commit, batch)))
             except Exception:
                 yield from self._committed()
                 raise
@@ -215,8 +224,8 @@ class _Write:
             indexes = [turn.index for turn in turns for _ in turn.messages]
             yield Version(source, strategy, pairing, CHUNKER_VERSION, mark, indexes, rows), count
 
-    def _commit(self, batch: _Batch) -> list[Outcome]:
-        options = self._options
+    def _commit(self, prepared: Future[_Batch]) -> list[Outcome]:
+        options, batch = self._options, prepared.result()
         with logs.stage("store"):
             committed = self._store.commit(options.knowledge, batch.changes, options.origin, create=options.create)
             if batch.changes.versions:

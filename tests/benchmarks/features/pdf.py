@@ -30,7 +30,7 @@ def typed_page(words, size):
     from reportlab.lib.styles import ParagraphStyle
     from reportlab.platypus import Paragraph
 
-    from tests.support.files.pdf import HEIGHT, WIDTH, font_for
+    from tests.support.files.pdf_files import HEIGHT, WIDTH, font_for
 
     def draw(canvas):
         font = font_for(words)
@@ -64,7 +64,7 @@ def measure_book(path):
 def measure_scan(folder, name, words, unit):
     from PIL import Image
 
-    from tests.support.files.pdf import drawn, picture, scan_of
+    from tests.support.files.pdf_files import drawn, picture, scan_of
 
     scan = scan_of(typed_page(words, 11), dpi=200).rotate(0.5, Image.Resampling.BICUBIC, fillcolor=255)
     scan.save(jpeg := io.BytesIO(), "JPEG", quality=60)
@@ -76,7 +76,7 @@ def measure_scan(folder, name, words, unit):
 
 
 def main(pages):
-    from tests.support.files.pdf import drawn, notice, text
+    from tests.support.files.pdf_files import drawn, notice, text
 
     english = [word for word in prose("docs/*.md", r"[a-z]+ [a-z]+ [a-z]+ [a-z]+").split() if word.isascii()]
     starts = (number * 37 % (len(english) - 550) for number in range(pages))

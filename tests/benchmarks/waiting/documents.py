@@ -17,7 +17,7 @@ from reportlab.platypus import Paragraph, SimpleDocTemplate
 from tests.benchmarks.quality.labelled import groups, load_tool
 from tests.benchmarks.timing import report, seconds
 from tests.benchmarks.waiting import rivals
-from tests.support.files.pdf import font_for
+from tests.support.files.pdf_files import font_for
 from tests.support.service import client_for
 from youju.db import migrate
 from youju.db.connection import Database

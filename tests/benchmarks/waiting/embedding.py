@@ -13,7 +13,7 @@ import numpy as np
 
 from tests.benchmarks import corpus
 from tests.benchmarks.waiting import rivals
-from tests.support.models import tiny as tiny_models
+from tests.support.models import tiny
 from youju.providers.local.models import DEFAULT_EMBEDDER, DEFAULT_RERANKER, LocalEmbedder
 from youju.sources import PAGE_BREAK
 
@@ -38,14 +38,14 @@ def compare(stock):
 
 def record(stock):
     with tempfile.TemporaryDirectory() as folder:
-        tiny = tiny_models.tiny_embedder(Path(folder, "e")), tiny_models.tiny_reranker(Path(folder, "r"))
-        texts = {"query": tiny_models.QUERY, "passages": tiny_models.PASSAGES}
+        small = tiny.tiny_embedder(Path(folder, "e")), tiny.tiny_reranker(Path(folder, "r"))
+        texts = {"query": tiny.QUERY, "passages": tiny.PASSAGES}
         figures = {
             name: stock("figures", embedder=embedder, reranker=reranker, **texts)
-            for name, (embedder, reranker) in {"default": (DEFAULT_EMBEDDER, DEFAULT_RERANKER), "tiny": tiny}.items()
+            for name, (embedder, reranker) in {"default": (DEFAULT_EMBEDDER, DEFAULT_RERANKER), "tiny": small}.items()
         }
     rounded = json.loads(json.dumps(figures), parse_float=lambda number: round(float(number), 3))
-    tiny_models.FIGURES.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
+    tiny.FIGURES.write_text(json.dumps(rounded, separators=(",", ":")) + "\n")
 
 
 if __name__ == "__main__":

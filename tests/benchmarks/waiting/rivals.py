@@ -47,7 +47,8 @@ def stock_stack():
         subprocess.run([python, "-m", "pip", "install", "-q", *_STOCK], check=True)
         installed.touch()
     command = [python, "-P", Path(__file__).with_name("stock_stack.py")]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+    env = os.environ | {"TQDM_DISABLE": "1"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env) as process:
 
         def run(task, **arguments):
             print(json.dumps([task, arguments], default=str), file=process.stdin, flush=True)

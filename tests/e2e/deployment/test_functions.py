@@ -18,7 +18,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from infra.bundles import MAX_UNPACKED_BYTES
 from infra.zips import DIST, unpacked_bytes
 from tests.support import deployment
-from tests.support.files import pdf as pdf_files
+from tests.support.files import pdf_files
 from tests.support.hosts import Repository, Site
 from tests.support.models.server import Reply
 from tests.support.oidc import MockProvider

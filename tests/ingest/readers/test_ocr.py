@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.support.files import document, pdf, refusal
-from tests.support.files.pdf import NOTICE, drawn, manual, notice, picture, scan_of, table, text
+from tests.support.files.pdf_files import NOTICE, drawn, manual, notice, picture, scan_of, table, text
 from tests.support.models.server import ModelServer, Reply
 from youju.errors import ProviderUnavailableError
 from youju.runtime import Runtime

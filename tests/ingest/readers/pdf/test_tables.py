@@ -7,7 +7,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from tests.support.files import document
-from tests.support.files.pdf import GRID, drawn, font_for, table, text
+from tests.support.files.pdf_files import GRID, drawn, font_for, table, text
 from youju.sources import PAGE_BREAK
 from youju_ingest.readers.pdf import markdown
 from youju_ingest.readers.pdf.layout import lay_out

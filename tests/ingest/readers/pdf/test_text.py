@@ -8,7 +8,7 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Paragraph
 
 from tests.support.files import document, pdf, read, refusal
-from tests.support.files.pdf import HEIGHT, drawn, font_for, text
+from tests.support.files.pdf_files import HEIGHT, drawn, font_for, text
 from youju.sources import PAGE_BREAK, Document, Unread
 
 
