@@ -11,11 +11,13 @@ from youju.db.keys import Keys
 from youju.db.usage import UsageLedger
 from youju.runtime import Runtime
 from youju.settings import Settings
+from youju_chat.insights.report import MAX_DAYS
 from youju_cli.postgres import backup
 from youju_cli.postgres.server import EmbeddedServer
 
 DUMPS = sorted((Path(__file__).parents[1] / "data").glob("*.dump"))
 SHOP = bearer("yj_qdgMb0S3s6ZrvtUiDw2aEOMlQ1sRZP_-2WFlkychHwo")
+MEMBER = "yj_uXtckCo8-50VTaDhmXhtug2yPl8lrB_kApa6l936os4"
 SESSION = "1fc08719-1148-4b37-940e-77f1121c9c24"
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 MANUAL = "## 规格\n\n额定功率为 1500 瓦。\n\n## 保修\n\nK2 的保修期为两年。"
@@ -41,8 +43,9 @@ def admin(database):
     return bearer(Keys(database).create("reader", "admin")[0])
 
 
-def test_there_is_a_dump():
-    assert "0003" in [dump.stem for dump in DUMPS]
+def test_the_first_and_the_present_schema_have_a_dump():
+    newest = max(Path(migrate.__file__).with_name("migrations").glob("versions/*.py")).name[:4]
+    assert {"0003", newest} <= {dump.stem for dump in DUMPS}
 
 
 def test_sources_are_whole(database, client, admin):
@@ -62,7 +65,8 @@ def test_sources_are_whole(database, client, admin):
 
 def test_vectors_and_terms_still_match(client, admin):
     def best(query):
-        reply = client.post("/api/search", json={"query": query, "explain": True}, headers=admin).json()
+        body = {"query": query, "knowledge": ["产品文档", "Bob's notes"], "explain": True}
+        reply = client.post("/api/search", json=body, headers=admin).json()
         return reply["results"][0], reply["explain"]["candidates"][0]["scores"]
 
     turn, scores = best("billing queue")
@@ -90,6 +94,23 @@ def test_keys_and_sessions_still_open_once_sign_in_is_on(database, admin):
         assert client.get(f"/api/sessions/{SESSION}", headers=key).json()["messages"][1]["references"]
     [session] = client.get("/api/sessions", headers=admin).json()["sessions"]
     assert (session["key"], session["person"]) == ("shop", None)
+
+
+@pytest.mark.parametrize("database", DUMPS[1:], ids=lambda dump: dump.stem, indirect=True)
+def test_members_connectors_insights_and_curated_answers_are_kept(database, client, admin):
+    def get(path, **query):
+        return client.get(f"/api/{path}", params=query, headers=admin).json()
+
+    assert Keys(database).holder(MEMBER).person.email == "member@example.com"
+    assert get("knowledge/team/readers")["readers"] == ["@example.com"]
+    assert [(each["name"], each["added"]) for each in get("knowledge/team/connectors")["connectors"]] == [
+        ("handbook", 1)
+    ]
+    assert get("knowledge/team/sources/cache")["messages"][1]["created_at"] == "2026-11-02T09:01:00Z"
+    assert get(f"sessions/{SESSION}")["messages"][1]["feedback"]["comment"] == "Too short."
+    assert "football" in str(get("insights", days=MAX_DAYS)["gaps"])
+    asked = {"model": "youju/team", "messages": [{"role": "user", "content": "Can I get an invoice?"}]}
+    assert "Yes, within 30 days." in client.post("/v1/chat/completions", json=asked, headers=admin).text
 
 
 def test_a_source_can_be_replaced(client, admin):

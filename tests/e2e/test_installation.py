@@ -12,6 +12,7 @@ import platformdirs
 import pytest
 
 from tests.support.cli import Installation
+from tests.support.files.pdf_files import drawn, notice, picture
 
 pytestmark = [pytest.mark.packaging, pytest.mark.timeout(900)]
 
@@ -94,12 +95,14 @@ def installed(request, program, tmp_path):
 
 
 def test_the_main_job(installed, public_folder):
-    manual = public_folder / "manual.md"
+    manual, scan = public_folder / "manual.md", public_folder / "notice.pdf"
+    scan.write_bytes(drawn(picture(notice())))
     manual.write_text("# X9 风扇说明书\n\nX9 风扇的保修期为五年。\n")
     with installed.serving("--demo") as (_, url):
         assert "<html" in httpx.get(url).text
         assert httpx.get(f"{url}/widget.js").status_code == 200
-        installed("ingest", manual, "-k", "风扇").succeeded()
+        installed("ingest", manual, scan, "-k", "风扇").succeeded()
+        assert "9月16日" in installed("ask", "冷库什么时候停电检修？").succeeded().out
         reply = httpx.post(f"{url}/api/chat", json={"message": "X9 风扇的保修期是多久？"}, timeout=60).json()
         assert "五年" in reply["answer"] and reply["references"][0]["knowledge"] == "风扇"
     assert "10 seconds" in installed("ask", "How do I reset the L1 lamp?", "-k", "Manuals").succeeded().out
