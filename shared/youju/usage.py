@@ -29,5 +29,5 @@ class Usage:
 
 def estimate_tokens(text: str) -> int:
     """Count without the model's tokenizer: one token for a CJK character, one for four of any other."""
-    narrow = len(_WIDE.sub("", text))
+    narrow = len(text if text.isascii() else _WIDE.sub("", text))
     return len(text) - narrow + math.ceil(narrow / 4)

@@ -46,16 +46,17 @@ def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
     codes = [name for name in identifiers(asked) if name not in products]
     coverage = hit.coverage(without(products, asked)) or hit.coverage(asked)
     same_language = not coverage.is_foreign_to(hit.text)
-    titled, covered = coverage.parts(hit.identity), coverage.parts(hit.wording)
+    wording, source = hit.wording, hit.source
+    titled, covered = coverage.parts(hit.identity), coverage.parts(wording)
     left_open = sum(weight for unit, weight in coverage.weights.items() if unit not in titled)
     beyond_title = sum(share for unit, share in covered.items() if unit not in titled) / left_open if left_open else 1
-    source = coverage.of(*(other.wording for other in hits if other.source == hit.source))
+    by_source = coverage.of(*(other.wording for other in hits if other.source == source))
     sentence = coverage.of_best_sentence(hit.text, f"{hit.identity}\n{hit.section}")
-    has_code = any(code.is_in(hit.wording) for code in codes)
+    has_code = any(code.is_in(wording) for code in codes)
     return {
         "across_languages": not same_language,
         "coverage_beyond_title": beyond_title * same_language,
-        "coverage_by_source": source * same_language,
+        "coverage_by_source": by_source * same_language,
         "coverage_by_base": coverage.in_base * same_language,
         "coverage_by_sentence": sentence**2,
         # The reranker rewards every word that question and passage share, so it underrates a question of few words.
@@ -63,8 +64,8 @@ def _of_words(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
         "in_focus": hit.scores.get("focus", 0) > 0 and not identifiers(asked),
         "names_product": bool(products),
         "has_code": has_code,
-        "lacks_code": any(not code.is_in(hit.wording) for code in codes),
-        "lacks_number": any(one not in hit.wording for one in _NUMBER.findall(without(identifiers(asked), asked))),
+        "lacks_code": any(not code.is_in(wording) for code in codes),
+        "lacks_number": any(one not in wording for one in _NUMBER.findall(without(identifiers(asked), asked))),
         "words": math.log(1 + coverage.length),
     }
 

@@ -1,14 +1,16 @@
 """Vectors and keywords under one OR over the knowledge bases, and again within the page and the time that are named."""
 
 from collections.abc import Mapping, Sequence
-from itertools import chain, zip_longest
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from llama_index.core.base.base_retriever import BaseRetriever
 from llama_index.core.schema import NodeWithScore, QueryBundle
 from llama_index.core.vector_stores.types import MetadataFilters, VectorStoreQuery, VectorStoreQueryMode
 
-from youju.db.index.candidates import HybridResult
+from youju.db.index.candidates import Candidates, HybridResult
 from youju.db.index.vector_store import YoujuVectorStore
 from youju.logs import stage
 from youju.providers.base import Embedder
@@ -43,7 +45,10 @@ class HybridRetriever(BaseRetriever):
         """A passage that several parts of a question find belongs to the part that ranks it highest."""
         query = Query.of(query_bundle)
         with stage("retrieve"):
-            rankings = [self._search(search, query) for search in _searches(query)]
+            first, *others = _searches(query)
+            with ThreadPoolExecutor() as pool:
+                beside = [pool.submit(copy_context().run, self._search, search, query) for search in others]
+                rankings = [self._search(first, query), *(future.result() for future in beside)]
         taken: dict[tuple[str, tuple[str, str]], Hit] = {}
         for hit in filter(None, chain.from_iterable(zip_longest(*rankings))):
             taken.setdefault((hit.node_id, hit.source), hit)
@@ -56,21 +61,22 @@ class HybridRetriever(BaseRetriever):
         limit = max(_CANDIDATES, _CANDIDATES_PER_RESULT * query.top_k)
         found = self._query(embedding, terms, filters, limit)
         # The many nodes of one long turn make one result, and can crowd out the others.
-        while limit <= len(found.bm25) < _MAX_CANDIDATES and _places(found) < query.top_k:
+        while limit <= len(found.matches) < _MAX_CANDIDATES and _places(found) < query.top_k:
             limit *= 4
             found = self._query(embedding, terms, filters, limit)
         narrowings = [any_of(key, value) for key, value in page_keys(query.page).items()] + search.narrowings
         narrowed = [
             self._query(embedding, terms, [*filters, narrowing], _NARROW_CANDIDATES)
             for narrowing in narrowings
-            if len(found.bm25) >= limit
+            if len(found.matches) >= limit
         ]
         notes = {"rarity": rarities(found.frequencies, found.selected), "among": found.selected}
-        return fuse([found, *narrowed], terms, query.strategy, asked=part.query_str, **notes)
+        hits = fuse([found, *narrowed], terms, query.strategy, asked=part.query_str, **notes)
+        return list(hits if query.prefers_some else islice(hits, query.shortlist))
 
     def _query(
         self, embedding: list[float], terms: Mapping[str, float], filters: Sequence[MetadataFilters], limit: int
-    ) -> HybridResult:
+    ) -> Candidates:
         asked = VectorStoreQuery(
             query_embedding=embedding,
             similarity_top_k=limit,
@@ -79,7 +85,7 @@ class HybridRetriever(BaseRetriever):
         )
         result = self._store.query(asked, terms=terms)
         assert isinstance(result, HybridResult)
-        return result
+        return result.found
 
 
 def _searches(query: Query) -> list[_Search]:
@@ -103,5 +109,5 @@ def _terms(part: QueryBundle, query: Query) -> dict[str, float]:
     return whole | {term: weight * (1 if term in others else _OWN_TERMS) for term, weight in own.items()}
 
 
-def _places(found: HybridResult) -> int:
-    return len({place(node.metadata) if "position" in node.metadata else node.node_id for node in found.nodes or ()})
+def _places(found: Candidates) -> int:
+    return len({place(match.metadata) if "position" in match.metadata else match.id for match in found.matches})

@@ -1,6 +1,5 @@
 """Makes whole passages of the leading hits: neighbours merge, and each grows towards its section within a budget."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import permutations
 
@@ -117,7 +116,7 @@ class Neighbours(Stage):
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
         hits = take_in_turn([hit for hit in hits if not hit.rival], query)
         with stage("neighbours"):
-            passages = _Passages(self._chunks(hits), self.tokens)
+            passages = _Passages(self._chunks(hits, query.top_k), self.tokens)
             for hit in hits:
                 if not passages.merge(hit) and len(passages.spans) < query.top_k:
                     passages.open(hit, self.tokens // min(query.top_k, len(hits)))
@@ -131,14 +130,14 @@ class Neighbours(Stage):
             excerpts = self.surroundings.excerpts(probes)
         return [_as_hit(span, passages, excerpt) for span, excerpt in zip(passages.spans, excerpts, strict=True)]
 
-    def _chunks(self, hits: Iterable[Hit]) -> dict[Place, Match]:
-        places = {
-            (*hit.source, hit.place[2] + step)
-            for rank, hit in enumerate(hits)
-            if hit.kind == "chunk" and "position" in hit.metadata
-            for reach in [_REACH if rank else _FIRST_REACH]
-            for step in range(-min(reach, hit.place[2]), reach + 1)
-        }
+    def _chunks(self, hits: list[Hit], top_k: int) -> dict[Place, Match]:
+        """Around the hits of the leading sources. Each of those takes a place, so no other source gets one."""
+        leading = list(dict.fromkeys(hit.source for hit in hits))[:top_k]
+        places: set[Place] = set()
+        for rank, hit in enumerate(hits):
+            if hit.source in leading and hit.kind == "chunk" and "position" in hit.metadata:
+                (knowledge, source, at), reach = hit.place, _REACH if rank else _FIRST_REACH
+                places.update((knowledge, source, near) for near in range(max(0, at - reach), at + reach + 1))
         found = self.surroundings.nodes([chunk_id(*at) for at in places]) if places else []
         return {place(chunk.metadata): chunk for chunk in found}
 

@@ -52,7 +52,7 @@ class PageBoost(Stage):
             is_bound = any(_has_product(hit) or identifiers(hit.title) for hit in at_hand)
         # Files carry no product id, but a sibling's title has a code like that of the product at hand.
         family = identifiers(at_hand[0].title) if is_bound and at_hand else ()
-        asked = hits[0].coverage(query.query_str)
+        asked = hits[0].coverage(query.query_str if is_bound else "")
         known = asked.parts(" ".join(hit.wording for hit in at_hand))
 
         def is_another_product(hit: Hit) -> bool:
@@ -63,9 +63,10 @@ class PageBoost(Stage):
 
         boosted = []
         for hit, near, talked in zip(hits, nearness, talked_of, strict=True):
-            mentioned = [name for name in named if name.is_in(hit.wording)]
+            wording = hit.wording
+            mentioned = [name for name in named if name.is_in(wording)]
             is_product = _has_product(hit) or any(name.has_kin_in(hit.identity) for name in family)
-            rival = _names_another(named, mentioned, hit.wording) or (is_product and is_another_product(hit))
+            rival = _names_another(named, mentioned, wording) or (is_product and is_another_product(hit))
             exact = any(pages.product_key(name.text) == hit.metadata.get("product_id") for name in mentioned)
             focus = near + talked + len(mentioned) / max(len(named), 1) + _EXACT_PRODUCT * exact
             points = _RIVAL_POINTS if rival else _FOCUS_POINTS * focus

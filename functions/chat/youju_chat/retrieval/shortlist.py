@@ -6,16 +6,12 @@ from youju.db.catalog import Catalog
 from youju_chat.types.hits import Hit, Stage
 from youju_chat.types.query import Query
 
-_SHORTLIST = 16
-
 
 class Shortlist(Stage):
     catalog: InstanceOf[Catalog]
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
-        kept = take_in_turn([hit for hit in hits if hit.source not in query.excluded], query)[
-            : max(query.top_k, _SHORTLIST)
-        ]
+        kept = take_in_turn([hit for hit in hits if hit.source not in query.excluded], query)[: query.shortlist]
         turns = self.catalog.turn_messages(hit.place for hit in kept if hit.kind != "chunk")
         return [hit if hit.kind == "chunk" else hit.noted(messages=turns[hit.place]) for hit in kept]
 

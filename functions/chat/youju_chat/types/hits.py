@@ -1,6 +1,5 @@
 """The scored passage that goes from the retriever to the answer."""
 
-from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
@@ -109,7 +108,8 @@ class Hit(NodeWithScore):
     @property
     def identity(self) -> str:
         """What its whole source is about."""
-        return " ".join([self.metadata.get("product_id", ""), self.metadata.get("sku_id", ""), self.title, self.path])
+        get = self.node.metadata.get
+        return f"{get('product_id', '')} {get('sku_id', '')} {get('title', '')} {self.path}"
 
     @property
     def wording(self) -> str:
@@ -119,8 +119,9 @@ class Hit(NodeWithScore):
 class Stage(BaseNodePostprocessor):
     """A node postprocessor that is written in terms of Hit and Query."""
 
-    @abstractmethod
-    def process(self, hits: list[Hit], query: Query) -> list[Hit]: ...
+    # Not marked abstract, or LlamaIndex would trace each stage twice.
+    def process(self, hits: list[Hit], query: Query) -> list[Hit]:
+        raise NotImplementedError
 
     def _postprocess_nodes(
         self, nodes: list[NodeWithScore], query_bundle: QueryBundle | None = None
@@ -130,7 +131,7 @@ class Stage(BaseNodePostprocessor):
 
 def place(metadata: Mapping[str, Any]) -> Place:
     """All the nodes of a turn share a place, and so make one result."""
-    position = metadata.get("turn_index", metadata.get("position", 0))
+    position = metadata["turn_index"] if "turn_index" in metadata else metadata.get("position", 0)
     return metadata.get("knowledge", ""), metadata.get("source_id", ""), position
 
 

@@ -9,7 +9,10 @@ from llama_index.core.schema import QueryBundle
 from llama_index.core.vector_stores.types import FilterCondition, MetadataFilter, MetadataFilters
 
 from youju.sources import Strategy
+from youju.text.identifiers import identifiers
 from youju_chat.types.question import PageContext
+
+_SHORTLIST = 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,17 @@ class Query(QueryBundle):
     extra_terms: Mapping[str, float] = field(default_factory=dict)
     unrelated_cosine: float = 0.0
     likeness: Likeness = field(default_factory=Likeness)
+
+    @property
+    def shortlist(self) -> int:
+        """How many hits go on to the reranker and the gate."""
+        return max(self.top_k, _SHORTLIST)
+
+    @property
+    def prefers_some(self) -> bool:
+        """Whether a later stage may put a hit from far down first, or drop the leaders."""
+        named = self.period or self.excluded or self.parts or identifiers(self.query_str)
+        return bool(named or self.earlier or self.page != PageContext())
 
     @classmethod
     def of(cls, bundle: QueryBundle | str | None) -> Self:

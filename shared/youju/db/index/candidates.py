@@ -1,6 +1,7 @@
 """What a search of the index hands back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -43,12 +44,21 @@ class Candidates:
     mean_cosine: float = 0.0
 
 
-@dataclass
 class HybridResult(VectorStoreQueryResult):
-    """`similarities` are the nodes' cosines and `bm25` their keyword scores. The rest is as in Candidates."""
+    """`similarities` are the nodes' cosines. `found` has all else. A node is made only when it is read."""
 
-    bm25: list[float] = field(default_factory=list)
-    idf: dict[str, float] = field(default_factory=dict)
-    frequencies: dict[str, int] = field(default_factory=dict)
-    selected: int = 0
-    mean_cosine: float = 0.0
+    def __init__(self, found: Candidates) -> None:
+        matches = found.matches
+        super().__init__(_Nodes(matches), [match.cosine for match in matches], [match.id for match in matches])
+        self.found = found
+
+
+class _Nodes(Sequence[TextNode]):
+    def __init__(self, matches: list[Match]) -> None:
+        self._matches = matches
+
+    def __len__(self) -> int:
+        return len(self._matches)
+
+    def __getitem__(self, at: Any) -> Any:
+        return _Nodes(self._matches[at]) if isinstance(at, slice) else self._matches[at].node

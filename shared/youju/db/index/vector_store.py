@@ -54,17 +54,7 @@ class YoujuVectorStore(PGVectorStore):
         """Given weighted `terms`, the best nodes by vector and the best by BM25 come as a HybridResult, in no order."""
         if (terms := kwargs.pop("terms", None)) is None:
             return super().query(query, **kwargs)
-        found = self.candidates(query.filters, query.query_embedding, terms, query.similarity_top_k)
-        return HybridResult(
-            nodes=[match.node for match in found.matches],
-            similarities=[match.cosine for match in found.matches],
-            ids=[match.id for match in found.matches],
-            bm25=[match.bm25 for match in found.matches],
-            idf=found.idf,
-            frequencies=found.frequencies,
-            selected=found.selected,
-            mean_cosine=found.mean_cosine,
-        )
+        return HybridResult(self.candidates(query.filters, query.query_embedding, terms, query.similarity_top_k))
 
     def candidates(
         self, filters: MetadataFilters | None, embedding: ArrayLike | None, terms: Mapping[str, float], limit: int
