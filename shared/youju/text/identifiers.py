@@ -10,10 +10,12 @@ from youju.text.terms import normalise, words
 _MAX_IDENTIFIERS = 8
 _FORM = re.compile(r"(?=.{2,64}$)(?:[A-Za-z][A-Za-z._-]*\d.*|[A-Za-z]+_.+|[a-z]{2,}[A-Z][a-z].*|\d{5,}.*)", re.ASCII)
 _RUN = re.compile(r"[^\W\d_]+|\d+")
-_FLAGS = re.IGNORECASE | re.ASCII
+
 
 # Every candidate of a search is looked through several times.
-_normalised = lru_cache(maxsize=256)(normalise)
+@lru_cache(maxsize=256)
+def _normalised(text: str) -> str:
+    return normalise(text).lower()
 
 
 @dataclass(frozen=True)
@@ -23,24 +25,31 @@ class Identifier:
     text: str
 
     def is_in(self, text: str) -> bool:
-        return bool(self._exact and self._exact.search(_normalised(text)))
+        text = _normalised(text)
+        return bool(self._opening in text and self._exact and self._exact.search(text))
 
     def has_kin_in(self, text: str) -> bool:
         """Whether the text holds an identifier of the same family: X300 for X200, ERR_1000 for ERR_4471."""
-        return bool(self._family and self._family.search(_normalised(text)))
+        text = _normalised(text)
+        return bool(self._opening in text and self._family and self._family.search(text))
+
+    @cached_property
+    def _opening(self) -> str:
+        """What every match starts with. Looking for it is far quicker than a pattern."""
+        return next(iter(_RUN.findall(self.text.lower())), "")
 
     @cached_property
     def _exact(self) -> re.Pattern[str] | None:
-        exact = "[-_. ]?".join(_RUN.findall(self.text))
-        return re.compile(rf"(?<![a-z\d]){exact}(?![a-z\d]|\.\d)", _FLAGS) if exact else None
+        exact = "[-_. ]?".join(_RUN.findall(self.text.lower()))
+        return re.compile(rf"(?<![a-z\d]){exact}(?![a-z\d]|\.\d)", re.ASCII) if exact else None
 
     @cached_property
     def _family(self) -> re.Pattern[str] | None:
-        runs = _RUN.findall(self.text)
+        runs = _RUN.findall(self.text.lower())
         if not any(map(str.isdigit, runs)) or runs[0].isdigit():
             return None
         family = "[-_.]?".join(r"\d++" if run.isdigit() else run for run in runs)
-        return re.compile(rf"(?<![a-z\d]){family}", _FLAGS)
+        return re.compile(rf"(?<![a-z\d]){family}", re.ASCII)
 
 
 @lru_cache(maxsize=64)

@@ -29,7 +29,7 @@ def earlier_questions(history: Sequence[PastMessage], page: PageContext) -> tupl
 
 def completed(message: str, history: Sequence[PastMessage]) -> str:
     """A message that is only an identifier ("X300 呢？") asks the earlier question again, about that identifier."""
-    name = _only_identifier(message)
+    name = _only_identifier(message) if history else ""
     if not name:
         return message
     for question, declined in _questions(history):

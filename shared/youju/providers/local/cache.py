@@ -22,7 +22,7 @@ GRAPH = "model.onnx"
 _SMALL_FILES = (GENERAL_FILE, XLM_ROBERTA_FILE, *CONFIG_FILES)
 _WEIGHTS = "model.safetensors"
 _SHIPPED_GRAPHS = (GRAPH, f"onnx/{GRAPH}")
-_LAYOUT_VERSION = 3  # Raise it when the conversion changes, so that old folders are not used.
+_LAYOUT_VERSION = 4  # Raise it when the conversion changes, so that old folders are not used.
 # A new commit on the hub must not change what stored vectors and the gate's weights mean.
 REVISIONS = {
     DEFAULT_EMBEDDER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from youju.providers.local.card import ModelCard
+
 Floats = NDArray[np.float32]
 
 # Without VNNI, x86 adds pairs of byte products in 16 bits. Weights of 7 bits cannot overflow that.
@@ -54,10 +56,14 @@ class Graph:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
-    def build(self) -> onnx.ModelProto:
-        output = self._embeddings()
-        for layer in range(self._config["num_hidden_layers"]):
-            output = self._layer(output, f"encoder.layer.{layer}")
+    def build(self, *, first_token_only: bool) -> onnx.ModelProto:
+        """Where only the first token's output is read, the last layer makes no other, which spares most of it."""
+        output, last = self._embeddings(), self._config["num_hidden_layers"] - 1
+        for layer in range(last + 1):
+            wanted = (
+                self._node("Gather", output, np.array([0]), axis=1) if first_token_only and layer == last else output
+            )
+            output = self._layer(wanted, output, f"encoder.layer.{layer}")
         if any(name.startswith("classifier.") for name in self._weights.rows):
             output = self._classifier(output)
         inputs = [
@@ -98,8 +104,9 @@ class Graph:
         words = self._node("Add", words, self._node("Gather", types, "token_type_ids"))
         return self._add_and_norm(words, self._node("Gather", positions, "position_ids"), "embeddings")
 
-    def _layer(self, hidden: str, layer: str) -> str:
-        projections = (self._linear(hidden, f"{layer}.attention.self.{part}") for part in ("query", "key", "value"))
+    def _layer(self, hidden: str, attended: str, layer: str) -> str:
+        parts = {"query": hidden, "key": attended, "value": attended}
+        projections = (self._linear(tokens, f"{layer}.attention.self.{part}") for part, tokens in parts.items())
         heads = self._config["num_attention_heads"]
         context = self._node("MultiHeadAttention", *projections, domain=_FUSED, num_heads=heads)
         context = self._linear(context, f"{layer}.attention.output.dense")
@@ -129,7 +136,8 @@ class Graph:
 
 def convert(source: Path, target: Path) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    model = Graph(config, Weights(source / "model.safetensors")).build()
+    graph = Graph(config, Weights(source / "model.safetensors"))
+    model = graph.build(first_token_only=ModelCard.read(source).pooling == "cls")
     # ONNX Runtime maps external data, so only the rows of the word table that are used take memory.
     onnx.save_model(model, target, save_as_external_data=True, location=f"{target.name}_data")
 
