@@ -32,6 +32,7 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     database_secret_arn: str | None = None
     database_pool_size: int = Field(10, ge=1)
+    secret_key: SecretStr | None = None
 
     llm_provider: Literal["openai", "bedrock"] = "openai"
     llm_base_url: BaseUrl | None = None
@@ -39,6 +40,7 @@ class Settings(BaseSettings):
     llm_models: CommaList = ()
     llm_api_key: SecretStr | None = None
     llm_max_tokens: int = Field(4096, ge=1)
+    llm_context_window: int | None = Field(None, ge=1024)
     llm_extra_body: JsonObject = {}
 
     embedding_provider: Literal["bedrock"] | None = None
@@ -56,10 +58,12 @@ class Settings(BaseSettings):
     default_language: Literal["zh", "en", "auto"] = "zh"
     gate_threshold: float | None = Field(None, ge=0, le=1)
     context_tokens: int = Field(2500, ge=100)
+    max_steps: int = Field(6, ge=0, le=50)
     verify: Literal["literals", "llm", "off"] = "literals"
     timezone: ZoneInfo | None = None
     history_tokens: int = Field(2000, ge=0)
     redact_credentials: bool = True
+    keep_originals: bool = True
     bucket: str | None = None
     queue_url: str | None = None
     sync_allowed_hosts: CommaList = ()

@@ -133,9 +133,19 @@ class SearchResult(_Located):
     text: str
 
 
+class Picture(BaseModel):
+    url: str
+    alt: str
+
+
 class Reference(_Located):
+    kind: NodeKind | Literal["table"]  # type: ignore[assignment]
     index: int
     snippet: str
+    sql: str | None = Field(None, description="Of a table, the query whose rows the snippet holds")
+    original_url: str | None = Field(None, description="The file as it was given")
+    page_image_url: str | None = Field(None, description="The page of a PDF or a scan, with the cited words marked")
+    pictures: list[Picture] = Field([], description="The pictures that stand in the passage")
 
 
 class Related(_Located):
@@ -151,9 +161,17 @@ class Claim(BaseModel):
 
     text: str
     citations: list[int]
-    verdict: Literal["supported", "unsupported", "unchecked"]
+    verdict: Literal["supported", "calculated", "unsupported", "unchecked"]
     quote: str | None = Field(None, description="The cited source's own words")
     missing: list[str] = Field([], description="The numbers, dates and identifiers that no cited source has")
+
+
+class Step(BaseModel):
+    """A tool call that the model made before it answered."""
+
+    tool: str
+    arguments: dict[str, Any]
+    summary: str = Field(description="What it did, in the reply's language")
 
 
 class DateRange(BaseModel):
@@ -196,6 +214,7 @@ class ChatResponse(BaseModel):
     related: list[Related] = Field([], description="For clarify and refused: up to 3 near passages")
     finish_reason: FinishReason = "stop"
     claims: list[Claim] = Field([], description="An LLM's answer by sentence")
+    steps: list[Step] = []
     date_range: DateRange | None = _omitted_unless_set("Where a question to conversations names a time")
     answer_html: str | None = _omitted_unless_set("With render: true")
     explain: Explanation | None = _omitted_unless_set("With explain: true, when knowledge was searched")
@@ -240,6 +259,8 @@ class StoredMessage(BaseModel):
     created_at: datetime
     related: list[Related] = []
     claims: list[Claim] = []
+    steps: list[Step] = []
+    withheld: bool = Field(False, description="It cites what this reader may not see, so its content is left out")
     finish_reason: FinishReason | None = None
     date_range: DateRange | None = None
     feedback: dict[str, Any] | None = Field(None, description="rating and comment")
