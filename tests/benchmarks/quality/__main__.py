@@ -70,9 +70,10 @@ def run(home, answer_sets, sets, parts):
     if sets:
         with youju.serving() as (_, url):
             below_floor |= subprocess.call([sys.executable, EVALUATOR, "--url", url, *sets], env=inherited)
-    if "everyday" in parts:
-        with youju.serving("--demo") as (_, url):
-            everyday.measure(url)
+    for name, groups in (("everyday", everyday.GROUPS), ("unseen-shop", everyday.UNSEEN_SHOP)):
+        if name in parts:
+            with youju.serving("--demo") as (_, url):
+                everyday.measure(url, groups)
     if {"no-reranker", "strategies"} & set(parts):
         with youju.using(YOUJU_RERANK_PROVIDER="none").serving() as (_, url):
             if "no-reranker" in parts:
@@ -86,7 +87,8 @@ def run(home, answer_sets, sets, parts):
 def main():
     if not EVALUATOR.exists():
         sys.exit(f"The evaluation sets and their tool belong in {SHARED}.")
-    sets, parts = list(json.loads((SETS / "floors.json").read_text())), ["everyday", "no-reranker", "strategies"]
+    sets = list(json.loads((SETS / "floors.json").read_text()))
+    parts = ["everyday", "unseen-shop", "no-reranker", "strategies"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join([*ANSWER_SETS, *sets, *parts]))
     parser.add_argument("--home", type=Path, help="keep the database here, so that another run only queries")

@@ -1,8 +1,8 @@
 """Short, loosely worded questions to small bases, which the public sets lack. The labels are model-labelled.
 
 In everyday.json, each question maps to text that a right answer holds, to null, or if it is off the topic to false.
-Earlier questions stand before it,
-each followed by ` >> `, and `@K2 ` in front asks it on that product's page. Groups without sources ask the demo.
+Earlier questions stand before it, each followed by ` >> `, and `@K2 ` in front asks it on that product's page. Groups
+without sources ask the demo. unseen_shop.json has the same form, and is only measured: fit and tune nothing to it.
 """
 
 import json
@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 
 GROUPS = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+UNSEEN_SHOP = json.loads(Path(__file__).with_name("unseen_shop.json").read_bytes())
 
 
 def read(written):
@@ -21,10 +22,10 @@ def read(written):
     return product, questions.split(" >> ")
 
 
-def measure(url):
+def measure(url, groups):
     outcomes = defaultdict(list)
     with httpx.Client(base_url=url, timeout=120) as client:
-        for group in GROUPS:
+        for group in groups:
             for kind in group.keys() & {"documents", "conversations"}:
                 path = f"/api/knowledge/{group['knowledge'][0]}/{kind}"
                 client.post(path, json={kind: group[kind]}).raise_for_status()
