@@ -1,6 +1,7 @@
 // Small parts that the page and the widget share.
 
 import { el, fill } from "./dom.js";
+import { headline, isExplained } from "./failures.js";
 import { icon } from "./icons.js";
 import { age, day, language, moment } from "./language.js";
 import { t } from "./strings.js";
@@ -40,17 +41,26 @@ export function warning(...children) {
   return el("p.note.warning", {}, icon("alert"), el("span", {}, ...children));
 }
 
+/** The failure of something that the reader has just done. `error` has a `code`, a `message` and perhaps `advice`. */
 export function failure(error, retry) {
-  return failureBox(
-    t[`error_${error.code}`] ?? t.error,
-    [error.advice && el("p", {}, error.advice), verbatim(error.message)],
-    retry,
-  );
+  return failureBox(headline(error), particulars(error), retry);
 }
 
-export function failureBox(headline, details, retry) {
-  const words = el("div", {}, el("strong", {}, headline), details);
+/** The failure of a row in a list, such as a file or a sync. `otherwise` leads where the code is unknown. */
+export function reason(error, otherwise, name) {
+  return el("div.reason", {}, name && `${name}: `, headline(error, otherwise), particulars(error));
+}
+
+export function failureBox(title, details, retry) {
+  const words = el("div", {}, el("strong", {}, title), details);
   return el("div.failure", { role: "alert" }, icon("alert"), words, retry && button("button", retry, t.retry));
+}
+
+function particulars(error) {
+  const { message, advice } = error;
+  const sentence = Boolean(message) && el("p", { lang: "en" }, message);
+  const folded = sentence && isExplained(error) && el("details", {}, el("summary", {}, t.details), sentence);
+  return [advice && el("p", {}, advice), folded || sentence];
 }
 
 /** The service's own sentences name the cause and the fix, in English. The Chinese page folds them away. */

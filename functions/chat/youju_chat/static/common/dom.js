@@ -23,6 +23,13 @@ export function replace(element, ...replacements) {
   element.replaceWith(...replacements);
 }
 
+/** Returns a function that gives the focus back to what has it now or, if that is gone, to the nearest part around it. */
+export function focusKeeper(root = document) {
+  const places = [];
+  for (let place = root.activeElement; place; place = place.parentElement?.closest("[tabindex]")) places.push(place);
+  return () => places.find((place) => place.checkVisibility())?.focus({ preventScroll: true });
+}
+
 /** Safari ends a composition before it reports the key that ended it, and marks that key with code 229. */
 export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;

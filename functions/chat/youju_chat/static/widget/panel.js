@@ -4,6 +4,7 @@ import { Api } from "../common/api.js";
 import { Composer } from "../thread/composer.js";
 import { failureBox, iconButton, origin, originalLink, seal, waitNotice } from "../common/controls.js";
 import { el, fill, isComposing } from "../common/dom.js";
+import { headline } from "../common/failures.js";
 import { chooseLanguage, language, translated } from "../common/language.js";
 import { quotation } from "../common/passages.js";
 import { inBrowser, inTab } from "../common/storage.js";
@@ -141,7 +142,7 @@ class Panel {
 /** A visitor is told what a visitor can act on. The cause is for the site's owner, who finds it in the console. */
 function failure(error, retry) {
   console.warn(`Youju: ${error.code}. ${error.message}`);
-  return failureBox(VISITORS_FAULTS.includes(error.code) ? t[`error_${error.code}`] : t.unavailable, null, retry);
+  return failureBox(VISITORS_FAULTS.includes(error.code) ? headline(error) : t.unavailable, null, retry);
 }
 
 function pageFields({ knowledge = "", productId, skuId }) {

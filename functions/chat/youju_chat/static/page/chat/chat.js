@@ -3,8 +3,9 @@
 import { Composer } from "../../thread/composer.js";
 import { button, failure, note, seal, warning } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
+import { headline } from "../../common/failures.js";
 import { icon } from "../../common/icons.js";
-import { inBrowser, inTab } from "../../common/storage.js";
+import { inBrowser, ownInTab, setOwner } from "../../common/storage.js";
 import { Thread } from "../../thread/thread.js";
 import { addressOf } from "../parts/address.js";
 import { Picker } from "../picker/picker.js";
@@ -18,6 +19,7 @@ export class ChatView {
 
   constructor({ api, config, selection, sessions, viewer }) {
     Object.assign(this, { config, selection, sessions });
+    setOwner(config.caller.id ?? config.caller.name);
     this.picker = new Picker(selection, t.noKnowledge);
     this.model = config.models.length > 1 ? modelChoice(config.models) : null;
     this.firstUpload = el("a.button", { href: addressOf("library") }, icon("upload"), t.firstUpload);
@@ -26,9 +28,9 @@ export class ChatView {
       t.plainChat,
       button("link", () => selection.chooseAll(), t.useAll),
     );
-    this.gone = note(t.error_session_not_found);
+    this.gone = note(headline({ code: "session_not_found" }));
     this.composer = new Composer({
-      draft: inTab("draft"),
+      draft: ownInTab("draft"),
       onSend: (question) => this.#ask(question),
       onStop: () => this.thread.stop(),
     });

@@ -1,8 +1,14 @@
 // Forms, and the dialogs that hold them.
 
 import { button, failure } from "../../common/controls.js";
-import { el, fill } from "../../common/dom.js";
+import { el, fill, focusKeeper } from "../../common/dom.js";
+import { ownInTab } from "../../common/storage.js";
+import { place } from "./address.js";
 import { t } from "./strings.js";
+
+/** The open form, as `{name, entries}`. */
+const kept = ownInTab("form");
+let opening = null;
 
 export function labelled(label, control, help) {
   return el("div.labelled", {}, el("label", {}, el("span", {}, label), control), help && el("small", {}, help));
@@ -25,6 +31,26 @@ export function linesOf(text) {
     .split("\n")
     .map((line) => line.trim())
     .filter(Boolean);
+}
+
+/**
+ * Wraps a function that opens a `formDialog`, so that the form outlives a reload, an ended sign-in or a step away.
+ * Call it while building the control that opens the form: if the form was left open here, it opens again with its text.
+ * `label` tells the view's forms apart.
+ */
+export function resumable(label, open) {
+  const name = `${place()} ${label}`;
+  const start = async () => {
+    if (opening || document.querySelector("dialog.form-dialog")) return;
+    opening = name;
+    try {
+      await open();
+    } finally {
+      opening = null;
+    }
+  };
+  if (kept.value?.name === name) setTimeout(start);
+  return start;
 }
 
 /**
@@ -55,9 +81,44 @@ export function formDialog({ title, help, fields, action = t.save, danger = fals
     proceed,
   );
   const form = el("form", { onsubmit }, el("h2", {}, title), help && el("p", {}, help), fields, outcome, footer);
-  const dialog = el("dialog.form-dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);
+  const [name, here, returnFocus] = [opening, place(), focusKeeper()];
+  const onStep = () => place() !== here && remove();
+  const remove = () => {
+    removeEventListener("popstate", onStep);
+    dialog.remove();
+  };
+  const onclose = () => {
+    if (name) kept.value = null;
+    remove();
+    if (document.activeElement === document.body) returnFocus();
+  };
+  const dialog = el("dialog.form-dialog", { "aria-label": title, onclose }, form);
+  addEventListener("popstate", onStep);
+  if (name) keepText(form, name);
   document.body.append(dialog);
   dialog.showModal();
+}
+
+function keepText(form, name) {
+  const controls = () => [...form.elements].filter(({ name, type }) => name && !["password", "file"].includes(type));
+  const isTick = ({ type }) => ["checkbox", "radio"].includes(type);
+  if (kept.value?.name === name) {
+    const entries = new URLSearchParams(kept.value.entries);
+    for (const control of controls()) {
+      const [property, value] = isTick(control)
+        ? ["checked", entries.has(control.name, control.value)]
+        : ["value", entries.get(control.name) ?? control.value];
+      if (control[property] === value) continue;
+      control[property] = value;
+      control.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+  }
+  const save = () => {
+    const filled = controls().filter((control) => !isTick(control) || control.checked);
+    kept.value = { name, entries: filled.map(({ name, value }) => [name, value]) };
+  };
+  form.addEventListener("input", save);
+  save();
 }
 
 export function confirmDelete(name, consequence, submit, fields) {

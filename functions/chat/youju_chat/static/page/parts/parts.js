@@ -1,6 +1,6 @@
 // Pieces that several views use.
 
-import { button, failure, loading, verbatim } from "../../common/controls.js";
+import { button, failure, loading, reason } from "../../common/controls.js";
 import { el, fill, replace } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { t } from "./strings.js";
@@ -68,13 +68,12 @@ export function badge(status, label = t[`status_${status}`]) {
   return el("span.status", { "data-status": status }, label);
 }
 
-/** Why a file was not read, or not all of it. The English page needs only the service's own words. */
-export function unread({ status, error, warning, unreadable_pages: pages }, name) {
-  const named = (sentence) => sentence && (name ? `${name}: ${sentence}` : sentence);
-  const reason = status === "skipped" ? t.skipped : t.unread;
+/** Why a file was not read, or not all of it. */
+export function unread({ status, error, code, warning, unreadable_pages: pages }, name) {
+  const pagesLine = pages?.length > 0 && t.unreadPages?.(pages);
   return [
-    Boolean(error) && el("div.reason", {}, named(reason), verbatim(named(error))),
-    Boolean(warning) && el("div.reason.warning", {}, named(t.unreadPages?.(pages ?? [])), verbatim(named(warning))),
+    Boolean(error) && reason({ code: `file_${code}`, message: error }, status === "skipped" ? t.skipped : t.unread, name),
+    Boolean(warning) && el("div.reason.warning", {}, pagesLine, el("p", { lang: "en" }, name && `${name}: `, warning)),
   ];
 }
 

@@ -118,9 +118,9 @@ export const pageStrings = {
 
   library: ["资料库", "Library"],
   // English needs no line of its own above the service's sentence.
-  unread: ["无法读取：格式不支持，或者文件已损坏、已加密、太大。", null],
+  unread: ["无法读取。", null],
   skipped: ["没有可索引的内容，或者不支持这种格式。", null],
-  unreadPages: [(pages) => (pages.length ? `第 ${pages.join("、")} 页未能读取。` : "有部分内容未能读取。"), null],
+  unreadPages: [(pages) => `第 ${pages.join("、")} 页未能读取。`, null],
   status_waiting: ["等待中", "Waiting"],
   status_uploading: ["上传中", "Uploading"],
   status_queued: ["排队中", "Queued"],
