@@ -35,6 +35,7 @@ provider:
   environment:
     YOUJU_DATABASE_URL: ${self:custom.database.url}
     YOUJU_DATABASE_SECRET_ARN: ${self:custom.database.secret}
+    YOUJU_SECRET_KEY: !Sub '{{resolve:secretsmanager:${SecretKey}}}'
     YOUJU_BUCKET: ${self:custom.bucket}
     YOUJU_EMBEDDING_PROVIDER: ${self:custom.choices.embedding.provider}
     YOUJU_EMBEDDING_MODEL: ${self:custom.choices.embedding.model}
@@ -163,3 +164,9 @@ resources:
   - ${self:custom.database.resources}
   - ${file(infra/resources/ingestion.yml)}
   - ${file(infra/resources/roles.yml)}
+  - Resources:
+      SecretKey:
+        Type: AWS::SecretsManager::Secret
+        Properties:
+          Description: Encrypts the tokens and model keys that Youju stores. Do not rotate it.
+          GenerateSecretString: {PasswordLength: 48, ExcludePunctuation: true}

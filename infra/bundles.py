@@ -52,6 +52,7 @@ class Bundle:
 _SHARED = (
     "boto3",
     "certifi",
+    "cryptography",
     "fastapi",
     "llama-index-core",
     "llama-index-vector-stores-postgres",

@@ -87,7 +87,7 @@ def make_runtime(database, stand_in_embedder):
             settings["rerank_provider"] = "none"
         if embedder is None and not any(name.startswith("embedding_") for name in settings):
             embedder = stand_in_embedder
-        return Runtime(Settings(**settings), database, embedder=embedder)
+        return Runtime(Settings(**{"secret_key": "testing"} | settings), database, embedder=embedder)
 
     return make
 

@@ -1,10 +1,6 @@
-"""A command's settings and home. Kept apart from `workspace`, so that reading them imports no database driver."""
+"""A command's settings. Kept apart from `workspace`, so that reading them imports no database driver."""
 
 import logging
-import os
-from pathlib import Path
-
-import platformdirs
 
 from youju import logs
 from youju.settings import Settings
@@ -17,8 +13,3 @@ def load_settings() -> Settings:
         settings.log_level if "log_level" in settings.model_fields_set else logging.getLevelName(logging.CRITICAL)
     )
     return settings
-
-
-def home(settings: Settings) -> Path:
-    default = Path("/var/lib/youju") if os.geteuid() == 0 else platformdirs.user_data_path("youju")
-    return (settings.home or default).expanduser().resolve()

@@ -10,9 +10,10 @@ from youju.db import migrate
 from youju.db.connection import Database
 from youju.deadline import Deadline
 from youju.errors import DatabaseUnavailableError, SetupError
+from youju.home import home
 from youju.runtime import Runtime
 from youju.settings import Settings
-from youju_cli.configuration import home, load_settings
+from youju_cli.configuration import load_settings
 
 if TYPE_CHECKING:
     from youju_cli.postgres.server import EmbeddedServer

@@ -21,9 +21,9 @@ from typing import Any
 from pydantic import SecretStr
 
 from youju.errors import InternalError, UnavailableError, YoujuError
+from youju.home import home
 from youju.logs import logger
 from youju.settings import Settings
-from youju_cli.configuration import home
 
 Events = Iterator[dict[str, Any]]
 
