@@ -9,6 +9,7 @@ from youju.settings import Settings
 
 if TYPE_CHECKING:
     from youju.providers.base import Embedder, Reranker
+    from youju.providers.chat import ChatApi
     from youju.providers.llm import ChatModel
 
 
@@ -64,15 +65,17 @@ def load_llm(settings: Settings, model: str) -> "ChatModel":
     from youju.providers.llm import ChatModel
 
     patience, extra_body = settings.request_timeout, settings.llm_extra_body
+    api: ChatApi
     if settings.llm_provider == "bedrock":
-        from youju.providers.hosted.bedrock import BedrockChat
+        from youju.providers.hosted.converse import BedrockChat
 
-        return ChatModel(BedrockChat(model, patience, extra_body), model, settings.llm_max_tokens)
-    from youju.providers.hosted.compatible import CompatibleChat
+        api = BedrockChat(model, patience, extra_body)
+    else:
+        from youju.providers.hosted.completions import CompatibleChat
 
-    assert settings.llm_base_url, "Settings requires a base URL with every model"
-    api = CompatibleChat(settings.llm_base_url, settings.llm_api_key, model, patience, extra_body)
-    return ChatModel(api, model, settings.llm_max_tokens)
+        assert settings.llm_base_url, "Settings requires a base URL with every model"
+        api = CompatibleChat(settings.llm_base_url, settings.llm_api_key, model, patience, extra_body)
+    return ChatModel(api, model, settings.llm_max_tokens, settings.llm_context_window)
 
 
 def _refuse_on_lambda(settings: Settings, kind: str) -> None:

@@ -7,7 +7,7 @@ from tests.benchmarks import corpus
 from tests.benchmarks.scale.retrieval import PERCENTS, cases, stock_options
 from tests.benchmarks.timing import race, report_race
 from tests.support.service import build_app
-from youju.providers.llm import ChatModel
+from youju.providers.llm import ASSUMED_WINDOW, ChatModel
 from youju.runtime import Runtime
 from youju.settings import Settings
 from youju.usage import Usage
@@ -21,7 +21,7 @@ class _InstantApi:
 
 class _InstantRuntime(Runtime):
     def llm(self, model):
-        return self._once(model, lambda: ChatModel(_InstantApi(), model, 256))
+        return self._once(model, lambda: ChatModel(_InstantApi(), model, 256, ASSUMED_WINDOW))
 
 
 def compare_speed(database, stock):

@@ -21,7 +21,7 @@ from tests.support.files.pdf_files import font_for
 from tests.support.service import client_for
 from youju.db import migrate
 from youju.db.connection import Database
-from youju.providers.llm import ChatModel
+from youju.providers.llm import ASSUMED_WINDOW, ChatModel
 from youju.providers.local.cache import DEFAULT_EMBEDDER, DEFAULT_RERANKER
 from youju.runtime import Runtime
 from youju.settings import Settings
@@ -91,10 +91,10 @@ class _Recording(Runtime):
         self._prompts = prompts
 
     def llm(self, model):
-        return ChatModel(self, model, 256)
+        return ChatModel(self, model, 256, ASSUMED_WINDOW)
 
     def reply(self, prompt, *, stream):
-        self._prompts.extend([prompt.system, *(text for _, text in prompt.messages)])
+        self._prompts.extend([prompt.system, *(turn.text for turn in prompt.turns)])
         yield "The first source says so [1]."
 
 

@@ -57,6 +57,8 @@ def test_a_buffered_reply_has_the_text_and_the_usage(llm, model_server):
         ("openai", "eos", "stop"),
         ("openai", "length", "length"),
         ("openai", "content_filter", "content_filter"),
+        ("openai", "content_filter: RECITATION", "content_filter"),
+        ("openai", "SAFETY", "content_filter"),
         ("bedrock", None, "stop"),
         ("bedrock", "max_tokens", "length"),
         ("bedrock", "model_context_window_exceeded", "length"),
@@ -70,8 +72,17 @@ def test_the_last_response_says_why_the_model_stopped(llm, model_server, code, r
     assert last.additional_kwargs["finish_reason"] == llm.chat(QUESTION).additional_kwargs["finish_reason"] == reason
 
 
-def test_a_reply_that_a_filter_withholds_is_no_outage(llm, model_server):
-    model_server.chat.script(Reply([], finish="content_filter"))
+def test_thinking_that_only_the_total_counts_is_paid_for(llm, model_server):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 1110}
+    model_server.chat.script(Reply(body={"choices": [{"message": {"content": "两年"}}], "usage": usage}))
+    assert collect(llm)[1] == Usage(100, 1010)
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply([], finish="content_filter"), Reply(status=400, body={"error": {"code": "content_filter"}})]
+)
+def test_a_reply_that_a_filter_withholds_is_no_outage(llm, model_server, reply):
+    model_server.chat.script(reply)
     (last,) = llm.stream_chat(QUESTION)
     assert (last.delta, last.additional_kwargs["finish_reason"]) == ("", "content_filter")
 

@@ -8,11 +8,14 @@
         server.chat.script("Two years [1].", ["Two ", "years [", "1]."])  # the next replies: a text, a chunk list
         server.chat.script(Reply(status=429, headers={"Retry-After": "0"}), Reply(body=b"<html>"), Reply(hang=True))
         server.chat.script(Reply(["a", "b"], gate=threading.Event()))     # sends "a", then waits for the gate
+        server.chat.script(Reply(calls=[("search", {"query": "lamp"}), ("get_source", "{broken")]), "It is [2].")
+        server.pages["/v1/models"] = {"data": [...]}    # what a GET of that path answers; other paths are 404
         server.chat.always(Reply(status=500))           # once the script is used up; or a function of the Request
         server.embeddings.script(Reply(), Reply(status=500))              # one normal reply, then a failure
         server.embeddings.max_batch = 10                # larger batches get 400
 
         server.chat.requests[-1].body, .headers, .texts # what arrived; `texts` are the messages or the inputs
+        server.chat.requests[-1].tools, .results        # the names of the tools it may call; the tools' results
         server.prompt_tokens, server.completion_tokens  # sums of the usage that it reported
         server.hung_up.wait(5)                          # a client left before its reply was complete
 
@@ -42,6 +45,7 @@ _BEDROCK_MODELS = {
 @dataclass(frozen=True)
 class Reply:
     text: str | list[str] | tuple[str, ...] = DEFAULT_ANSWER
+    calls: list | tuple = ()  # tool calls as (name, arguments); with them, the default text is left out
     reasoning: str | None = None  # sent in the vendor's reasoning field
     usage: tuple[int, int] | bool = True  # (prompt, completion); True counts words; False reports none
     finish: str | None = None  # the vendor's reason for stopping, such as "length"; None is a natural end
@@ -64,17 +68,36 @@ class Request:
     body: dict
 
     @property
+    def tools(self):
+        if "toolConfig" in self.body:
+            return [tool["toolSpec"]["name"] for tool in self.body["toolConfig"]["tools"]]
+        return [tool["function"]["name"] for tool in self.body.get("tools", ()) if "tool_choice" not in self.body]
+
+    @property
+    def results(self):
+        messages = self.body["messages"]
+        blocks = [block for message in messages if isinstance(message["content"], list) for block in message["content"]]
+        from_bedrock = [_text([block]) for block in blocks if "toolResult" in block]
+        return from_bedrock or [message["content"] for message in messages if message["role"] == "tool"]
+
+    @property
     def texts(self):
         body = self.body
         if "messages" in body:
             contents = [body.get("system", []), *(message["content"] for message in body["messages"])]
-            return [c if isinstance(c, str) else "".join(block.get("text", "") for block in c) for c in contents if c]
+            return [_text(content) for content in contents if content]
         if "sources" in body:
             return [source["inlineDocumentSource"]["textDocument"]["text"] for source in body["sources"]]
         if isinstance(body.get("input"), dict):
             return body["input"]["documents"]
         texts = next(body[key] for key in ("input", "texts", "inputText", "documents") if key in body)
         return [texts] if isinstance(texts, str) else texts
+
+
+def _text(content):
+    if isinstance(content, str):
+        return content
+    return "".join(block.get("text") or _text(block.get("toolResult", {}).get("content", "")) for block in content)
 
 
 class Endpoint:
@@ -111,6 +134,7 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.chat, self.embeddings, self.rerank = Endpoint(), Endpoint(), Endpoint()
         self.dimension = 384
+        self.pages = {}
         self.prompt_tokens = self.completion_tokens = 0
         self.hung_up = threading.Event()
         self.closing = threading.Event()
@@ -169,6 +193,10 @@ class _Handler(BaseHTTPRequestHandler):
         except ConnectionError:
             self.close_connection = True
 
+    def do_GET(self):
+        page = self.server.pages.get(self.path)
+        self._send(Reply(status=404 if page is None else 200), page() if callable(page) else page)
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
@@ -185,6 +213,8 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             if route := routes.get(self.path.partition("?")[0].rpartition("/")[2]):
                 self._answer(request, *route)
+            elif self.path in self.server.pages:
+                self.do_GET()
             else:
                 self._send(Reply(status=404), {"error": {"message": "No such route"}})
         except ConnectionError:
@@ -204,8 +234,9 @@ class _Handler(BaseHTTPRequestHandler):
             respond(request, reply)
 
     def _chat(self, request, reply):
-        vendor = (wire.OpenAIChat if "completions" in request.path else wire.BedrockChat)(reply.finish)
+        vendor = (wire.OpenAIChat if "completions" in request.path else wire.BedrockChat)(reply.finish, reply.calls)
         chunks = [reply.text] if isinstance(reply.text, str) else reply.text
+        chunks = () if reply.calls and chunks is DEFAULT_ANSWER else chunks
         text = "".join(chunks)
         if reply.buffered or not (request.body.get("stream") or request.path.endswith("-stream")):
             self._send(reply, vendor.whole(text, reply.reasoning, self.server.report(request, reply, text)))

@@ -3,6 +3,7 @@
 import json
 import re
 import struct
+import uuid
 import zlib
 
 import numpy as np
@@ -28,14 +29,25 @@ def overlap(query, passage):
     return 0.001 + 0.998 * len(wanted & set(words(passage))) / max(len(wanted), 1)
 
 
+def _numbered(calls):
+    return [
+        (f"call_{uuid.uuid4().hex[:8]}", name, given if isinstance(given, str) else json.dumps(given))
+        for name, given in calls
+    ]
+
+
 class OpenAIChat:
     stream_type = "text/event-stream"
 
-    def __init__(self, finish=None):
-        self.finish = finish or "stop"
+    def __init__(self, finish=None, calls=()):
+        self.finish = finish or ("tool_calls" if calls else "stop")
+        self.calls = _numbered(calls)
 
     def whole(self, text, reasoning, usage):
         message = {"role": "assistant", "content": text, "reasoning_content": reasoning}
+        message["tool_calls"] = [
+            {"id": i, "function": {"name": name, "arguments": text}} for i, name, text in self.calls
+        ]
         choice = {"index": 0, "message": message, "finish_reason": self.finish}
         return {"object": "chat.completion", "choices": [choice], "usage": self._usage(usage)}
 
@@ -47,7 +59,15 @@ class OpenAIChat:
 
     def end(self, usage):
         counts = self._event({"choices": [], "usage": self._usage(usage)}) if usage else b""
-        return self._chunk({}, self.finish) + counts + b"data: [DONE]\n\n"
+        calls = b"".join(
+            self._chunk({"tool_calls": [{"index": index, **piece}]})
+            for index, (call_id, name, text) in enumerate(self.calls)
+            for piece in (
+                {"id": call_id, "type": "function", "function": {"name": name, "arguments": ""}},
+                *({"function": {"arguments": half}} for half in (text[:5], text[5:])),
+            )
+        )
+        return calls + self._chunk({}, self.finish) + counts + b"data: [DONE]\n\n"
 
     def error(self, message):
         return self._event({"error": {"message": message, "type": "server_error"}})
@@ -66,30 +86,40 @@ class OpenAIChat:
 class BedrockChat:
     stream_type = "application/vnd.amazon.eventstream"
 
-    def __init__(self, finish=None):
-        self.finish = finish or "end_turn"
+    def __init__(self, finish=None, calls=()):
+        self.finish = finish or ("tool_use" if calls else "end_turn")
+        self.calls = _numbered(calls)
 
     def whole(self, text, reasoning, usage):
-        thought = [{"reasoningContent": {"reasoningText": {"text": reasoning}}}] if reasoning else []
-        message = {"role": "assistant", "content": [*thought, {"text": text}]}
+        thought = (
+            [{"reasoningContent": {"reasoningText": {"text": reasoning, "signature": "signed"}}}] if reasoning else []
+        )
+        calls = [{"toolUse": {"toolUseId": i, "name": name, "input": json.loads(text)}} for i, name, text in self.calls]
+        message = {"role": "assistant", "content": [*thought, {"text": text}, *calls]}
         return {"output": {"message": message}, "stopReason": self.finish, **self._usage(usage)}
 
     def start(self, reasoning):
-        thought = self._block({"reasoningContent": {"text": reasoning}}) if reasoning else b""
+        pieces = ({"text": reasoning}, {"signature": "signed"}) if reasoning else ()
+        thought = b"".join(self._block({"reasoningContent": piece}, 0) for piece in pieces)
         return self._frame("event", "messageStart", {"role": "assistant"}) + thought
 
     def delta(self, text):
-        return self._block({"text": text})
+        return self._block({"text": text}, 1)
 
     def end(self, usage):
         stop = self._frame("event", "messageStop", {"stopReason": self.finish})
-        return stop + self._frame("event", "metadata", self._usage(usage))
+        calls = b""
+        for index, (call_id, name, text) in enumerate(self.calls, 2):
+            start = {"contentBlockIndex": index, "start": {"toolUse": {"toolUseId": call_id, "name": name}}}
+            calls += self._frame("event", "contentBlockStart", start)
+            calls += b"".join(self._block({"toolUse": {"input": half}}, index) for half in (text[:5], text[5:]))
+        return calls + stop + self._frame("event", "metadata", self._usage(usage))
 
     def error(self, message):
         return self._frame("exception", "modelStreamErrorException", {"message": message})
 
-    def _block(self, delta):
-        return self._frame("event", "contentBlockDelta", {"contentBlockIndex": 0, "delta": delta})
+    def _block(self, delta, index):
+        return self._frame("event", "contentBlockDelta", {"contentBlockIndex": index, "delta": delta})
 
     def _usage(self, usage):
         return (

@@ -1,31 +1,26 @@
-"""Amazon Bedrock: Converse, Cohere's and Titan's embeddings, and Rerank.
+"""Amazon Bedrock: its address and signatures, Cohere's and Titan's embeddings, and Rerank.
 
 boto3 finds the region, endpoint and credentials, and botocore signs and decodes. The bytes travel by `Transport`,
 because a boto3 call cannot be interrupted.
 """
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import Any
 from urllib.parse import quote
 
 import boto3
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import ReadOnlyCredentials
-from botocore.eventstream import EventStreamBuffer, ParserError
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from youju.errors import ProviderUnavailableError, SetupError
 from youju.providers.base import Prefixes, Vectors
 from youju.providers.hosted.models import HostedEmbedder, HostedReranker, scores, unit_vectors
-from youju.providers.hosted.service import NonsenseError, ReportedError, Service
-from youju.providers.hosted.transport import Response
-from youju.providers.llm import Finish, Prompt, ReplyPart, TokenCount, merged
-from youju.usage import Usage
+from youju.providers.hosted.service import Service
 
 DEFAULT_EMBEDDER = "cohere.embed-multilingual-v3"
 DEFAULT_RERANKER = "cohere.rerank-v3-5:0"
@@ -73,83 +68,8 @@ class BedrockServer:
             ) from None
 
 
-def _path(model: str, operation: str) -> str:
+def model_path(model: str, operation: str) -> str:
     return f"/model/{quote(model, safe='')}/{operation}"
-
-
-class _Block(BaseModel):
-    text: str = ""
-
-
-class _Usage(BaseModel):
-    prompt: TokenCount = Field(alias="inputTokens")
-    completion: TokenCount = Field(alias="outputTokens")
-
-
-class _Event(BaseModel):
-    delta: _Block = _Block()
-    stop_reason: str = Field("", alias="stopReason")
-    usage: _Usage | None = None
-
-
-class _Answer(BaseModel):
-    content: list[_Block] = Field(validation_alias=AliasPath("output", "message", "content"))
-    stop_reason: str = Field("", alias="stopReason")
-    usage: _Usage | None = None
-
-
-class BedrockChat:
-    def __init__(self, model: str, patience: float, extra_body: Mapping[str, Any]) -> None:
-        self._service = Service("LLM provider", BedrockServer("LLM", "bedrock-runtime"), patience)
-        self._model = model
-        self._extra_body = extra_body
-
-    def reply(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
-        body: dict[str, Any] = {
-            "messages": [{"role": role, "content": [{"text": text}]} for role, text in prompt.messages],
-            "inferenceConfig": {"maxTokens": prompt.max_tokens},
-        }
-        for picture in prompt.pictures:
-            image = {"format": picture.media_type.removeprefix("image/"), "source": {"bytes": picture.base64}}
-            body["messages"][-1]["content"].insert(-1, {"image": image})
-        if prompt.system:
-            body["system"] = [{"text": prompt.system}]
-        if prompt.temperature is not None:
-            body["inferenceConfig"]["temperature"] = prompt.temperature
-        body = merged(body, self._extra_body) | {"messages": body["messages"]}
-        operation, parse = ("converse-stream", _read_events) if stream else ("converse", _read_answer)
-        return self._service.stream(_path(self._model, operation), body, parse)
-
-
-def _read_answer(response: Response) -> Iterator[ReplyPart]:
-    answer = _Answer.model_validate_json(response.read())
-    yield "".join(block.text for block in answer.content)
-    yield Finish(answer.stop_reason)
-    if answer.usage:
-        yield Usage(answer.usage.prompt, answer.usage.completion)
-
-
-def _read_events(response: Response) -> Iterator[ReplyPart]:
-    frames, finished = EventStreamBuffer(), False
-    for chunk in response.chunks:
-        frames.add_data(chunk)
-        try:
-            messages: list[Any] = list(frames)  # botocore's stubs mistype the headers.
-        except ParserError:
-            raise NonsenseError("something other than an event stream") from None
-        for message in messages:
-            if message.headers.get(":message-type") != "event":
-                raise ReportedError(message.payload)
-            finished = finished or message.headers.get(":event-type") == "messageStop"
-            event = _Event.model_validate_json(message.payload)
-            if event.delta.text:
-                yield event.delta.text
-            if event.stop_reason:
-                yield Finish(event.stop_reason)
-            if event.usage:
-                yield Usage(event.usage.prompt, event.usage.completion)
-    if not finished:
-        raise NonsenseError("a stream that stops before the answer's end")
 
 
 class _CohereVectors(BaseModel):
@@ -162,7 +82,7 @@ class _TitanVector(BaseModel):
 
 def embedder(model: str, prefixes: Prefixes) -> HostedEmbedder:
     service = Service("embedding provider", BedrockServer("EMBEDDING", "bedrock-runtime"))
-    path = _path(model, "invoke")
+    path = model_path(model, "invoke")
 
     def cohere(is_query: bool, texts: list[str]) -> list[Vectors]:
         body = {"texts": texts, "input_type": "search_query" if is_query else "search_document"}

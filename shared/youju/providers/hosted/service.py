@@ -48,6 +48,10 @@ class RejectedError(ProviderUnavailableError):
         self.detail = detail
 
 
+class FilteredError(ProviderUnavailableError):
+    """The provider's content filter refused the prompt."""
+
+
 class NonsenseError(ValueError):
     """Its message completes "The provider sent ..."."""
 
@@ -60,6 +64,8 @@ class ReportedError(Exception):
         self.status = status
         self.retry_after = retry_after
         self.out_of_credit = b"insufficient_quota" in body
+        # Azure's code and DashScope's.
+        self.filtered = status == 400 and bool(re.search(rb'"(content_filter|data_inspection_failed)"', body))
 
 
 class Service:
@@ -78,6 +84,17 @@ class Service:
         (result,) = self.stream(path, body, lambda response: iter([parse(response.read())]))
         return result
 
+    def look_up(self, path: str, seconds: float, body: Mapping[str, Any] | None = None) -> bytes:
+        """One try at a route that the server may lack: then the reply is empty. Raises `OSError` if it is not up."""
+        url, payload = self._server.url(path), json.dumps(body).encode() if body else b""
+        headers = {"Content-Type": "application/json", **self._server.authorization(url, payload)}
+        request = Deadline.current()
+        share = Deadline(min(seconds, request.remaining() / 2))
+        with request.on_cancel(share.cancel), self._transport.request(url, headers, payload, share) as response:
+            if response.status == 503:
+                raise ConnectionError("is starting")
+            return response.read() if response.status == 200 else b""
+
     def stream(
         self, path: str, body: Mapping[str, Any], parse: Callable[[Response], Iterator[T]]
     ) -> Generator[T, None, None]:
@@ -88,7 +105,7 @@ class Service:
             started = False
             try:
                 headers = {"Content-Type": "application/json", **self._server.authorization(url, payload)}
-                with self._transport.post(url, headers, payload, deadline) as response:
+                with self._transport.request(url, headers, payload, deadline) as response:
                     if response.status >= 300:
                         raise ReportedError(response.read(), response.status, _retry_after(response.headers))
                     for item in parse(response):
@@ -97,7 +114,7 @@ class Service:
                 return
             except (ReportedError, TimeoutError, ConnectionError, ValueError) as fault:
                 error, pause = self._explain(fault), self._pause(fault, attempt)
-            if isinstance(error, RejectedError):
+            if isinstance(error, RejectedError | FilteredError):
                 raise error
             logs.event("provider_failed", logging.WARNING, attempt=attempt, cause=error.message)
             if started or pause is None or not deadline.wait(pause):
@@ -117,6 +134,8 @@ class Service:
         detail = "" if fault.status == 401 else _redact(fault.detail, self._server.secrets())[:_DETAIL_CHARS]
         what = f"answered HTTP {fault.status}" if fault.status else "reported an error"
         cause = f"The {self._role} {what}{f' ({detail})' if detail else ''}."
+        if fault.filtered:
+            return FilteredError(cause)
         if _is_rejection(fault):
             return RejectedError(f"{cause} {check_address}", fault.detail)
         if fault.status in (401, 402, 403) or fault.out_of_credit:
@@ -127,8 +146,9 @@ class Service:
 
 
 def _is_rejection(fault: ReportedError) -> bool:
-    # llama.cpp answers 500 to an input that is too large.
-    return fault.status in (400, 413, 422) or (fault.status == 500 and "batch size" in fault.detail)
+    # llama.cpp and Ollama answer 500, and OpenRouter 404, to an input that is too large or that the model cannot take.
+    unfit = re.search(r"batch size|\btool(s|\b)|image input", fault.detail)
+    return fault.status in (400, 413, 422) or (fault.status in (404, 500) and bool(unfit))
 
 
 def _may_pass(fault: ReportedError) -> bool:

@@ -93,7 +93,8 @@ class Transport:
         self._pools.pool_classes_by_scheme = {"http": _Pool, "https": _SecurePool}
 
     @contextmanager
-    def post(self, url: str, headers: Mapping[str, str], body: bytes, deadline: Deadline) -> Iterator[Response]:
+    def request(self, url: str, headers: Mapping[str, str], body: bytes, deadline: Deadline) -> Iterator[Response]:
+        """POST the body, or GET if it is empty."""
         watch = _Watch()
         timer = threading.Timer(deadline.remaining(), watch.interrupt)
         timer.daemon = True
@@ -118,7 +119,13 @@ class Transport:
         token = _calling.set(watch)
         try:
             return self._pools.urlopen(
-                "POST", url, False, headers=dict(headers), body=body, timeout=timeout, preload_content=False
+                "POST" if body else "GET",
+                url,
+                False,
+                headers=dict(headers),
+                body=body or None,
+                timeout=timeout,
+                preload_content=False,
             )
         finally:
             _calling.reset(token)
