@@ -8,6 +8,7 @@ from tests.support.service import add_documents, client_for
 from youju.db.connection import Database
 from youju.runtime import Runtime
 from youju.settings import Settings
+from youju_chat.retrieval.hybrid import HybridRetriever
 
 
 @pytest.fixture(scope="module")
@@ -272,3 +273,12 @@ def test_an_earlier_answer_does_not_answer_a_question_about_something_else(clien
 @pytest.mark.parametrize("query", ["getUserById", "get user by id", "MAX_PAGE_SIZE", "page size", "v2.1"])
 def test_identifiers_are_found_whole_and_by_part(client, query):
     assert search(client, query)[0] == "sdk"
+
+
+def test_the_question_is_searched_whole_beside_its_parts(reranked, monkeypatch):
+    searched, search_once = [], HybridRetriever._search
+    monkeypatch.setattr(
+        HybridRetriever, "_search", lambda *given: searched.append(given[1].asked.query_str) or search_once(*given)
+    )
+    search(reranked, "customs duties and taxes", knowledge=["help"])
+    assert sorted(searched) == ["customs duties", "customs duties and taxes", "customs taxes"]

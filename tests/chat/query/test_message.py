@@ -41,6 +41,11 @@ def test_no_word_is_cut_from_a_message():
     [
         ("X217 的额定功率是多少？保修期多久", ["X217 的额定功率是多少?", "X217 保修期多久"]),
         ("上海和北京的人口", ["上海的人口", "北京的人口"]),
+        ("电影在俄罗斯和美国的上映时间", ["电影在俄罗斯的上映时间", "电影在美国的上映时间"]),
+        ("2022年和2023年的人数", ["2022年的人数", "2023年的人数"]),
+        ("中华人民共和国的首都", []),
+        ("员工如何参与持股计划", []),
+        ("参与抽奖和退款的条件", ["参与抽奖的条件", "参与退款的条件"]),
         ("Compare K2 and K3 power", ["Compare K2 power", "Compare K3 power"]),
         ("how do I log in and where is the invoice", ["how do I log in", "where is the invoice"]),
         ("I spilled tea and milk on my lamp. Does the warranty cover it?", []),

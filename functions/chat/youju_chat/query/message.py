@@ -1,6 +1,7 @@
 """The form of a message: its width and case, and the questions that punctuation or a conjunction sets apart."""
 
 import re
+from functools import lru_cache
 
 from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
@@ -10,10 +11,8 @@ from youju.text.terms import normalise
 _MAX_CHARS = 1000
 _MAX_PARTS = 3
 _LEAST_PART_WORDS = 1.5
-_CONJUNCTION = re.compile(r",? (?:and|vs\.?) | ?(?:[和与]|以及) ?", re.IGNORECASE)
-# Chinese has no spaces, and most of its words have two characters.
-_WORD = r"[\w.'-]+年?|[\u4e00-\u9fff]{2}"
-_FIRST_WORD, _LAST_WORD = re.compile(_WORD, re.ASCII), re.compile(rf"(?:{_WORD})\Z", re.ASCII)
+_CONJUNCTION = re.compile(r",? (?:and|vs\.?) | ?([和与]|以及) ?", re.IGNORECASE)
+_LATIN_WORD = re.compile(r"[\w.'-]+年?", re.ASCII)
 
 
 def tidy(message: str) -> str:
@@ -45,14 +44,29 @@ def _marked_questions(message: str) -> list[str]:
 
 def _coordinated(message: str) -> list[str]:
     """The two readings of "A and B": its clauses, or the whole question once with each of the two words."""
-    conjunction = _CONJUNCTION.search(message, max(message.rfind(". "), message.rfind("。"), 0))
+    found = _CONJUNCTION.finditer(message, max(message.rfind(". "), message.rfind("。"), 0))
+    conjunction = next((one for one in found if not one[1] or one.span(1) in _words(message)), None)
     if not conjunction:
         return []
-    before, after = message[: conjunction.start()], message[conjunction.end() :]
-    left, right = _LAST_WORD.search(before), _FIRST_WORD.match(after)
-    if not (left and right):
+    words = _words(message)
+    left = next((start for start, end in words if end == conjunction.start()), None)
+    right = next((end for start, end in words if start == conjunction.end()), None)
+    if left is None or right is None:
         return []
-    if not Coverage(right[0]):
+    before, after = message[: conjunction.start()], message[conjunction.end() :]
+    if not Coverage(message[conjunction.end() : right]):
         say_enough = all(Coverage(clause).length >= 1 for clause in (before, after))
         return _with_identifiers([before, after], message) if say_enough else []
-    return [before + after[right.end() :], before[: left.start()] + after] if Coverage(left[0]) else []
+    return [before + message[right:], message[:left] + after] if Coverage(before[left:]) else []
+
+
+@lru_cache(maxsize=1)
+def _words(message: str) -> list[tuple[int, int]]:
+    """Where each word starts and ends. Only a dictionary can tell the conjunction 和 from the 和 of 共和国."""
+    spans = [word.span() for word in _LATIN_WORD.finditer(message)]
+    if not message.isascii():
+        import rjieba
+
+        chinese = rjieba.tokenize(_LATIN_WORD.sub(lambda word: " " * len(word[0]), message))
+        spans += [(start, end) for word, start, end in chinese if word.isalpha()]
+    return spans

@@ -90,11 +90,13 @@ class HybridRetriever(BaseRetriever):
 
 def _searches(query: Query) -> list[_Search]:
     """Documents are asked the question as it stands, and conversations its subject, also within its time."""
+    # A division into parts is a guess by form, so the whole is always searched too.
+    wordings = [*query.parts, query]
     if query.recalled is None or (query.parts and not query.period):
-        return [_Search(part, [], []) for part in query.parts or [query]]
+        return [_Search(wording, [], []) for wording in wordings]
     times = [in_range(query.period.start, query.period.end)] if query.period else []
     return [
-        *(_Search(part, [any_of("kind", "chunk")], []) for part in query.parts or [query]),
+        *(_Search(wording, [any_of("kind", "chunk")], []) for wording in wordings),
         _Search(query.recalled, [any_of("kind", "turn", "message")], times),
     ]
 
