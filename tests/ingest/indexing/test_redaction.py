@@ -1,11 +1,12 @@
+import io
 import string
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from youju.sources import Conversation, Message
-from youju_ingest.indexing.redaction import MARK, redact
+from youju.sources import Conversation, Document, Message, Original, Picture
+from youju_ingest.indexing.redaction import MARK, redact, redact_document
 
 # Keys are put together here, so that no scanner takes this file for a leak.
 RANDOM = "q7Zr2Lw9Xc4Vb1Nm8Kd3Hs6Gf0Jt5PyAu2Ei9Oa4"
@@ -109,3 +110,76 @@ def test_no_key_survives_and_a_second_pass_changes_nothing(before, key, after):
     once, _ = redacted(f"{before} {key} {after}")
     assert key not in once
     assert redacted(once) == (once, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "syntax", "template", "secret"),
+    [
+        ("config.yaml", "code", "db:\n  user: shop\n  password: {}\n  port: 5432", "swordfish"),
+        ("config.yaml", "code", 'db:\n  Password: "{}"  # rotate yearly', "correct-horse"),
+        ("config.yaml", "code", "smtp:\n  pass: {}", "MyPassword2026"),
+        ("app.properties", "code", "spring.datasource.password={}", "root"),
+        ("app.ini", "code", "[db]\npassword = {}", "swordfish"),
+        ("appsettings.json", "plain", "Db.Password: {}", "swordfish"),
+        ("settings.xml", "plain", "<server><password>{}</password></server>", "swordfish"),
+        ("deploy.sh", "code", "# the password is {} for now", "Abc@12345"),
+        ("setup.md", "markdown", "```yaml\ndb:\n  password: {}\n```", "Abc@12345"),
+        ("setup.md", "markdown", "Set `DB_PASSWORD={}` first.", "Abc@12345"),
+        ("setup.md", "markdown", '{{"dbPassword": "{}"}}', "Abc@12345"),
+        ("setup.md", "markdown", "connect({{ user: 'shop', password: '{}' }})", "Abc@12345"),
+        ("setup.docx", "markdown", "连接 mysql://root:{}@db/shop 即可。", "123456"),
+        ("setup.pdf", "markdown", "The API key is {}.", RANDOM),
+        ("setup.pdf", "markdown", "The service's password is {}.", RANDOM),
+        ("notes.txt", "plain", "Use {} there.", KEYS[0]),
+    ],
+)
+def test_a_machine_credential_is_removed_from_any_document(name, syntax, template, secret):
+    document = redact_document(Document(name, template.format(secret), syntax=syntax))
+    assert (document.text, document.redactions) == (template.format(MARK), 1)
+    assert redact_document(document) == document
+
+
+@pytest.mark.parametrize("syntax", ["markdown", "plain"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The guest network's password is Sunflower-2026!",
+        'The guest network\'s password is "Sunflower-2026!".',
+        "Wi-Fi password: Welcome2026",
+        "Network: Guest\nPassword: Welcome2026",
+        "- **Password:** `Welcome2026`",
+        "访客网络的密码是 Abc@12345。",
+        "WiFi密码：88886666",
+        "新员工的初始密码为Abc@12345，首次登录后修改。",
+    ],
+)
+def test_a_password_that_a_handbook_tells_its_reader_stays(text, syntax):
+    document = redact_document(Document("handbook", text, syntax=syntax))
+    assert (document.text, document.redactions) == (text, 0)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["password: ${DB_PASSWORD}", "password: string", "password:\n  type: text", "password: *shared", "password: null"],
+)
+def test_a_setting_that_holds_no_password_stays(line):
+    assert redact_document(Document("a.yaml", line, syntax="code")).text == line
+
+
+def test_metadata_is_covered_too():
+    document = redact_document(Document("a", "Text", metadata={"owner": "Ada", "ci": {"api_key": [HEX], "runs": 3}}))
+    assert (document.metadata, document.redactions) == ({"owner": "Ada", "ci": {"api_key": [MARK], "runs": 3}}, 1)
+
+
+def test_a_picture_that_shows_a_credential_goes_and_the_others_keep_their_place():
+    parts = ["Port 9107", f"Key {KEYS[0]}", "Queue three"]
+    text = "\n".join(parts)
+    pictures = tuple(Picture(part, "", text.index(part), text.index(part) + len(part)) for part in parts)
+    document = redact_document(Document("a", text, pictures=pictures))
+    assert [document.text[picture.start : picture.end] for picture in document.pictures] == [parts[0], parts[2]]
+
+
+@pytest.mark.parametrize(("script", "is_kept_back"), [("count = 3", False), (f"key = '{KEYS[0]}'", True)])
+def test_a_credential_that_only_the_original_holds_keeps_it_back(script, is_kept_back):
+    original = Original("a.html", 0, "", lambda: io.BytesIO(f"<script>{script}</script><p>Text".encode()))
+    assert redact_document(Document("a.html", "Text", original=original)).has_hidden == is_kept_back

@@ -119,3 +119,21 @@ def test_reindex_follows_a_new_recipe_without_embedding(runtime, monkeypatch):
         monkeypatch.setattr(module, "CHUNKER_VERSION", module.CHUNKER_VERSION + 1)
     assert IngestService(runtime).reindex() == 1
     assert (write(runtime, LONG)[0].status, runtime.embedder.embedded) == ("unchanged", embedded)
+
+
+@pytest.mark.parametrize("way", ["reindex", "write"])
+def test_a_credential_that_was_stored_earlier_is_removed(runtime, make_runtime, database, way):
+    config = Document("config.yaml", "host: db\npassword: swordfish", syntax="code")
+    handbook = Document("handbook.md", "The guest network's password is Sunflower-2026!")
+    write(make_runtime(redact_credentials=False), config, handbook)
+    assert "swordfish" in Catalog(database).source("docs", "config.yaml").text
+
+    if way == "reindex":
+        assert (IngestService(runtime).reindex(), IngestService(runtime).reindex()) == (1, 0)
+    else:
+        outcomes = write(runtime, config, handbook)
+        assert [(one.status, one.redactions) for one in outcomes] == [("updated", 1), ("unchanged", 0)]
+    cleaned = "host: db\npassword: [credential removed]"
+    assert Catalog(database).source("docs", "config.yaml").text == cleaned
+    assert sorted(texts(runtime)) == [handbook.text, cleaned]
+    assert_consistent(database)

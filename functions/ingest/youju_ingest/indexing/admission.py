@@ -71,10 +71,13 @@ def kind_of(item: Source | Unread) -> SourceKind:
 
 
 def size_of(item: Source | Unread) -> int:
-    """In characters."""
+    """In characters. Pictures and an original count for a hundredth of their bytes, so that few wait at a time."""
     if isinstance(item, Conversation):
         return sum(len(message.content) for message in item.messages)
-    return len(item.text) if isinstance(item, Document) else 0
+    if isinstance(item, Unread):
+        return 0
+    files = sum(len(picture.content) for picture in item.pictures) + (item.original.size if item.original else 0)
+    return len(item.text) + files // 100
 
 
 def fingerprint(source: Source, strategy: Strategy, pairing: Pairing) -> bytes:

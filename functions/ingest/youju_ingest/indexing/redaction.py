@@ -1,12 +1,18 @@
-"""Removal of credentials that people paste into chats or commit to repositories.
+"""Removal of credentials that people paste into chats or leave in documents.
 
 A secret is known by its issuer's prefix, or by what stands before it: a URL's user, a header, a name such as
 `api_key`. Randomness alone is never enough, since commit hashes and ids look the same.
+
+A password that a document tells its reader, in a sentence or after a label, is knowledge and stays. One that is written
+for a program goes, as does any in a chat or in code.
 """
 
 import re
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
 
 from youju.sources import Conversation, Document
 
@@ -35,11 +41,22 @@ _SECRET_NAME = (
 )
 _PASSWORD_NAME = r"pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|(?<=;)pwd|密码|密碼|口令"
 _ASSIGNS = r"""(?:\\?["'`]|\*\*|\]){0,2}[ \t]{0,20}(?:=>|:=|[:=：]|[是为為][:：]?|(?<= )is:? )(?:\*\*)?[ \t]{0,20}"""
+# The name of a setting is joined to another word, quoted or in lower case at the start of a line, or comes before `=`.
+_PASSWORD_SETTING = (
+    r"""(?:(?:(?<=[\w."'])|(?<=[a-z]-)(?=p))(?i:pass(?:word|wd|phrase))|(?<=_)(?i:pass|pwd)"""
+    r"|(?m:^)[ \t]{0,40}(?:- )?pass(?:word|wd|phrase)|(?<=[{,] )password|(?<=\{)password)"
+    r"""(?:\\?["']|\]){0,2}[ \t]{0,20}:(?!=)[ \t]{0,20}"""
+    r"""|(?i:pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|(?<=;)pwd)(?:\\?["'`]|\]){0,2}[ \t]{0,20}(?:=>|:?=)[ \t]{0,20}"""
+)
 _QUOTE = r"""\\?["'`“‘]"""
 _TOKEN = r"(?P<secret>[\w.~+/-]{11,}[\w+/]=*)(?![\w(])"
 _PLACEHOLDER = re.compile(
     r"^[$%][A-Za-z_]+%?$|^\$[A-Z_0-9]+$|^(?:\$[{(]|[<{\[]|%[s(]|#\{)|^(.)\1*$|[xX]{8}|\.\.\.|…|\*\*\*|(?i:^your|[_-]here$)"
 )
+_SETTINGS_FILE = re.compile(
+    r"(?i).*\.(?:ya?ml|toml|ini|cfg|cnf|conf|config|properties|json|xml|env)|(?:.*/)?\.env[\w.]*"
+)
+_FILE_WITH_UNREAD_CODE = re.compile(r"(?i).*\.(?:x?html?|ipynb|mdx)")
 _WORD = re.compile(r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,14}|to|of|by|id|is|in|on|my")
 _CODE = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A-Za-z_$][\w$]*)+!?|.*[(\[].*|[~.]{0,2}/[\w.-]+/.*|\w+://.*")
 
@@ -81,6 +98,20 @@ def _is_literal_password(value: str) -> bool:
     return _is_given(value) and not re.search("(?i)pass|pwd|none|null|true|false|^[A-Z]+_[A-Z_]+$", value)
 
 
+def _is_set_password(value: str) -> bool:
+    """In a file of settings even a word is one, unless it is a schema's word or the name of another setting."""
+    is_other = re.fullmatch(r"(?i)str|string|text|required|optional|yes|off|[&*!@]\w+", value)
+    return (_is_literal_password(value) and not is_other) or _is_bare_password(value)
+
+
+def _is_generated_password(value: str) -> bool:
+    """Whether it is more than anyone would be asked to type."""
+    return len(value) >= 20 and _is_random(value)
+
+
+_Span = tuple[int, int]
+
+
 @dataclass(frozen=True, slots=True)
 class _Shape:
     """A pattern whose group `secret` is removed when `confirms` agrees."""
@@ -88,16 +119,17 @@ class _Shape:
     pattern: str
     confirms: Callable[[str], bool] = _is_given
 
-    def remove(self, text: str) -> str:
+    def find(self, text: str) -> Iterator[_Span]:
         # ASCII mode, so that a key written straight after a Chinese word still starts at a word boundary.
-        return re.sub(self.pattern, self._masked, text, flags=re.ASCII)
+        matches = re.finditer(self.pattern, text, flags=re.ASCII)
+        return (match.span("secret") for match in matches if self.confirms(match["secret"]))
 
-    def _masked(self, match: re.Match[str]) -> str:
-        if not self.confirms(match["secret"]):
-            return match[0]
-        return (
-            match.string[match.start() : match.start("secret")] + MARK + match.string[match.end("secret") : match.end()]
-        )
+
+def _passwords_after(lead: str) -> tuple[_Shape, _Shape]:
+    return (
+        _Shape(rf"""(?:{lead}){_QUOTE}(?P<secret>(?:(?!["'`\\])[!-~]){{6,200}}){_QUOTE}""", _is_password),
+        _Shape(rf"""(?:{lead})(?P<secret>(?:(?!["'`\\,;])[!-~]){{6,200}})(?<![.)}}])""", _is_bare_password),
+    )
 
 
 _SHAPES = (
@@ -119,43 +151,92 @@ _SHAPES = (
     _Shape(rf"\b(?i:bearer)[ \t]+(?:\d+\|)?{_TOKEN}", _is_random),
     _Shape(rf"(?i:authorization){_ASSIGNS}(?:{_QUOTE})?(?:\w{{3,8}} )?{_TOKEN}", _is_random),
     _Shape(rf"(?i:{_SECRET_NAME}){_ASSIGNS}(?:{_QUOTE})?{_TOKEN}", _is_random),
-    _Shape(
-        rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}{_QUOTE}(?P<secret>(?:(?!["'`\\])[!-~]){{6,200}}){_QUOTE}""", _is_password
-    ),
-    _Shape(
-        rf"""(?i:{_PASSWORD_NAME}){_ASSIGNS}(?P<secret>(?:(?!["'`\\,;])[!-~]){{6,200}})(?<![.)}}])""", _is_bare_password
-    ),
     _Shape(r"""(?i:passw(?:or)?d) ?= ?["'](?P<secret>[!#-&(-~]{4,200})["']""", _is_literal_password),
     _Shape(r"(?:PASSWORD|PASSWD|_PASS|--password)=(?P<secret>[A-Za-z0-9]{4,200})(?![!-~])", _is_literal_password),
     _Shape(r"""\bcurl\b[^\n]{0,300}? (?:-u|--user) ["']?[\w.@-]+:(?P<secret>[^\s"']{4,})""", _is_password),
+    _Shape(r"(?i:password)>(?P<secret>[^\s<>]{4,200})</", _is_literal_password),
+)
+_ANY_PASSWORD = f"(?i:{_PASSWORD_NAME}){_ASSIGNS}"
+_IN_CHATS_AND_CODE = (*_SHAPES, *_passwords_after(_ANY_PASSWORD))
+_IN_PROSE = (
+    *_SHAPES,
+    *_passwords_after(_PASSWORD_SETTING),
+    _Shape(f"{_ANY_PASSWORD}(?:{_QUOTE})?{_TOKEN}", _is_generated_password),
+)
+_IN_SETTINGS = (
+    *_IN_PROSE,
+    _Shape(
+        rf"""(?im:^[ \t]*+(?:- )?[^\s:=]{{0,200}}?(?:{_PASSWORD_NAME}|\bpass|\bpwd)["']?[ \t]*[:=][ \t]*(["']?)"""
+        r"""(?P<secret>(?:(?!["'])[!-~]){4,200}?)\1,?(?:[ \t]++#.*|[ \t]*+)$)""",
+        _is_set_password,
+    ),
 )
 
 
 def redact(conversation: Conversation) -> tuple[Conversation, int]:
     """Return the conversation with MARK in place of each credential, and how many there were."""
-    title = _without_credentials(conversation.title)
+    title, in_title = _redacted(conversation.title, _IN_CHATS_AND_CODE)
+    contents = [_redacted(message.content, _IN_CHATS_AND_CODE) for message in conversation.messages]
     messages = tuple(
-        replace(message, content=_without_credentials(message.content)) for message in conversation.messages
-    )
-    in_messages = sum(
-        _marks(new.content) - _marks(old.content) for old, new in zip(conversation.messages, messages, strict=True)
+        replace(message, content=content) for message, (content, _) in zip(conversation.messages, contents, strict=True)
     )
     # A title is usually the first prompt's opening, so its credential is not one more.
-    count = max(0, in_messages, _marks(title) - _marks(conversation.title))
+    count = max(sum(len(spans) for _, spans in contents), len(in_title))
     return replace(conversation, title=title, messages=messages), count
 
 
-def redact_document(document: Document) -> tuple[Document, int]:
-    text = _without_credentials(document.text)
-    count = max(0, _marks(text) - _marks(document.text))
-    return replace(document, text=text, title=_without_credentials(document.title)), count
+def redact_document(document: Document) -> Document:
+    """The document with MARK in place of each credential, and without the pictures that show one."""
+    if _SETTINGS_FILE.fullmatch(document.id) and document.syntax != "markdown":
+        shapes: Sequence[_Shape] = _IN_SETTINGS
+    else:
+        shapes = _IN_CHATS_AND_CODE if document.syntax == "code" else _IN_PROSE
+    text, spans = _redacted(document.text, shapes)
+    title, in_title = _redacted(document.title, shapes)
+    in_metadata: list[_Span] = []
+    metadata = _redacted_field("", document.metadata, in_metadata)
+    count = max(len(spans), len(in_title)) + len(in_metadata)
+    if not count:
+        return replace(document, has_hidden=True) if _original_has_credentials(document) else document
+    ends = [end for _, end in spans]
+    growth = [0, *accumulate(len(MARK) - (end - start) for start, end in spans)]
+    pictures = tuple(
+        replace(picture, start=picture.start + growth[before], end=picture.end + growth[before])
+        for picture in document.pictures
+        if (before := bisect_right(ends, picture.start)) == len(spans) or spans[before][0] >= picture.end
+    )
+    return replace(
+        document, text=text, title=title, metadata=metadata, pictures=pictures, redactions=document.redactions + count
+    )
 
 
-def _without_credentials(text: str) -> str:
-    for shape in _SHAPES:
-        text = shape.remove(text)
-    return text
+def _original_has_credentials(document: Document) -> bool:
+    """A page's scripts and a notebook's long outputs are not in the text, yet whoever downloads the file has them."""
+    if not (document.original and _FILE_WITH_UNREAD_CODE.fullmatch(document.original.name)):
+        return False
+    with document.original.open() as stream:
+        return bool(_redacted(stream.read().decode("latin-1"), _IN_PROSE)[1])
 
 
-def _marks(text: str) -> int:
-    return text.count(MARK)
+def _redacted_field(name: str, value: Any, found: list[_Span]) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted_field(key, inner, found) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_redacted_field(name, inner, found) for inner in value]
+    if not isinstance(value, str):
+        return value
+    line, spans = _redacted(f"{name}: {value}", _IN_PROSE)
+    found += spans
+    return line.partition(f"{name}: ")[2]
+
+
+def _redacted(text: str, shapes: Sequence[_Shape]) -> tuple[str, list[_Span]]:
+    """The text without its credentials, and where they stood."""
+    spans: list[_Span] = []
+    for start, end in sorted(span for shape in shapes for span in shape.find(text)):
+        if spans and start <= spans[-1][1]:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    kept = zip([0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)], strict=True)
+    return MARK.join(text[start:end] for start, end in kept), spans

@@ -17,7 +17,7 @@ from youju_ingest.readers.selection import Disk
 
 __all__ = ["READER_VERSION", "Reading", "read_paths", "read_stream", "read_streams"]
 
-READER_VERSION = 2
+READER_VERSION = 3
 """Raise it when a file's text would come out differently. Whatever skips an unchanged file then reads it again."""
 
 

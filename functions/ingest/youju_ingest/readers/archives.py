@@ -36,7 +36,8 @@ class Allowance:
         if self._spent > self._limit:
             raise UnreadableError(
                 f"The archive is too large when unpacked: the limit for one of its size is "
-                f"{self._limit // limits.MIB:,} MiB. Unpack it and give the files that you need."
+                f"{self._limit // limits.MIB:,} MiB. Unpack it and give the files that you need.",
+                "too_large",
             )
 
 
@@ -47,12 +48,12 @@ def open_zip(file: File, allowance: Allowance, *, nested: bool) -> Iterator[zipf
             archive = zipfile.ZipFile(stream)
         except zipfile.BadZipFile:
             raise UnreadableError(
-                "The file is truncated or damaged: its table of contents is missing. Copy it again."
+                "The file is truncated or damaged: its table of contents is missing. Copy it again.", "damaged"
             ) from None
         with archive:
             if len(archive.infolist()) > limits.MAX_ARCHIVE_FILES:
                 raise UnreadableError(
-                    f"The archive has more than the limit of {limits.MAX_ARCHIVE_FILES:,} files. Split it."
+                    f"The archive has more than the limit of {limits.MAX_ARCHIVE_FILES:,} files. Split it.", "too_large"
                 )
             # zipfile never gives more than the size that an entry declares.
             allowance.spend(sum(entry.file_size for entry in archive.infolist()))
@@ -118,11 +119,13 @@ def _seekable(file: File, nested: bool) -> Iterator[IO[bytes]]:
 
 def _open(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
     if entry.flag_bits & _ENCRYPTED_FLAG:
-        raise UnreadableError("The archive is encrypted. Unpack it with its password and give the files.")
+        raise UnreadableError("The archive is encrypted. Unpack it with its password and give the files.", "encrypted")
     try:
         return archive.open(entry)
     except NotImplementedError:
-        raise UnreadableError("The archive's packing method is not supported. Unpack it and give the files.") from None
+        raise UnreadableError(
+            "The archive's packing method is not supported. Unpack it and give the files.", "unsupported"
+        ) from None
 
 
 def _files(archive: zipfile.ZipFile) -> Iterator[tuple[PurePosixPath, zipfile.ZipInfo]]:

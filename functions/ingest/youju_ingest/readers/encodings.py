@@ -34,11 +34,12 @@ def decode(data: bytes, encoding: str) -> str:
     except UnicodeDecodeError as error:
         if error.end >= len(error.object) and re.search("unexpected end|incomplete|truncated", error.reason):
             raise UnreadableError(
-                "The file is truncated: it ends in the middle of a character. Copy it again."
+                "The file is truncated: it ends in the middle of a character. Copy it again.", "damaged"
             ) from None
         line = data.count(b"\n", 0, error.start) + 1
         raise UnreadableError(
-            f"Line {line} is not in the encoding of the rest ({encoding}) and would be garbled. Save the file as UTF-8."
+            f"Line {line} is not in the encoding of the rest ({encoding}) and is garbled. Save the file as UTF-8.",
+            "garbled",
         ) from None
     return re.sub(r"\r\r?\n|\r", "\n", text.replace("\ufeff", "")).rstrip("\x00\x1a")
 

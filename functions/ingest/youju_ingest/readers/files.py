@@ -5,15 +5,16 @@ import io
 import os
 import shutil
 import tempfile
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
 
 from youju.limits import MAX_ID_CHARS
-from youju.sources import Source, Unread
+from youju.sources import Original, Source, Unread
 from youju.text.names import storable
 from youju_ingest.readers import encodings
 from youju_ingest.readers.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, check_size
@@ -21,6 +22,7 @@ from youju_ingest.readers.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, chec
 Item = Source | Unread
 
 _HEAD_SIZE = 2**16
+_COPIED_IN_MEMORY = 2**18
 _YEAR_1981, _YEAR_3000 = 347_155_200, 32_503_680_000
 
 
@@ -120,6 +122,22 @@ class File:
     def text(self) -> str:
         check_size(self.size, MAX_TEXT_BYTES, "The text")
         return encodings.decode(self.content(), self.encoding or "utf-8")
+
+    def original(self) -> Original:
+        """A copy, since a source is stored later, when its upload or archive may be closed and its file changed."""
+        with self.open() as stream:
+            if self.size <= _COPIED_IN_MEMORY:
+                content = stream.read()
+                checksum = hashlib.sha256(content).hexdigest()
+                return Original(storable(self.name.name), len(content), checksum, partial(io.BytesIO, content))
+            handle, name = tempfile.mkstemp(prefix="youju-")
+            opener = partial(Path(name).open, "rb")
+            weakref.finalize(opener, os.unlink, name)
+            with os.fdopen(handle, "w+b") as copy:
+                shutil.copyfileobj(stream, copy)
+                size = copy.tell()
+                copy.seek(0)
+                return Original(storable(self.name.name), size, hashlib.file_digest(copy, "sha256").hexdigest(), opener)
 
 
 def file_date(timestamp: float) -> datetime | None:

@@ -21,7 +21,7 @@ from youju_ingest.readers.documents import containers, html, mail, plain
 from youju_ingest.readers.documents.markup import asciidoc, markdown, notebook, rst
 from youju_ingest.readers.documents.sheets import delimited
 from youju_ingest.readers.encodings import is_garbled
-from youju_ingest.readers.errors import NothingToIndexError, UnreadableError
+from youju_ingest.readers.errors import NothingToIndexError, UnreadableError, explained
 from youju_ingest.readers.files import File, Item
 from youju_ingest.readers.json_files import recognition
 from youju_ingest.readers.ocr import pictures
@@ -41,7 +41,8 @@ class _Packing:
     def deeper(self) -> "_Packing":
         if self.depth >= limits.MAX_ARCHIVE_DEPTH:
             raise UnreadableError(
-                f"Archives are nested deeper than the limit of {limits.MAX_ARCHIVE_DEPTH}. Unpack the outer ones."
+                f"Archives are nested deeper than the limit of {limits.MAX_ARCHIVE_DEPTH}. Unpack the outer ones.",
+                "too_large",
             )
         return replace(self, depth=self.depth + 1)
 
@@ -70,42 +71,37 @@ def summarised(items: Iterable[Item], container_id: str, if_empty: str) -> Itera
 
 
 def unopened(source_id: str, error: OSError) -> Unread:
-    return Unread(
-        source_id, "failed", f"It cannot be read: {error.strerror or error}. Check the path and its permissions."
-    )
+    return explained(error).unread(source_id)
 
 
 def _reported(file: File, packing: _Packing) -> Iterator[Item]:
     try:
         for item in _read(file, packing):
-            if isinstance(item, Document) and item.modified_at is None:
-                item = replace(item, modified_at=file.modified)
+            if isinstance(item, Document):
+                item = _of_file(item, file)
             yield _checked(item)
-    except NothingToIndexError as error:
-        yield Unread(file.id, "skipped", str(error))
-    except UnreadableError as error:
-        yield Unread(file.id, "failed", str(error))
-    except RecursionError:
-        yield Unread(file.id, "failed", "The file's content is nested too deeply to read. Flatten it.")
     except YoujuError:
         raise
     except Exception as error:  # noqa: BLE001 (parsers raise anything on a bad file, and the batch must go on)
         _log.debug("A reader failed", exc_info=True)
-        if isinstance(error, OSError) and error.errno:
-            yield unopened(file.id, error)
-        else:
-            cause = " ".join(str(error).split())[:120] or type(error).__name__
-            yield Unread(file.id, "failed", f"The file is damaged or truncated ({cause}). Save or copy it again.")
+        yield explained(error).unread(file.id)
+
+
+def _of_file(document: Document, file: File) -> Document:
+    """A packed file has the id of what it packs, which comes here first and is the original."""
+    original = document.original or (file.original() if document.id == file.id else None)
+    return replace(document, modified_at=document.modified_at or file.modified, original=original)
 
 
 def _checked(item: Item) -> Item:
     if isinstance(item, Conversation) and not item.messages:
-        return Unread(item.id, "skipped", "The conversation has no messages.", "conversation")
+        return Unread(item.id, "skipped", "The conversation has no messages.", "conversation", code="empty")
     if isinstance(item, Document) and not item.text.replace("\x00", "").strip():
-        return Unread(item.id, "failed", "The document is empty: it holds no text. For pictures in it, save it as PDF.")
+        reason = "The document is empty: it holds no text. For pictures in it, save it as PDF."
+        return Unread(item.id, "failed", reason, code="no_text")
     if isinstance(item, Document) and is_garbled(item.text):
         reason = "The text is garbled: it was saved in the wrong encoding. Export it again from the original, as UTF-8."
-        return Unread(item.id, "failed", reason)
+        return Unread(item.id, "failed", reason, code="garbled")
     return item
 
 
@@ -135,9 +131,10 @@ def _read(file: File, packing: _Packing) -> Iterable[Item]:
     if file.suffix in _BINARY_SUFFIXES | _TEXT_SUFFIXES:
         raise UnreadableError(
             f"The file is damaged, encrypted or misnamed: its content is not that of a {file.suffix} file."
-            + " If it is text, save it as UTF-8." * (file.suffix in _TEXT_SUFFIXES)
+            + " If it is text, save it as UTF-8." * (file.suffix in _TEXT_SUFFIXES),
+            "damaged",
         )
-    raise NothingToIndexError(_BINARY)
+    raise NothingToIndexError(_BINARY, "unsupported")
 
 
 def _read_text(file: File) -> Iterable[Item]:
@@ -157,15 +154,17 @@ def _read_text(file: File) -> Iterable[Item]:
         if document.recognises(file, head):
             return [document.read(file)]
     if file.suffix in _BINARY_SUFFIXES and len(head.split()) < 2:
-        raise UnreadableError(f"The file is truncated: it is too short to be a {file.suffix} file. Copy it again.")
+        raise UnreadableError(
+            f"The file is truncated: it is too short to be a {file.suffix} file. Copy it again.", "damaged"
+        )
     return [plain.read(file)]
 
 
 def _refuse_if_void(file: File, head: str) -> None:
     if not head.strip() and file.size < limits.MIB and not file.text().strip():
         if file.suffix in _BINARY_SUFFIXES | _TEXT_SUFFIXES:
-            raise UnreadableError("The file is empty.")
-        raise NothingToIndexError("The file is empty.")
+            raise UnreadableError("The file is empty.", "empty")
+        raise NothingToIndexError("The file is empty.", "empty")
     if plain.is_key(head):
         raise NothingToIndexError("This is a private key, which does not belong in a knowledge base.")
 

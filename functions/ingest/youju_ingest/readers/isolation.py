@@ -10,6 +10,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -17,13 +18,15 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar, TypeVarTuple, cast
 
 from youju.deadline import Deadline
-from youju_ingest.readers.errors import UnreadableError
+from youju_ingest.readers.errors import OUT_OF_MEMORY, UnreadableError, tells_of_no_memory
 
 _Result = TypeVar("_Result")
 _Arguments = TypeVarTuple("_Arguments")
 
 _MEMORY_BYTES = 4 * 2**30
 _IDLE_SECONDS = 60
+_SIGKILL = 9  # Windows lacks the name.
+_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)
 _SLOTS = threading.BoundedSemaphore(min(4, max(2, os.cpu_count() or 1)))
 _LOCK = threading.Lock()
 _idle: dict["_Worker", threading.Timer] = {}
@@ -38,12 +41,10 @@ def call(function: Callable[[*_Arguments], _Result], *arguments: *_Arguments, se
             with Deadline.current().on_cancel(worker.process.kill):
                 succeeded, result = worker.ask((function, arguments, seconds))
         except (EOFError, OSError, pickle.UnpicklingError):
+            failure = worker.failure(seconds if time.monotonic() - started >= seconds else None)
             worker.stop()
             Deadline.current().raise_if_cancelled()
-            fault = f"gave no result in {seconds:g} s" if time.monotonic() - started >= seconds else "crashed"
-            raise UnreadableError(
-                f"The parser {fault}: the file is damaged or too complex. Export it again, or split it."
-            ) from None
+            raise failure from None
         except BaseException:
             worker.stop()
             raise
@@ -55,24 +56,46 @@ def call(function: Callable[[*_Arguments], _Result], *arguments: *_Arguments, se
 
 class _Worker:
     def __init__(self) -> None:
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115 (closed by stop)
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=self._output,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
         )
         self._requests, self._replies = cast(IO[bytes], self.process.stdin), cast(IO[bytes], self.process.stdout)
 
     def ask(self, request: object) -> Any:
+        self._output.seek(0)
+        self._output.truncate()
         pickle.dump(request, self._requests)
         self._requests.flush()
         return pickle.load(self._replies)
+
+    def failure(self, timeout: float | None) -> UnreadableError:
+        """Why the worker gave no reply, by how it ended and what it printed last."""
+        if timeout:
+            message = f"The parser gave no result in {timeout:g} s: the machine is busy, or the file too complex. "
+            return UnreadableError(message + "Try again, or split it.", "interrupted", transient=True)
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(5)
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 4096))
+        if tells_of_no_memory(self._output.read().decode("latin-1")):
+            return UnreadableError(OUT_OF_MEMORY, "out_of_memory", transient=True)
+        if self.process.returncode == -_SIGKILL:
+            message = "The parser was killed, as the system does when memory runs out. Free some and try again."
+            return UnreadableError(message, "out_of_memory", transient=True)
+        if -(self.process.returncode or 0) in _CRASHES:
+            message = "The parser crashed: the file is damaged or too complex. Export it again, or split it."
+            return UnreadableError(message, "damaged")
+        return UnreadableError("The parser was stopped before it finished. Try again.", "interrupted", transient=True)
 
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
         self._replies.close()
+        self._output.close()
         with suppress(OSError):
             self._requests.close()
 

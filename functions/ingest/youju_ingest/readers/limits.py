@@ -22,5 +22,6 @@ ALWAYS_UNPACKED_BYTES = 128 * MIB
 def check_size(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise UnreadableError(
-            f"{what} is too large: {math.ceil(size / MIB):,} MiB, where the limit is {limit // MIB:,} MiB. Split it."
+            f"{what} is too large: {math.ceil(size / MIB):,} MiB, where the limit is {limit // MIB:,} MiB. Split it.",
+            "too_large",
         )

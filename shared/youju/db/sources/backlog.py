@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from psycopg.rows import namedtuple_row
+from psycopg.types.json import Json
 
 from youju.db.connection import Database, long_statements
 from youju.db.index import node_rows, wire
@@ -27,6 +28,10 @@ _NEXT_BATCH = f"""
     ) page
     WHERE nodes_before < %(nodes)s ORDER BY id
 """
+_NEXT_DOCUMENTS = """
+    SELECT * FROM sources WHERE key > %s AND kind = 'document' AND recipe IS NOT NULL AND nodes > 0
+    ORDER BY key LIMIT 20
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +47,12 @@ class Outdated:
 
 @dataclass(frozen=True, slots=True)
 class Renewal:
+    """`redacted` is the document to store in place of one that held credentials."""
+
     outdated: Outdated
     fingerprint: bytes | None
     rows: Sequence[NodeRow]
+    redacted: Document | None = None
 
 
 class Backlog:
@@ -59,6 +67,23 @@ class Backlog:
                 f"SELECT count(*) FROM sources WHERE {_OUTDATED}", {"chunker": self._chunker}
             )
         return int(count)
+
+    def documents(self) -> Iterator[tuple[int, Document]]:
+        """Every document whose text is stored, with its key."""
+        after = 0
+        while True:
+            with self._database.connection() as connection:
+                cursor = connection.cursor(row_factory=namedtuple_row)
+                rows: list[Any] = cursor.execute(_NEXT_DOCUMENTS, (after,)).fetchall()
+            if not rows:
+                return
+            yield from ((row.key, _document(row)) for row in rows)
+            after = rows[-1].key
+
+    def outdate(self, keys: Sequence[int]) -> None:
+        for key in keys:
+            with self._database.transaction() as connection:
+                connection.execute("UPDATE sources SET recipe = 0 WHERE key = %s AND recipe IS NOT NULL", (key,))
 
     def batches(self, knowledge: str, nodes: int) -> Iterator[list[Outdated]]:
         """A base's outdated sources, as many at a time as have about that many nodes."""
@@ -89,6 +114,11 @@ class Backlog:
                     (renewal.fingerprint, chunker, state.generation, len(renewal.rows), old.key, old.updated_at),
                 ).rowcount:
                     renewed[old.key] = renewal.rows
+                    if document := renewal.redacted:
+                        connection.execute(
+                            "UPDATE sources SET text = %s, title = %s, metadata = %s WHERE key = %s",
+                            (document.text, document.title, Json(document.metadata), old.key),
+                        )
             node_rows.replace(base, renewed)
             base.save()
 
@@ -96,11 +126,15 @@ class Backlog:
 def _source(row: Any) -> Source | None:
     if row.recipe is None:
         return None
-    created_at = row.created_at and row.created_at.astimezone(UTC)
     if row.kind == "document":
-        return Document(row.id, row.text, row.title, row.url, row.metadata, row.syntax, row.paged, created_at)
+        return _document(row)
     messages = tuple(
         Message(message_id, role, content, time and datetime.fromisoformat(time).astimezone(UTC))
         for message_id, role, content, time in row.messages
     )
-    return Conversation(row.id, messages, row.title, row.project, created_at)
+    return Conversation(row.id, messages, row.title, row.project, row.created_at and row.created_at.astimezone(UTC))
+
+
+def _document(row: Any) -> Document:
+    created_at = row.created_at and row.created_at.astimezone(UTC)
+    return Document(row.id, row.text, row.title, row.url, row.metadata, row.syntax, row.paged, created_at)

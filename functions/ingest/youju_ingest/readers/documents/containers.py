@@ -35,7 +35,9 @@ def read_package(file: File, archive: zipfile.ZipFile, embedded: Callable[[bytes
             return converted.read(file, "odt")
         case "presentation":
             return converted.read(file, "odp")
-    raise UnreadableError("This kind of office document is not supported. Save it as DOCX, PPTX, XLSX or PDF.")
+    raise UnreadableError(
+        "This kind of office document is not supported. Save it as DOCX, PPTX, XLSX or PDF.", "unsupported"
+    )
 
 
 def read_binary(file: File, head: bytes) -> Document | None:
@@ -49,7 +51,7 @@ def read_binary(file: File, head: bytes) -> Document | None:
     with file.open() as stream:
         names = {path[0].lower() for path in olefile.OleFileIO(stream).listdir()}
     if "encryptedpackage" in names:
-        raise UnreadableError(ENCRYPTED)
+        raise UnreadableError(ENCRYPTED, "encrypted")
     if "worddocument" in names:
         return replace(converted.read(file, "doc"), warning=word.OBJECTS_UNREAD if "objectpool" in names else None)
     if "powerpoint document" in names:
@@ -57,5 +59,5 @@ def read_binary(file: File, head: bytes) -> Document | None:
     if names & {"workbook", "book"}:
         return workbook.read(file)
     if "__properties_version1.0" in names:
-        raise UnreadableError("Outlook's .msg format is not supported. Save the message as .eml.")
+        raise UnreadableError("Outlook's .msg format is not supported. Save the message as .eml.", "unsupported")
     return None

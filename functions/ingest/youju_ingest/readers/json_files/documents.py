@@ -40,7 +40,7 @@ def read_data(file: File, records: Iterable[Any]) -> Document:
     check_size(file.size, MAX_TEXT_BYTES, "The text")
     paragraphs = ("\n".join(_lines(record)) for record in records)
     if not (text := "\n\n".join(filter(None, paragraphs)).strip()):
-        raise UnreadableError("The file is empty: its JSON holds no records or values.")
+        raise UnreadableError("The file is empty: its JSON holds no records or values.", "empty")
     return Document(file.id, text, file.name.stem, syntax="plain")
 
 

@@ -76,7 +76,7 @@ def _reader(record: Any) -> _Reader | None:
 
 def _sound(record: Any) -> Any:
     if isinstance(record, Broken):
-        raise UnreadableError(f"Line {record.line} {record.cause}. Mend the file or copy it again.")
+        raise UnreadableError(f"Line {record.line} {record.cause}. Mend the file or copy it again.", "damaged")
     return record
 
 

@@ -39,8 +39,8 @@ def read(file: File) -> Document:
     texts = [found.texts.get(number, text) for number, text in zip(numbers, texts, strict=True)]
     if sum(map(str.isalnum, "".join(texts))) < 2:
         if causes := set(found.unread.values()) - {scans.ILLEGIBLE}:
-            raise UnreadableError(f"The picture was not read: {min(causes)}.")
-        raise NothingToIndexError("The picture shows no legible text.")
+            raise UnreadableError(f"The picture was not read: {min(causes)}.", transient=True)
+        raise NothingToIndexError("The picture shows no legible text.", "no_text")
     return Document(
         file.id,
         PAGE_BREAK.join(texts),
@@ -48,6 +48,7 @@ def read(file: File) -> Document:
         paged=len(texts) > 1,
         unreadable_pages=tuple(sorted(found.unread)),
         warning=found.warning(),
+        transient=found.transient,
     )
 
 
@@ -57,14 +58,16 @@ def _count_pages(path: Path) -> int:
     try:
         image = Image.open(path, formats=_FORMATS)
     except Image.DecompressionBombError:
-        raise UnreadableError("The picture has too many pixels. Save a smaller copy.") from None
+        raise UnreadableError("The picture has too many pixels. Save a smaller copy.", "too_large") from None
     except OSError:
-        raise NothingToIndexError("This is a binary file that begins like a picture, but does not open.") from None
+        raise NothingToIndexError(
+            "This is a binary file that begins like a picture, but does not open.", "unsupported"
+        ) from None
     with image:
         short, long = sorted(image.size)
         is_square_icon = short == long <= _SQUARE_ICON_SIDE and (image.has_transparency_data or long.bit_count() == 1)
         if long <= _ICON_SIDE or short < 16 or is_square_icon:
-            raise NothingToIndexError("The picture has the size of an icon, so it is not put through OCR.")
+            raise NothingToIndexError("The picture has the size of an icon, so it is not put through OCR.", "no_text")
         return int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
 
 

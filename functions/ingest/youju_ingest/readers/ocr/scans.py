@@ -34,6 +34,7 @@ _PAGE_SECONDS = 15
 _INDEXING_SHARE = 1 / 3
 
 ILLEGIBLE = "OCR gave no legible text"
+DAMAGED = "the file is damaged there. Export or copy it again"
 _OUT_OF_TIME = "OCR ran out of time. Split the file"
 _TOO_SLOW = (
     "The file needs OCR, which cannot finish within one request. Send it through "
@@ -48,6 +49,11 @@ class Scans:
     blocks: dict[int, list[Block]] = field(default_factory=dict)
     texts: dict[int, str] = field(default_factory=dict)
     unread: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def transient(self) -> bool:
+        """Whether a page lacked only the time or an engine."""
+        return any(reason not in (ILLEGIBLE, DAMAGED) for reason in self.unread.values())
 
     def warning(self) -> str | None:
         reasons = dict.fromkeys(self.unread.values())

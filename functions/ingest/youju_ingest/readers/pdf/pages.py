@@ -87,11 +87,17 @@ def _opened(path: Path) -> Iterator[pdfium.PdfDocument]:
         document = pdfium.PdfDocument(path)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise UnreadableError("The PDF is encrypted with a password. Save a copy without it.") from None
-        raise UnreadableError("The PDF is damaged or truncated, or has no pages. Export or copy it again.") from None
+            raise UnreadableError(
+                "The PDF is encrypted with a password. Save a copy without it.", "encrypted"
+            ) from None
+        raise UnreadableError(
+            "The PDF is damaged or truncated, or has no pages. Export or copy it again.", "damaged"
+        ) from None
     with closing(document):
         if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
-            raise UnreadableError("The PDF is an XFA form, which only Adobe's programs show. Print it to a new PDF.")
+            raise UnreadableError(
+                "The PDF is an XFA form, which only Adobe's programs show. Print it to a new PDF.", "unsupported"
+            )
         document.init_forms()
         yield document
 

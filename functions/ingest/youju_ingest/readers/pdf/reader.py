@@ -14,7 +14,6 @@ from youju_ingest.readers.pdf.layout import batches
 from youju_ingest.readers.pdf.layout.shapes import Block, Line
 
 _TAIL_BYTES = 2**20
-_DAMAGED = "the file is damaged there. Export or copy it again"
 
 
 def read(file: File) -> Document:
@@ -25,7 +24,7 @@ def read(file: File) -> Document:
         typed = [isolation.call(pages.read, path, range(one.start + 1, one.stop + 1)) for one in batches(count)]
         scanned = [number for batch in typed for number in batch.scanned]
         found = scans.read(file.id, {number: partial(pages.picture, path, number, PIXELS) for number in scanned})
-    found.unread |= {number: _DAMAGED for batch in typed for number in batch.damaged}
+    found.unread |= {number: scans.DAMAGED for batch in typed for number in batch.damaged}
     blocks = [_fuller(page, found.blocks.get(number, [])) for batch in typed for number, page in batch.blocks.items()]
     texts = [found.texts.get(number) or text for number, text in enumerate(markdown.render(blocks), 1)]
     # What a scanner stamps on its pages must not replace a version that was read.
@@ -33,7 +32,9 @@ def read(file: File) -> Document:
         raise UnreadableError(
             f"The PDF's pages are scanned, garbled or damaged. {found.warning()}"
             if found.unread
-            else "The PDF has no text: its pages, typed or scanned, are blank."
+            else "The PDF has no text: its pages, typed or scanned, are blank.",
+            "no_text",
+            transient=found.transient,
         )
     # A stored title is often left over from a template, so it counts only if the first page shows it.
     is_shown = title and "".join(title.split()) in "".join(texts[0].split())
@@ -45,6 +46,7 @@ def read(file: File) -> Document:
         created_at=created_at,
         unreadable_pages=tuple(sorted(found.unread)),
         warning=found.warning(),
+        transient=found.transient,
     )
 
 
@@ -63,4 +65,4 @@ def _check_end(file: File) -> None:
         stream.seek(max(0, file.size - _TAIL_BYTES))
         _, mark, rest = stream.read().rpartition(b"%%EOF")
     if not mark or re.search(rb"\d \d{1,5} obj", rest):
-        raise UnreadableError("The PDF is truncated: its end is missing. Download or copy it again.")
+        raise UnreadableError("The PDF is truncated: its end is missing. Download or copy it again.", "damaged")

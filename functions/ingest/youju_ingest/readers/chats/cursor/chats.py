@@ -38,10 +38,12 @@ def read(file: File) -> Iterator[Item]:
     except sqlite3.Error as error:
         if "locked" in str(error):
             raise UnreadableError(
-                "The database is locked by another program. Try again, or quit Cursor first."
+                "The database is locked by another program. Try again, or quit Cursor first.",
+                "inaccessible",
+                transient=True,
             ) from None
         raise UnreadableError(
-            f"The database is damaged or truncated ({error}). Quit Cursor and copy it again."
+            f"The database is damaged or truncated ({error}). Quit Cursor and copy it again.", "damaged"
         ) from None
     if chats.unreadable:
         reason = (

@@ -29,7 +29,7 @@ def parse(markup: str) -> LexborHTMLParser:
     # The parser's time grows with the square of the depth. This count is rough, so it only stops the hopeless.
     depths = accumulate(-1 if closing else 1 for closing in _CONTAINER.findall(markup))
     if max(depths, default=0) > MAX_HTML_DEPTH * 20:
-        raise UnreadableError(_TOO_DEEP)
+        raise UnreadableError(_TOO_DEEP, "too_large")
     if re.search(r"<\?xml|xmlns=", markup[:2000]):
         markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)  # To an HTML parser, <script/> is never closed.
     page = LexborHTMLParser(markup)
@@ -37,7 +37,7 @@ def parse(markup: str) -> LexborHTMLParser:
     for _ in range(MAX_HTML_DEPTH + 1):
         level = [child for node in level for child in node.iter() if child.is_element_node]
     if level:
-        raise UnreadableError(_TOO_DEEP)
+        raise UnreadableError(_TOO_DEEP, "too_large")
     _apply_styles(page)
     return page
 

@@ -25,7 +25,7 @@ def read(file: File, package: Package) -> Document:
     chapters, size = [], 0
     for part in order:
         if part in unquote(locked):
-            raise UnreadableError("The book is encrypted against copying (DRM). Give a copy without it.")
+            raise UnreadableError("The book is encrypted against copying (DRM). Give a copy without it.", "encrypted")
         content = package.content(part)
         check_size(size := size + len(content), MAX_TEXT_BYTES, "The text")
         chapters.append(html.to_markdown(File.from_stream(io.BytesIO(content), part).text()))

@@ -44,9 +44,9 @@ def _text(content: bytes, kind: Format) -> str:
     try:
         document = anydoc.to_document(prepared, kind)
     except anydoc.EncryptedError:
-        raise UnreadableError(ENCRYPTED) from None
+        raise UnreadableError(ENCRYPTED, "encrypted") from None
     except anydoc.ResourceLimitError as error:
-        raise UnreadableError(f"The document is too large or complex ({error.limit}). Split it.") from None
+        raise UnreadableError(f"The document is too large or complex ({error.limit}). Split it.", "too_large") from None
     text = "\n\n".join(_Writer(document, italic_is_raised, kind in ("ppt", "odp")).blocks(document.blocks))
     text = "\n\n".join([text, *filter(None, map(str.strip, boxes.split("\n")))])
     has_wingdings_2 = any("Wingdings 2".encode(encoding) in content for encoding in ("ascii", "utf-16-le"))

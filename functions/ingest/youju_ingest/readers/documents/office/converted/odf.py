@@ -17,7 +17,7 @@ def prepared(content: bytes) -> bytes:
     archive = zipfile.ZipFile(io.BytesIO(content))
     package, names = Package(archive), archive.namelist()
     if b"encryption-data" in package.content("META-INF/manifest.xml"):
-        raise UnreadableError(ENCRYPTED)
+        raise UnreadableError(ENCRYPTED, "encrypted")
     body = package.xml("content.xml")
     parts = [package.xml("styles.xml"), body] if "styles.xml" in names else [body]
     styles = {attribute(one, "name"): one for part in parts for one in part.iterfind(".//{*}style")}

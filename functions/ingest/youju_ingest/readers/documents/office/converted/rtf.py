@@ -41,7 +41,7 @@ def prepared(content: bytes) -> bytes:
             states[-1] = _after(state, word, is_on, fonts.get(token["number"]))
         pieces.append(piece)
     if len(states) > 1 and "\\bin" not in source:
-        raise UnreadableError("The file is truncated: the document has no end. Copy it again.")
+        raise UnreadableError("The file is truncated: the document has no end. Copy it again.", "damaged")
     return "".join(pieces).replace("\\shptxt", "\\shptxt\\par").encode("latin-1")
 
 
