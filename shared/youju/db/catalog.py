@@ -20,7 +20,8 @@ SourceOrder = Literal["id", "title", "updated", "status"]
 
 _INFO = """
     id, kind, title, CASE WHEN error IS NULL THEN 'indexed' ELSE 'failed' END, error, url, project, nodes, updated_at,
-    coalesce(created_at, dated_from), warning
+    coalesce(created_at, dated_from), warning,
+    (SELECT c.name FROM connectors c JOIN origins o ON o.connector = c.id WHERE o.origin = sources.origin)
 """
 _ORDERS: dict[SourceOrder, tuple[str, str]] = {
     "id": ("0", "''"),
@@ -53,6 +54,7 @@ class SourceInfo:
     updated_at: datetime
     created_at: datetime | None = None
     warning: str | None = None
+    connector: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +103,9 @@ class Catalog:
 
     def delete(self, name: str) -> None:
         with long_statements(), self._database.transaction() as connection:
-            _lock(connection, name).delete()
+            base = _lock(connection, name)
+            _note_deletion(base, "true", {})
+            base.delete()
 
     def sources(
         self, name: str, cursor: str | None = None, limit: int = 100, *, containing: str = "", order: SourceOrder = "id"
@@ -180,17 +184,19 @@ class Catalog:
         """Delete the sources whose ids start so. Return how many."""
         return self._delete_sources(name, "starts_with(id, %(prefix)s)", {"prefix": identifier(prefix)})
 
-    def delete_origin(self, name: str, origin: str, keep: Iterable[str] = ()) -> int:
+    def delete_origin(self, name: str, origin: str, keep: Iterable[str] = (), *, by_person: bool = False) -> int:
         """Delete the sources that came from one file, except those with the ids to keep. Return how many."""
         condition = "origin = %(origin)s AND id NOT IN (SELECT unnest(%(keep)b::text[]))"
         try:
-            return self._delete_sources(name, condition, {"origin": origin, "keep": list(keep)})
+            return self._delete_sources(name, condition, {"origin": origin, "keep": list(keep)}, by_person)
         except KnowledgeNotFoundError:
             return 0
 
-    def _delete_sources(self, name: str, condition: str, parameters: dict[str, object]) -> int:
+    def _delete_sources(self, name: str, condition: str, parameters: dict[str, object], by_person: bool = True) -> int:
         with long_statements(), self._database.transaction() as connection:
             base = _lock(connection, name, shared=True)
+            if by_person:
+                _note_deletion(base, condition, parameters)
             deleted = base.delete_sources(condition, parameters)
             base.save()
             return deleted
@@ -217,6 +223,18 @@ def _key(connection: Connection, name: str) -> int:
     if row is None:
         raise KnowledgeNotFoundError(name)
     return int(row[0])
+
+
+def _note_deletion(base: LockedBase, condition: str, parameters: dict[str, object]) -> None:
+    """From now on, stored answers that rest on these sources are withheld."""
+    base.connection.execute(
+        f"""
+        INSERT INTO deleted_sources (knowledge, id, fingerprint)
+        SELECT (SELECT name FROM knowledge WHERE key = %(base)s), id, fingerprint
+        FROM sources WHERE knowledge = %(base)s AND {condition}
+        """,
+        {**parameters, "base": base.key},
+    )
 
 
 def _lock(connection: Connection, name: str, *, shared: bool = False) -> LockedBase:

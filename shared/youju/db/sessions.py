@@ -1,9 +1,10 @@
 """Chat sessions. The question is stored before any work is done, the answer or failure after. Neither is edited."""
 
 import uuid
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any
 
 from psycopg.types.json import Jsonb
@@ -18,17 +19,51 @@ from youju.sources import Role
 from youju.usage import Usage
 
 _TITLE_CHARS = 80
+_PLACE = itemgetter("knowledge", "source_id")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_MADE_BY = "sessions.key_id IS NOT DISTINCT FROM %(key_id)s AND sessions.person_id IS NOT DISTINCT FROM %(person_id)s"
-_OWN = f"id = %(id)s AND {_MADE_BY}"
-_FORGET_REPEATED = """
-    DELETE FROM session_messages WHERE session_id = %(id)s AND exchange = (
-        SELECT CASE WHEN content = %(question)s THEN exchange END FROM session_messages
-        WHERE session_id = %(id)s AND role = 'user' ORDER BY exchange DESC LIMIT 1
+MADE_BY = "sessions.key_id IS NOT DISTINCT FROM %(key_id)s AND sessions.person_id IS NOT DISTINCT FROM %(person_id)s"
+_REPEATED = """
+    SELECT CASE WHEN content = %(question)s THEN coalesce(retry_of, exchange) END FROM session_messages
+    WHERE %(retry)s AND session_id = %(id)s AND role = 'user' ORDER BY exchange DESC LIMIT 1
+"""
+# Of the attempts at one question, the latest with a whole answer stands for all, or else the latest.
+_EXCHANGES = """(
+    SELECT DISTINCT ON (position) coalesce(q.retry_of, q.exchange) AS position, q.id AS question, a.id AS answer
+    FROM session_messages q LEFT JOIN session_messages a
+        ON (a.session_id, a.exchange, a.role) = (q.session_id, q.exchange, 'assistant')
+    WHERE q.session_id = %(id)s AND q.role = 'user'
+    ORDER BY position, a.id IS NOT NULL AND a.error IS NULL DESC, q.exchange DESC
+) exchanges JOIN session_messages q ON q.id = question LEFT JOIN session_messages a ON a.id = answer"""
+_FORGET_EARLIER_ATTEMPTS = """
+    DELETE FROM session_messages WHERE id IN (
+        SELECT id FROM session_messages WHERE session_id = %(id)s AND exchange IN (
+            SELECT exchange FROM session_messages
+            WHERE session_id = %(id)s AND %(first)s IN (exchange, retry_of) AND exchange < %(exchange)s
+            EXCEPT SELECT exchange FROM session_messages JOIN ratings ON message = id WHERE session_id = %(id)s
+        ) FOR UPDATE SKIP LOCKED
     )
 """
-VISIBLE = f"(%(admin)s OR {_MADE_BY})"
+_SHOWN = "coalesce(a.details->'shown', '[]')"
+# An answer rests on what it cites or offers. One that cites nothing may tell of anything that its model was shown.
+_GROUNDS = f"""(
+    CASE WHEN a.citations = '[]' THEN {_SHOWN} ELSE a.citations END
+    || coalesce(nullif(a.details->'related', 'null'), '[]')
+)"""
+_ANY_CLOSED = """(NOT %(admin)s AND EXISTS (
+    SELECT FROM jsonb_to_recordset({}) AS used (knowledge text, source_id text)
+    LEFT JOIN knowledge base ON base.name = used.knowledge AND coalesce(base.name = ANY(%(bases)s::text[]), true)
+    WHERE used.knowledge <> '' AND (base.key IS NULL OR EXISTS (
+        SELECT FROM deleted_sources gone
+        WHERE gone.knowledge = used.knowledge AND gone.id = used.source_id AND gone.deleted_at > q.created_at
+          AND NOT EXISTS (
+              SELECT FROM sources s WHERE (s.knowledge, s.id, s.fingerprint) = (base.key, gone.id, gone.fingerprint)
+          )
+    ))
+))"""
+"""Whether a list names a base that is closed to the caller, or a source that was deleted and not put back as it was."""
+_WITHHELD = _ANY_CLOSED.format(_GROUNDS)
+VISIBLE = f"(%(admin)s OR {MADE_BY})"
 """The condition on `sessions` for those that a caller may read. `visibility` gives its parameters."""
 
 
@@ -36,13 +71,18 @@ VISIBLE = f"(%(admin)s OR {_MADE_BY})"
 class OpenExchange:
     """A stored question that awaits its answer."""
 
+    caller: Caller
     session_id: str
     number: int
+    retry_of: int | None
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """`details` may hold `related`, `claims`, `date_range` and `finish_reason`, as JSON."""
+    """`details` may hold `related`, `claims`, `steps`, `date_range` and `finish_reason`, as JSON.
+
+    `shown` has the base and id of each source that a model was shown, with the `grounds` of its history.
+    """
 
     id: str
     content: str
@@ -52,6 +92,7 @@ class Reply:
     references: Sequence[Mapping[str, Any]] = field(default_factory=tuple)
     error: Mapping[str, str] | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
+    shown: Collection[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +101,9 @@ class PastExchange:
     answer: str
     status: str
     request: dict[str, Any]
+    references: list[dict[str, Any]]
+    answered_at: datetime
+    grounds: list[tuple[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,18 +111,20 @@ class SessionMessage:
     id: str
     role: Role
     content: str
-    request: dict[str, Any] | None
-    status: str | None
-    model: str | None
-    references: list[dict[str, Any]]
-    token_usage: dict[str, Any] | None
-    error: dict[str, str] | None
     created_at: datetime
-    related: list[dict[str, Any]]
-    claims: list[dict[str, Any]]
-    finish_reason: str | None
-    date_range: dict[str, Any] | None
-    feedback: dict[str, str | None] | None
+    request: dict[str, Any] | None = None
+    status: str | None = None
+    model: str | None = None
+    token_usage: dict[str, Any] | None = None
+    error: dict[str, str] | None = None
+    finish_reason: str | None = None
+    date_range: dict[str, Any] | None = None
+    feedback: dict[str, str | None] | None = None
+    references: list[dict[str, Any]] = field(default_factory=list)
+    related: list[dict[str, Any]] = field(default_factory=list)
+    claims: list[dict[str, Any]] = field(default_factory=list)
+    steps: list[dict[str, Any]] = field(default_factory=list)
+    withheld: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +137,7 @@ class SessionSummary:
     updated_at: datetime
     person: str | None
     person_id: str | None
+    assistant: str | None
 
 
 class Sessions:
@@ -102,39 +149,41 @@ class Sessions:
     ) -> OpenExchange:
         """Store a question, in a new session or in one that this very caller made.
 
-        A `retry` takes the place of the session's last exchange, if that has the same question.
+        A `retry` of the session's last question takes that exchange's place once its own answer is whole.
         """
         session = (
-            "INSERT INTO sessions (id, key_id, person_id, title) VALUES (%(id)s, %(key_id)s, %(person_id)s, %(title)s)"
+            "INSERT INTO sessions (id, key_id, person_id, title, assistant)"
+            " VALUES (%(id)s, %(key_id)s, %(person_id)s, %(title)s, %(assistant)s)"
             if session_id is None
-            else f"UPDATE sessions SET updated_at = now() WHERE {_OWN}"
+            else f"UPDATE sessions SET updated_at = now(), assistant = %(assistant)s WHERE id = %(id)s AND {MADE_BY}"
         )
-        parameters = {
-            "id": uuid.uuid4() if session_id is None else _uuid(session_id),
-            **visibility(caller),
-            "title": " ".join(question.split())[:_TITLE_CHARS],
-            "question": question,
-            "request": Jsonb(request),
-        }
-        with self._database.transaction() if retry else self._database.connection() as connection:
-            # The lock makes a second retry, and an answer still on its way, wait and then see what this one did.
-            if retry and connection.execute(f"SELECT FROM sessions WHERE {_OWN} FOR UPDATE", parameters).rowcount:
-                connection.execute(_FORGET_REPEATED, parameters)
+        with self._database.connection() as connection:
             row = connection.execute(
                 f"""
                 WITH session AS ({session} RETURNING id)
-                INSERT INTO session_messages (session_id, exchange, role, id, content, request)
-                SELECT id, nextval('exchange_numbers'), 'user', gen_random_uuid(), %(question)s, %(request)s
-                FROM session RETURNING session_id::text, exchange
+                INSERT INTO session_messages (session_id, exchange, role, id, content, request, retry_of)
+                SELECT id, nextval('exchange_numbers'), 'user', gen_random_uuid(), %(question)s, %(request)s,
+                       ({_REPEATED})
+                FROM session RETURNING session_id::text, exchange, retry_of
                 """,
-                parameters,
+                {
+                    "id": uuid.uuid4() if session_id is None else session_uuid(session_id),
+                    **visibility(caller),
+                    "title": " ".join(question.split())[:_TITLE_CHARS],
+                    "assistant": request.get("assistant"),
+                    "question": question,
+                    # The asker can read the request back, and an assistant's instructions are for admins.
+                    "request": Jsonb({name: value for name, value in request.items() if name != "instructions"}),
+                    "retry": retry,
+                },
             ).fetchone()
         if row is None:
             raise SessionNotFoundError
-        return OpenExchange(*row)
+        return OpenExchange(caller, *row)
 
     def answer(self, caller: Caller, exchange: OpenExchange, reply: Reply) -> None:
         """Store the reply and its tokens at once. The tokens count even if the question was deleted meanwhile."""
+        shown = [{"knowledge": base, "source_id": source_id} for base, source_id in dict.fromkeys(reply.shown)]
         with self._database.connection() as connection:
             connection.execute(
                 f"""
@@ -157,43 +206,53 @@ class Sessions:
                     "references": Jsonb(list(reply.references)),
                     "usage": Jsonb({**asdict(reply.usage), "total_tokens": reply.usage.total_tokens}),
                     "error": None if reply.error is None else Jsonb(reply.error),
-                    "details": Jsonb(dict(reply.details)),
+                    "details": Jsonb({**reply.details, "shown": shown}),
                 },
             )
+            if exchange.retry_of is not None and reply.error is None:
+                # A rated attempt stays, for the insights.
+                place = {"id": exchange.session_id, "first": exchange.retry_of, "exchange": exchange.number}
+                connection.execute(_FORGET_EARLIER_ATTEMPTS, place)
 
     def before(self, exchange: OpenExchange, limit: int) -> list[PastExchange]:
-        """The latest exchanges that ended without an error, oldest first."""
+        """The latest exchanges that ended without an error and are not withheld from the asker, oldest first."""
         with self._database.connection() as connection:
             rows = connection.execute(
-                """
-                SELECT question.content, answer.content, answer.status, coalesce(question.request, '{}')
-                FROM session_messages question JOIN session_messages answer USING (session_id, exchange)
-                WHERE session_id = %s::uuid AND exchange < %s
-                  AND question.role = 'user' AND answer.role = 'assistant' AND answer.error IS NULL
-                ORDER BY exchange DESC LIMIT %s
+                f"""
+                SELECT q.content, a.content, a.status, coalesce(q.request, '{{}}'), a.citations, a.created_at,
+                       {_GROUNDS}
+                FROM {_EXCHANGES} WHERE position < %(position)s AND a.id IS NOT NULL AND a.error IS NULL
+                    AND NOT {_WITHHELD}
+                ORDER BY position DESC LIMIT %(limit)s
                 """,
-                (exchange.session_id, exchange.number, limit),
+                {"id": exchange.session_id, "position": exchange.retry_of or exchange.number, "limit": limit}
+                | visibility(exchange.caller),
             ).fetchall()
-        return [PastExchange(*row) for row in reversed(rows)]
+        return [
+            PastExchange(question, answer, status, request, references, answered_at, list(map(_PLACE, grounds)))
+            for question, answer, status, request, references, answered_at, grounds in reversed(rows)
+        ]
 
     def messages(self, caller: Caller, session_id: str) -> list[SessionMessage]:
         with self._database.connection() as connection:
             rows = connection.execute(
                 f"""
-                SELECT m.id::text, role, content, request, status, model, citations, token_usage, error, m.created_at,
-                       coalesce(nullif(details->'related', 'null'), '[]'),
-                       coalesce(nullif(details->'claims', 'null'), '[]'),
-                       details->>'finish_reason', details->'date_range',
-                       (SELECT json_build_object('rating', rating, 'comment', comment)
-                        FROM ratings WHERE message = m.id)
-                FROM sessions JOIN session_messages m ON session_id = sessions.id
-                WHERE sessions.id = %(id)s AND {VISIBLE} ORDER BY exchange, role DESC
+                SELECT q.id::text, q.content, q.created_at, q.request, {_WITHHELD}, {_ANY_CLOSED.format(_SHOWN)},
+                       a.id::text, a.content, a.created_at, a.status, a.model, a.token_usage, a.error, a.citations,
+                       a.details, (SELECT json_build_object('rating', rating, 'comment', comment)
+                                   FROM ratings WHERE message = a.id AND (by_asker OR %(admin)s))
+                FROM sessions, {_EXCHANGES} WHERE sessions.id = %(id)s AND {VISIBLE} ORDER BY position
                 """,
-                {"id": _uuid(session_id), **visibility(caller)},
+                {"id": session_uuid(session_id), **visibility(caller)},
             ).fetchall()
         if not rows:
             raise SessionNotFoundError
-        return [SessionMessage(*row) for row in rows]
+        messages = []
+        for question_id, question, asked_at, request, withheld, steps_withheld, *answer in rows:
+            messages.append(SessionMessage(question_id, "user", question, asked_at, request))
+            if answer[0]:
+                messages.append(_answer(answer, withheld, steps_withheld))
+        return messages
 
     def page(
         self, cursor: str | None, limit: int, person_id: str | None = None
@@ -204,7 +263,7 @@ class Sessions:
             rows = connection.execute(
                 f"""
                 SELECT s.id::text, title, coalesce(api_keys.name, {LABEL}, %(local)s), key_id, s.created_at,
-                       updated_at, {LABEL}, people.id
+                       updated_at, {LABEL}, people.id, s.assistant
                 FROM sessions s LEFT JOIN api_keys ON api_keys.id = key_id LEFT JOIN people ON people.id = s.person_id
                 WHERE (updated_at, s.id) < (%(time)s, %(id)s)
                     {"AND s.person_id = %(person)s AND key_id IS NULL" if person_id else ""}
@@ -219,9 +278,8 @@ class Sessions:
 
     def delete(self, caller: Caller, session_id: str) -> None:
         with self._database.connection() as connection:
-            if not connection.execute(
-                f"DELETE FROM sessions WHERE id = %(id)s AND {VISIBLE}", {"id": _uuid(session_id), **visibility(caller)}
-            ).rowcount:
+            query = f"DELETE FROM sessions WHERE id = %(id)s AND {VISIBLE}"
+            if not connection.execute(query, {"id": session_uuid(session_id), **visibility(caller)}).rowcount:
                 raise SessionNotFoundError
 
     def prune(self, days: int) -> int:
@@ -229,14 +287,30 @@ class Sessions:
         QuestionLog(self._database).prune(days)
         with long_statements(), self._database.connection() as connection:
             query = "DELETE FROM sessions WHERE now() - updated_at > %s * interval '1 day'"
-            return connection.execute(query, (days,)).rowcount
+            deleted = connection.execute(query, (days,)).rowcount
+            oldest = "SELECT coalesce(min(created_at), now()) FROM sessions"
+            connection.execute(f"DELETE FROM deleted_sources WHERE deleted_at < ({oldest})")
+        return deleted
 
 
 def visibility(caller: Caller) -> dict[str, object]:
-    return {"admin": caller.is_admin, "key_id": caller.key_id, "person_id": caller.person_id}
+    bases = None if caller.knowledge is None else list(caller.knowledge)
+    return {"admin": caller.is_admin, "key_id": caller.key_id, "person_id": caller.person_id, "bases": bases}
 
 
-def _uuid(session_id: str) -> uuid.UUID:
+def _answer(row: Sequence[Any], withheld: bool, steps_withheld: bool) -> SessionMessage:
+    message_id, content, created_at, status, model, usage, error, references, details, feedback = row
+    ending = {name: details.get(name) for name in ("finish_reason", "date_range")}
+    bare = SessionMessage(
+        message_id, "assistant", "", created_at, None, status, model, usage, error, feedback=feedback, **ending
+    )
+    if withheld:
+        return replace(bare, withheld=True)
+    lists = ("related", "claims") if steps_withheld else ("related", "claims", "steps")
+    return replace(bare, content=content, references=references, **{name: details.get(name) or [] for name in lists})
+
+
+def session_uuid(session_id: str) -> uuid.UUID:
     try:
         return uuid.UUID(session_id)
     except ValueError:

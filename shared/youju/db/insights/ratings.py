@@ -5,13 +5,14 @@ from typing import Literal
 
 from youju.access import Caller
 from youju.db.connection import Database
-from youju.db.sessions import VISIBLE, visibility
-from youju.errors import SessionNotFoundError
+from youju.db.sessions import MADE_BY, VISIBLE, visibility
+from youju.errors import ForbiddenError, SessionNotFoundError
 
 Rating = Literal["up", "down"]
+Given = tuple[Rating, str | None]
 
 _ANSWER = f"""
-    SELECT m.id FROM session_messages m JOIN sessions ON sessions.id = m.session_id
+    SELECT m.id, {MADE_BY} AS by_asker FROM session_messages m JOIN sessions ON sessions.id = m.session_id
     WHERE m.id = %(message)s AND m.role = 'assistant' AND {VISIBLE} FOR KEY SHARE OF m
 """
 
@@ -27,25 +28,33 @@ class Ratings:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def set(self, caller: Caller, message_id: str, rating: Rating, comment: str | None) -> None:
-        statement = f"""
-            INSERT INTO ratings (message, rating, comment) SELECT id, %(rating)s, %(comment)s FROM ({_ANSWER}) answer
-            ON CONFLICT (message) DO UPDATE SET rating = excluded.rating, comment = excluded.comment, rated_at = now()
+    def set(self, caller: Caller, message_id: str, rating: Rating, comment: str | None) -> Given:
+        """Return the rating that stands. An admin may rate anyone's answer, but not in place of whoever asked."""
+        change = """
+            INSERT INTO ratings (message, by_asker, rating, comment) SELECT *, %(rating)s, %(comment)s FROM answer
+            ON CONFLICT (message) DO UPDATE
+            SET by_asker = excluded.by_asker, rating = excluded.rating, comment = excluded.comment, rated_at = now()
+            WHERE excluded.by_asker OR NOT ratings.by_asker
         """
-        self._on_answer(statement, caller, message_id, rating=rating, comment=comment)
+        return self._on_answer(change, caller, message_id, rating=rating, comment=comment) or (rating, comment)
 
     def remove(self, caller: Caller, message_id: str) -> None:
-        statement = f"""
-            WITH answer AS ({_ANSWER}), removed AS (DELETE FROM ratings USING answer WHERE message = answer.id)
-            SELECT FROM answer
-        """
-        self._on_answer(statement, caller, message_id)
+        change = "DELETE FROM ratings USING answer WHERE message = id AND ratings.by_asker <= answer.by_asker"
+        if self._on_answer(change, caller, message_id):
+            raise ForbiddenError("Whoever asked gave this rating, and only they can take it back.")
 
-    def _on_answer(self, statement: str, caller: Caller, message_id: str, **values: object) -> None:
+    def _on_answer(self, change: str, caller: Caller, message_id: str, **values: object) -> Given | None:
+        """Return the asker's rating, where it keeps someone else from making the change."""
         try:
             message = uuid.UUID(message_id)
         except ValueError:
             raise AnswerNotFoundError from None
+        statement = f"""
+            WITH answer AS ({_ANSWER}), changed AS ({change})
+            SELECT rating, comment FROM answer LEFT JOIN ratings ON message = id AND ratings.by_asker > answer.by_asker
+        """
         with self._database.connection() as connection:
-            if not connection.execute(statement, {"message": message, **visibility(caller), **values}).rowcount:
-                raise AnswerNotFoundError
+            row = connection.execute(statement, {"message": message, **visibility(caller), **values}).fetchone()
+        if row is None:
+            raise AnswerNotFoundError
+        return (row[0], row[1]) if row[0] else None
