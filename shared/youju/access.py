@@ -1,7 +1,9 @@
 """Who is calling, and what they may touch."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from ipaddress import IPv6Address
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -13,20 +15,27 @@ KeyRole = Literal["admin", "chat"]
 
 ANY_ORIGIN = "*"
 
+_HOST_NAME = re.compile(r"[a-z0-9_-]+(\.[a-z0-9_-]+)*\.?")
+_SEPARATOR = re.compile(r"[\s,;|，；、]")
+
 
 def web_origin(url: str) -> str:
     """The origin of `url`, spelled as a browser sends it."""
     if url == ANY_ORIGIN:
         return url
+    if _SEPARATOR.search(url.strip()):
+        raise InvalidRequestError(f"{url!r} is a list, and would match no site. Give each origin by itself.")
     try:
         parts = urlsplit(url.strip())
         host, port = (parts.hostname or "").encode("idna").decode(), parts.port
-        if parts.scheme not in ("http", "https") or not host or "*" in host:
+        if not _HOST_NAME.fullmatch(host):
+            host = f"[{IPv6Address(host)}]"
+        if parts.scheme not in ("http", "https") or port == 0:
             raise ValueError(url)
     except ValueError:
         raise InvalidRequestError(f"{url!r} is not an origin. Write one like https://shop.example, or *.") from None
     usual_port = port in (None, 443 if parts.scheme == "https" else 80)
-    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{'' if usual_port else f':{port}'}"
+    return f"{parts.scheme}://{host}{'' if usual_port else f':{port}'}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +58,7 @@ class Caller:
     """The holder of a key, or a person who has signed in. A personal key has both a `key_id` and a `person`.
 
     `knowledge` is None where every base may be read, and empty where none may.
+    `assistant` is the one that a key is held to.
     """
 
     key_id: str | None
@@ -60,6 +70,7 @@ class Caller:
     requests_per_minute: int | None = None
     daily_tokens: int | None = None
     visitor_requests_per_minute: int | None = None
+    assistant: str | None = None
     person: Person | None = None
 
     @property

@@ -9,6 +9,7 @@ from typing import Any
 
 from youju.access import ANY_ORIGIN, Caller, KeyRole, Person, web_origin
 from youju.db.connection import Connection, Database
+from youju.db.team.assistants import Assistants
 from youju.db.team.people import PERSON, digest, person
 from youju.errors import InvalidRequestError, RateLimitedError, UnauthorizedError
 from youju.text.names import identifier, knowledge_name
@@ -17,7 +18,10 @@ MAX_PERSONAL_KEYS = 20
 PERSONAL_KEY_DAYS = 30
 """Only a sign-in tells Youju that someone has left a group or the company, so their keys pause without one."""
 
-_RIGHTS = "role, knowledge, origins, read_sources, requests_per_minute, daily_tokens, visitor_requests_per_minute"
+PUBLIC_KEY_LIMITS = {"requests_per_minute": 300, "daily_tokens": 200_000, "visitor_requests_per_minute": 20}
+"""Every visitor of a site can read a key with origins, so it has these unless it is given others."""
+
+_RIGHTS = f"role, knowledge, origins, read_sources, {', '.join(PUBLIC_KEY_LIMITS)}, assistant"
 _CALLER = f"api_keys.id, api_keys.name, {_RIGHTS}, {PERSON}"
 _WITH_OWNERS = "api_keys LEFT JOIN people ON people.id = person_id"
 _COUNT = """
@@ -50,15 +54,26 @@ class Keys:
         requests_per_minute: int | None = None,
         daily_tokens: int | None = None,
         visitor_requests_per_minute: int | None = None,
+        assistant: str | None = None,
     ) -> tuple[str, Caller]:
-        """Return the secret, which cannot be read again, and its holder. No `knowledge` means every base."""
-        if role == "admin" and knowledge:
-            raise InvalidRequestError("An admin key reaches every knowledge base. Use the chat role to limit a key.")
-        limits = (requests_per_minute, daily_tokens, visitor_requests_per_minute)
+        """Return the secret, which cannot be read again, and its holder. No `knowledge` means every open base."""
+        sites = list(dict.fromkeys(map(web_origin, origins)))
+        if role == "admin" and (knowledge or sites or assistant):
+            raise InvalidRequestError(
+                "An admin key reaches everything. Use the chat role for a key with bases, origins or an assistant."
+            )
+        held_to = Assistants(self._database).get(assistant) if assistant else None
+        limits = [requests_per_minute, daily_tokens, visitor_requests_per_minute]
+        if sites:
+            # The assistant's bases are copied, so that no later change to it makes another base public.
+            if not (knowledge := knowledge or (held_to.knowledge if held_to else None)):
+                raise InvalidRequestError("A key with origins is public. Name the knowledge bases that it may read.")
+            usual = zip(limits, PUBLIC_KEY_LIMITS.values(), strict=True)
+            limits = [default if limit is None else limit for limit, default in usual]
         if any(limit is not None and not 0 <= limit < 2**63 for limit in limits):
             raise InvalidRequestError("A key's request rates and token budget are whole numbers from 0 up.")
         bases = list(dict.fromkeys(map(knowledge_name, knowledge))) if knowledge else None
-        rights = (role, bases, list(dict.fromkeys(map(web_origin, origins))), read_sources, *limits)
+        rights = (role, bases, sites, read_sources, *limits, assistant or None)
         with self._database.connection() as connection:
             return _insert(connection, name, rights, None)
 
@@ -69,7 +84,7 @@ class Keys:
             active = connection.execute("SELECT FROM api_keys WHERE person_id = %s AND revoked_at IS NULL", (owner.id,))
             if active.rowcount >= MAX_PERSONAL_KEYS:
                 raise InvalidRequestError(f"A person has at most {MAX_PERSONAL_KEYS} keys. Revoke one first.")
-            return _insert(connection, name, ("chat", None, [], True, None, None, None), owner.id)
+            return _insert(connection, name, ("chat", None, [], True, None, None, None, None), owner.id)
 
     def list(self, person_id: str | None = None) -> list[KeyRecord]:
         """Every key, or those of one person."""
@@ -176,7 +191,7 @@ def _insert(connection: Connection, name: str, rights: tuple[Any, ...], owner: s
 
 
 def _caller(row: tuple[Any, ...]) -> Caller:
-    key_id, name, role, knowledge, origins, read_sources, rate, daily_tokens, visitor_rate, *owner = row
+    key_id, name, role, knowledge, origins, read_sources, rate, daily_tokens, visitor_rate, assistant, *owner = row
     bases = None if knowledge is None else tuple(knowledge)
     return Caller(
         key_id,
@@ -188,5 +203,6 @@ def _caller(row: tuple[Any, ...]) -> Caller:
         rate,
         daily_tokens,
         visitor_rate,
+        assistant,
         person(owner) if owner[0] else None,
     )

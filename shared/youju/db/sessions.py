@@ -254,6 +254,11 @@ class Sessions:
                 messages.append(_answer(answer, withheld, steps_withheld))
         return messages
 
+    def is_own(self, caller: Caller, session_id: str) -> bool:
+        with self._database.connection() as connection:
+            query = f"SELECT FROM sessions WHERE id = %(id)s AND {MADE_BY}"
+            return connection.execute(query, {"id": session_uuid(session_id), **visibility(caller)}).rowcount > 0
+
     def page(
         self, cursor: str | None, limit: int, person_id: str | None = None
     ) -> tuple[list[SessionSummary], str | None]:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from youju.db.connection import Database
 from youju.db.sessions import Sessions, SessionSummary
@@ -11,7 +11,13 @@ from youju.db.usage import DailyUsage, UsageLedger
 from youju.web.auth.guard import AdminKey, AnyKey, require_admin
 from youju.web.fields import Deleted
 from youju_chat.answer import markup
-from youju_chat.schemas import Session, StoredMessage
+from youju_chat.schemas import StoredMessage
+
+
+class Session(BaseModel):
+    id: str
+    own: bool = Field(description="False where an admin reads someone else's, which they cannot continue")
+    messages: list[StoredMessage]
 
 
 class SessionList(BaseModel):
@@ -50,7 +56,7 @@ def router(database: Database) -> APIRouter:
         for message in messages:
             if render and message.role == "assistant":
                 message.html = markup.render(message.content)
-        return Session(id=session_id, messages=messages)
+        return Session(id=session_id, own=sessions.is_own(caller, session_id), messages=messages)
 
     @routes.delete("/sessions/{session_id}")
     def delete_session(caller: AnyKey, session_id: str) -> Deleted:

@@ -13,16 +13,19 @@ from youju.db.catalog import Catalog, KnowledgeInfo
 from youju.runtime import Runtime
 from youju.web.auth.guard import PUBLIC, AnyKey
 from youju_chat.api.assets import assets
+from youju_chat.api.team.assistants import AssistantInfo, offered
 
 
 class CallerRights(BaseModel):
     """`has_key` is false on an open local server, and for a person, who has `signed_in` instead."""
 
+    id: str = Field(description="Tells people and keys apart, which names do not")
     name: str
     role: KeyRole
     has_key: bool
     signed_in: bool = Field(False, exclude_if=lambda value: not value)
     read_sources: bool
+    assistant: str | None
 
 
 class Limits(BaseModel):
@@ -41,6 +44,7 @@ class Config(BaseModel):
     caller: CallerRights
     limits: Limits
     knowledge: list[KnowledgeInfo]
+    assistants: list[AssistantInfo]
 
 
 def router(runtime: Runtime) -> APIRouter:
@@ -68,14 +72,17 @@ def router(runtime: Runtime) -> APIRouter:
             llm=bool(settings.models),
             bucket=settings.bucket is not None,
             caller=CallerRights(
+                id=caller.key_id or caller.person_id or caller.name,
                 name=caller.name,
                 role=caller.role,
                 has_key=caller.key_id is not None,
                 signed_in=caller.signed_in,
                 read_sources=caller.is_admin or caller.read_sources,
+                assistant=caller.assistant,
             ),
             limits=Limits(),
             knowledge=Catalog(runtime.database).knowledge(caller.knowledge),
+            assistants=offered(runtime.database, caller),
         )
 
     return routes

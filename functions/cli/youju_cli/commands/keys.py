@@ -21,7 +21,12 @@ def create(
     role: Annotated[KeyRole, typer.Option(help="admin does everything; chat may only chat, search and list.")],
     knowledge: Selection = None,
     origins: Annotated[
-        list[str] | None, typer.Option("--origin", metavar="URL", help="A site that may use it; repeat for several.")
+        list[str] | None,
+        typer.Option(
+            "--origin",
+            metavar="URL",
+            help="A site that may use it; repeat for several. Such a key needs -k, and has default limits.",
+        ),
     ] = None,
     daily_tokens: Annotated[int | None, typer.Option(min=0, help="LLM tokens that it may spend in a day.")] = None,
     requests_per_minute: Annotated[int | None, typer.Option(min=0, help="Requests that it may send a minute.")] = None,
@@ -29,6 +34,7 @@ def create(
         int | None, typer.Option(min=0, help="Requests that one network address may send a minute with it.")
     ] = None,
     read_sources: Annotated[bool, typer.Option("--read-sources", help="Let a chat key read whole sources.")] = False,
+    assistant: Annotated[str | None, typer.Option(metavar="NAME", help="Hold the key to this assistant.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Create a key and show it, this once. From the first key on, the server asks every caller for one."""
@@ -44,14 +50,17 @@ def create(
             requests_per_minute,
             daily_tokens,
             visitor_requests_per_minute,
+            assistant,
         )
         existing = {base.name for base in Catalog(runtime.database).knowledge()}
-        restricted = BaseReaders(runtime.database).all()
+        restricted = BaseReaders(runtime.database, runtime.settings).all()
     if as_json:
         terminal.say_json({"key": secret, **_fields(holder)})
     else:
         terminal.say(secret)
         terminal.remark(f'This is the {role} key "{holder.name}" ({holder.key_id}). It cannot be shown again.')
+        if holder.origins:
+            terminal.remark(f"It is public, and is held to {', '.join(_limits(holder))}.")
     for base in holder.knowledge or ():
         if base not in existing:
             terminal.warn(f'No knowledge base is named "{base}" yet.')
@@ -89,20 +98,26 @@ def _fields(holder: Caller) -> dict[str, Any]:
     return {"id": fields.pop("key_id"), **fields, "owner": holder.person.label if holder.person else None}
 
 
-def _row(record: KeyRecord) -> tuple[object, ...]:
-    key = record.caller
+def _limits(key: Caller) -> list[str]:
     limits = [*key.origins]
+    if key.assistant:
+        limits.append(f'the assistant "{key.assistant}"')
     if key.requests_per_minute is not None:
         limits.append(f"{key.requests_per_minute:,} requests a minute")
     if key.visitor_requests_per_minute is not None:
         limits.append(f"{key.visitor_requests_per_minute:,} requests a minute for each visitor")
     if key.daily_tokens is not None:
         limits.append(f"{key.daily_tokens:,} tokens a day")
+    return limits
+
+
+def _row(record: KeyRecord) -> tuple[object, ...]:
+    key = record.caller
     return (
         key.key_id,
         f"{key.name} ({key.person.label})" if key.person else key.name,
         f"{key.role}, reads sources" if key.read_sources else key.role,
         ", ".join(key.knowledge or ["(its owner's)" if key.person else "(all)"]),
-        ", ".join(limits) or None,
+        ", ".join(_limits(key)) or None,
         f"revoked {record.revoked_at:%Y-%m-%d}" if record.revoked_at else f"active since {record.created_at:%Y-%m-%d}",
     )

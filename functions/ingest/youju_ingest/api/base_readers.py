@@ -1,6 +1,6 @@
 """Limiting a base to certain members. `youju.web.auth.callers` applies the limit to every route."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from youju.access import Caller
@@ -8,6 +8,7 @@ from youju.db.catalog import Catalog
 from youju.db.connection import Database
 from youju.db.keys import Keys
 from youju.db.team.base_readers import BaseReaders
+from youju.db.team.people import People
 from youju.text.names import knowledge_name
 from youju.web.auth import membership
 from youju.web.auth.guard import AdminKey
@@ -29,16 +30,16 @@ class NamedKey(BaseModel):
 
 class Readers(BaseModel):
     readers: list[str] | None
+    unmatched: list[str] = Field(description="The readers that name no one who has signed in so far")
     keys: list[NamedKey] = Field(description="Chat keys that name the base, and so read it whatever the list says")
     shut_out_keys: list[NamedKey] = Field(description="Chat keys that name no base, and cannot read a restricted one")
 
 
 def router(database: Database) -> APIRouter:
     routes = APIRouter(prefix="/api/knowledge/{name}/readers", tags=["knowledge"])
-    lists = BaseReaders(database)
 
-    def current(name: str) -> list[str] | None:
-        """A deleted base's list can still be read and lifted."""
+    def current(lists: BaseReaders, name: str) -> list[str] | None:
+        """A deleted base's list can still be read."""
         if (readers := lists.all().get(name)) is None:
             Catalog(database).require([name])
         return readers
@@ -46,22 +47,23 @@ def router(database: Database) -> APIRouter:
     def report(name: str, readers: list[str] | None) -> Readers:
         active = [record.caller for record in Keys(database).list() if record.revoked_at is None]
         shared = [key for key in active if not key.is_admin and key.person is None]
+        known = {entry for person in People(database).all() for entry in membership.names_of(person)}
         return Readers(
             readers=readers,
+            unmatched=[entry for entry in readers or () if entry not in known],
             keys=[_named(key) for key in shared if name in (key.knowledge or ())],
             shut_out_keys=[_named(key) for key in shared if key.knowledge is None],
         )
 
     @routes.get("")
-    def read_readers(caller: AdminKey, name: str) -> Readers:
-        return report(name := knowledge_name(name), current(name))
+    def read_readers(caller: AdminKey, name: str, request: Request) -> Readers:
+        return report(name := knowledge_name(name), current(BaseReaders(database, request.app.state.settings), name))
 
     @routes.put("")
-    def set_readers(caller: AdminKey, name: str, request: ReadersRequest) -> Readers:
-        """Holds from the next request on. Answers that are already in someone's history stay there."""
-        readers = None if request.readers is None else membership.entries(request.readers)
-        current(name := knowledge_name(name))
-        lists.set(name, readers)
+    def set_readers(caller: AdminKey, name: str, body: ReadersRequest, request: Request) -> Readers:
+        """Makes the base if it is missing. Holds from the next request on, also for answers in someone's history."""
+        readers = None if body.readers is None else membership.entries(body.readers)
+        BaseReaders(database, request.app.state.settings).set(name := knowledge_name(name), readers)
         return report(name, readers)
 
     return routes

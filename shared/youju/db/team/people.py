@@ -80,6 +80,11 @@ class People:
     def active(self) -> list[SignIn]:
         return self._select("ORDER BY created_at DESC")
 
+    def all(self) -> list[Person]:
+        """Everyone who has ever signed in."""
+        with self._database.connection() as connection:
+            return list(map(person, connection.execute(f"SELECT {PERSON} FROM people ORDER BY {LABEL}")))
+
     def end(self, sign_in_id: str) -> bool:
         with self._database.connection() as connection:
             query = "UPDATE sign_ins SET ended_at = now() WHERE id = %s AND ended_at IS NULL"

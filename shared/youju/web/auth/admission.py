@@ -31,7 +31,7 @@ class AdmissionMiddleware:
             await self._app(scope, receive, send)
             return
         request = Request(scope)
-        provenance = Provenance.of(request.headers)
+        provenance = Provenance.of(request.headers, scope.get("http_version", "1.1"))
         if request.method == "OPTIONS" and provenance.origin:
             reply, shared = await run_in_threadpool(self._preflight, request, provenance)
         else:
@@ -84,7 +84,7 @@ class AdmissionMiddleware:
         except YoujuError as error:
             return error_response(request.scope["path"], error), False
         headers = {
-            "Access-Control-Allow-Methods": "GET, POST, PUT, DELETE",
+            "Access-Control-Allow-Methods": "GET, POST, PUT, PATCH, DELETE",
             "Access-Control-Allow-Headers": request.headers.get("access-control-request-headers")
             or "Authorization, Content-Type",
             "Access-Control-Max-Age": "600",
@@ -98,8 +98,10 @@ class AdmissionMiddleware:
 
 
 def _is_public(scope: Scope) -> bool:
-    """The page, its assets, the OpenAPI document, the health check, and the two steps of signing in."""
+    """The page, its assets, the OpenAPI document, the health check, and signing in and out."""
     path: str = scope["path"]
+    if path == "/auth/logout":
+        return True
     return scope["method"] in ("GET", "HEAD") and (
         path == "/api/health" or not path.startswith(("/api/", "/v1/", "/mcp"))
     )

@@ -1,12 +1,14 @@
 """Works out who sent a request, and what they may read at this moment."""
 
 from dataclasses import replace
+from functools import cache
 
 from starlette.requests import Request
 
 from youju.access import LOCAL, Caller, Person, web_origin
 from youju.db.connection import Database
 from youju.db.keys import Keys
+from youju.db.team.assistants import Assistants
 from youju.db.team.base_readers import BaseReaders
 from youju.db.team.people import People
 from youju.errors import ForbiddenError, UnauthorizedError
@@ -31,9 +33,12 @@ class Callers:
         self._proxies = trusted_networks(settings.trusted_proxies)
         self._membership = Membership(settings)
         self._cookies = Cookies(settings)
-        self._keys, self._people, self._readers = Keys(database), People(database), BaseReaders(database)
+        self._keys, self._people, self._readers = Keys(database), People(database), BaseReaders(database, settings)
+        self._assistants = Assistants(database)
+        self._note_sign_in = cache(self._readers.note_sign_in)
 
     def identify(self, request: Request, provenance: Provenance) -> Caller:
+        self._note_sign_in()
         if self._open_locally and not self._keys.any_exist():
             return self._local_caller(provenance)
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
@@ -60,9 +65,11 @@ class Callers:
             raise UnauthorizedError("The key is unknown or was revoked. `youju keys create` makes a new one.")
         if caller.person:
             return replace(self._member(caller.person), key_id=caller.key_id, name=caller.name, role="chat")
-        if caller.is_admin or caller.knowledge is not None:
-            return caller
-        return replace(caller, knowledge=self._readers.open_to(()))
+        if not caller.is_admin and caller.knowledge is None:
+            caller = replace(caller, knowledge=self._readers.open_to(()))
+        if caller.assistant and (bases := self._assistants.get(caller.assistant).knowledge):
+            caller = replace(caller, knowledge=tuple(filter(caller.may_read, bases)))
+        return caller
 
     def _signed_in(self, request: Request) -> Caller:
         secret, home = self._cookies.of(request).get(SIGN_IN), self._cookies.home
@@ -90,6 +97,11 @@ class Callers:
         )
 
     def _local_caller(self, provenance: Provenance) -> Caller:
+        if provenance.forwarded:
+            raise ForbiddenError(
+                "This request came through a proxy, and without keys this server answers only its own machine. "
+                "Create a key with `youju keys create --name me --role admin`."
+            )
         if not provenance.names_this_machine(self.allowed_origins):
             raise ForbiddenError(
                 "Without keys, this server answers only at localhost or 127.0.0.1. "

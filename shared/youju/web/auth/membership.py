@@ -12,7 +12,8 @@ from youju.text.names import identifier
 MemberRole = Literal["admin", "member"]
 
 _GROUP = "group:"
-_ADDRESS_OR_DOMAIN = re.compile(r"[^\s@,;:<>*]*@[^\s@,;:<>*]+")
+_ADDRESS_OR_DOMAIN = re.compile(r"[^\s@,;:<>*，；、]*@[^\s@,;:<>*，；、]+")
+_SECOND_GROUP = re.compile(rf"[\s,;，；、]{_GROUP}")
 
 
 def lower_case(address: str) -> str:
@@ -48,6 +49,8 @@ class Membership:
 
 
 def _entry(text: str) -> str:
+    if _SECOND_GROUP.search(text):
+        raise InvalidRequestError(f"{text[:100]!r} is several entries in one. Give each by itself.")
     if text.startswith(_GROUP) and (group := text.removeprefix(_GROUP).strip()):
         return _GROUP + identifier(group)
     if _ADDRESS_OR_DOMAIN.fullmatch(text):

@@ -77,15 +77,19 @@ class Provider:
         with self._explained():
             return str(self._client.create_authorization_url(self.redirect_uri, **options)["url"])
 
-    def redeem(self, attempt: Attempt, code: str) -> Person:
-        """The person whom the provider vouches for, once the ID token has passed every check."""
+    def redeem(self, attempt: Attempt, code: str) -> tuple[Person, bool]:
+        """The person whom the provider vouches for, once the ID token has passed every check.
+
+        Also whether their groups were left out, which Entra does for someone who is in too many.
+        """
         with self._explained():
             token = self._token(attempt, code)
             # Google may leave out the scheme.
             issuers: Any = {"iss": {"values": [_GOOGLE, "accounts.google.com"]}} if self._issuer == _GOOGLE else None
             if (claims := self._client.parse_id_token(token, attempt.nonce, issuers)) is None:
                 raise OAuthError("no ID token")
-            return person_from(self._issuer, self._completed(token, claims), self._group_claims)
+            left_out = bool(claims.get("hasgroups")) or "groups" in (claims.get("_claim_names") or ())
+            return person_from(self._issuer, self._completed(token, claims), self._group_claims), left_out
 
     def check(self) -> None:
         """Try all that can be tried with nobody there. A made-up code shows whether the client is recognised."""

@@ -1,4 +1,5 @@
 import re
+import socket
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -48,7 +49,7 @@ def test_every_route_is_guarded_or_knowingly_public(client, key):
             chat_writes.add(path)
     assert {
         (method, path) for method, path in public if method != "GET" or path.startswith(("/api", "/v1", "/mcp"))
-    } == {("GET", "/api/health")}
+    } == {("GET", "/api/health"), ("POST", "/auth/logout")}
     assert chat_writes <= {
         "/api/chat",
         "/api/chat/stream",
@@ -56,7 +57,6 @@ def test_every_route_is_guarded_or_knowingly_public(client, key):
         "/api/search",
         "/api/v1/llm/configs/x/activate",
         "/api/verify",
-        "/auth/logout",
         "/retrieval",
         "/api/sessions/x",
         "/mcp",
@@ -85,7 +85,20 @@ def test_keys_are_required_off_loopback_and_on_lambda(runtime, monkeypatch):
 
 @pytest.mark.parametrize(
     "options",
-    [{"role": "admin", "knowledge": ["a"]}, {"origins": ["shop.example"]}, {"daily_tokens": -1}, {"name": " "}],
+    [
+        {"role": "admin", "knowledge": ["a"]},
+        {"role": "admin", "origins": [SHOP]},
+        {"origins": [SHOP]},
+        {"daily_tokens": -1},
+        {"name": " "},
+        *(
+            {"origins": [origin], "knowledge": ["a"]}
+            for origin in (
+                *(f"{SHOP}{gap}https://b.example" for gap in (",", "/,", ", ", " ", ";", "，", "")),
+                *("shop.example", "https://*.example", "https://.shop.example", f"{SHOP}:0", f'{SHOP}"'),
+            )
+        ),
+    ],
 )
 def test_a_key_that_would_mislead_is_not_made(database, options):
     with pytest.raises(InvalidRequestError):
@@ -110,6 +123,32 @@ def test_a_key_that_would_mislead_is_not_made(database, options):
 def test_an_open_server_serves_its_own_machine_and_configured_origins(make_runtime, headers, status):
     client = stock(client_for(make_runtime(allowed_origins=(f"{SHOP}/",))))
     assert client.get(STREAM, headers=headers).status_code == ask(client, headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(
+    "trace",
+    [
+        *({name: "203.0.113.9"} for name in ("X-Forwarded-For", "X-Forwarded-Host", "Forwarded", "X-Real-IP", "Via")),
+        {"Origin": "https://youju.example", "Sec-Fetch-Site": "same-origin"},
+    ],
+)
+def test_an_open_server_refuses_a_forwarded_request_and_a_key_gets_in(client, key, trace):
+    refused = client.get("/api/knowledge", headers=trace)
+    assert failure(refused) == (403, "forbidden") and "youju keys create" in refused.text
+    assert client.get("/api/knowledge", headers=trace | key()).status_code == 200
+
+
+def test_an_open_server_refuses_a_proxy_that_adds_no_header(serve, runtime):
+    host = serve(runtime).removeprefix("http://")
+    with socket.create_connection(host.split(":")) as proxy:
+        proxy.sendall(f"GET /api/knowledge HTTP/1.0\r\nHost: {host}\r\n\r\n".encode())
+        assert b" 403 " in proxy.recv(100)
+
+
+def test_a_key_with_origins_has_limits_unless_it_is_given_others(database):
+    _, key = Keys(database).create("shop", "chat", ["faq"], ["http://[0::1]:8080", "*"], requests_per_minute=5)
+    assert key.origins == ("http://[::1]:8080", "*")
+    assert (key.requests_per_minute, key.visitor_requests_per_minute, key.daily_tokens) == (5, 20, 200_000)
 
 
 def test_a_chat_key_stays_inside_its_bases(client, key):
@@ -148,8 +187,8 @@ def test_a_session_belongs_to_its_key(client, key):
 
 
 def test_a_keys_origins_drive_cors(client, key):
-    widget = key(origins=["HTTPS://Shop.example:443/page"])
-    key(origins=["https://other.example"])
+    widget = key(origins=["HTTPS://Shop.example:443/page"], knowledge=["manuals"])
+    key(origins=["https://other.example"], knowledge=["manuals"])
 
     def allowed(reply):
         return reply.status_code, reply.headers.get("Access-Control-Allow-Origin")

@@ -83,13 +83,14 @@ def test_a_restricted_base_shows_on_no_route(team, model_server, other_bases):
     site = team(**model_server.settings)
     with signed_in(site, "ada") as ada, signed_in(site, "ann") as ann, signed_in(site, "bob") as bob:
         if other_bases:
-            stock(ada)
+            stock(ada).put("/api/knowledge/manuals/readers", json={"readers": None})
         answer = f"The yearly bonus is as large as {MARK}."
         add_documents(ada, BASE, {"id": SOURCE, "title": f"Bonus {MARK}", "text": answer})
         messages = [{"role": "user", "content": QUESTION}, {"role": "assistant", "content": answer}]
         chat = {"id": "talk", "title": MARK, "project": MARK, "messages": messages}
         ada.post(f"/api/knowledge/{BASE}/conversations", json={"conversations": [chat]}).raise_for_status()
         ada.put(f"/api/knowledge/{BASE}/readers", json={"readers": ["group:hr"]}).raise_for_status()
+        ada.put("/api/assistants/pay", json={"knowledge": [BASE], "greeting": MARK}).raise_for_status()
         requests = list(requests_of(ada))
 
         assert routes_that_tell(ann, requests) >= {

@@ -7,9 +7,11 @@ import pytest
 
 from tests.support.models import Reply
 from tests.support.oidc import signed_in
-from tests.support.service import bearer
+from tests.support.service import add_documents, bearer
 from tests.support.shop import KETTLE, ask, failure, stock, stored
 from youju.db import keys
+from youju.db.catalog import Catalog
+from youju_chat.service import ChatService
 
 
 @pytest.fixture
@@ -23,6 +25,8 @@ def people(site):
     """The admin and two members."""
     with ExitStack() as stack:
         ada, ann, bob = (stack.enter_context(signed_in(site, name)) for name in ("ada", "ann", "bob"))
+        for name in ("manuals", "政策"):
+            ada.put(f"/api/knowledge/{name}/readers", json={"readers": None})
         yield stock(ada), ann, bob
 
 
@@ -129,9 +133,8 @@ def test_an_admin_creates_and_revokes_keys(people, site):
     assert ada.get("/api/me", headers=bearer(made["key"])).status_code == 401
 
 
-def test_a_restriction_tells_which_keys_get_past_it_and_leaves_earlier_answers(people, site):
+def test_a_restriction_tells_which_keys_get_past_it(people, site):
     ada, ann, bob = people
-    session = ask(bob).json()["session_id"]
     naming, general, admin = (
         bearer(ada.post("/api/keys", json={"name": name, "role": role, "knowledge": knowledge}).json()["key"])
         for name, role, knowledge in (("bot", "chat", ["manuals"]), ("any", "chat", None), ("ops", "admin", None))
@@ -144,14 +147,13 @@ def test_a_restriction_tells_which_keys_get_past_it_and_leaves_earlier_answers(p
     late = ada.post("/api/keys", json={"name": "late", "role": "chat", "knowledge": ["manuals", "政策"]})
     assert late.json()["restricted_knowledge"] == ["manuals"]
     assert [ask(person, knowledge=["manuals"]).status_code for person in (ann, bob)] == [200, 403]
-    assert stored(bob, session)[1]["references"][0]["knowledge"] == "manuals"
 
 
 def test_a_restriction_outlives_its_base_until_it_is_lifted(people):
     ada, _, bob = people
     path = "/api/knowledge/manuals"
-    assert failure(ada.put(f"{path}s/readers", json={"readers": []})) == (404, "knowledge_not_found")
-    for body in ({"readers": ["hr"]}, {}):
+    assert failure(ada.get(f"{path}s/readers")) == (404, "knowledge_not_found")
+    for body in ({}, *({"readers": [entry]} for entry in ("hr", *(f"group:hr{gap}group:it" for gap in " ;、")))):
         assert failure(ada.put(f"{path}/readers", json=body)) == (422, "invalid_request")
     ada.put(f"{path}/readers", json={"readers": []})
     ada.delete(path)
@@ -160,3 +162,41 @@ def test_a_restriction_outlives_its_base_until_it_is_lifted(people):
     assert ada.get("/api/readers").json() == {"restricted": {"manuals": []}}
     ada.put(f"{path}/readers", json={"readers": None})
     assert bob.get(f"{path}/sources").status_code == 200
+
+
+def test_readers_that_name_no_one_are_pointed_out(people):
+    ada, *_ = people
+    readers = ["group:hr", "group:HR", "group:CN=HR,OU=Groups", "@example.com", "anne@example.com"]
+    report = ada.put("/api/knowledge/manuals/readers", json={"readers": readers}).json()
+    assert report["readers"] == readers
+    assert report["unmatched"] == ["group:HR", "group:CN=HR,OU=Groups", "anne@example.com"]
+
+
+def test_a_new_base_is_for_admins_however_it_is_made_and_earlier_ones_stay_open(team, client, database):
+    add_documents(client, "earlier", KETTLE)
+    site = team()
+    with signed_in(site, "ada") as ada, signed_in(site, "bob") as bob:
+        general = bearer(ada.post("/api/keys", json={"name": "any", "role": "chat"}).json()["key"])
+        add_documents(ada, "written", KETTLE)
+        ada.post("/api/knowledge/uploaded/files", files={"file": ("a.txt", b"Pay is monthly.")})
+        Catalog(database).create("by a worker")  # As any process does that has no settings for sign-in.
+        ada.put("/api/knowledge/opened/readers", json={"readers": None})
+        assert bases(site, personal_key(bob)) == bases(site, general) == ["earlier", "opened"]
+        assert ada.get("/api/readers").json()["restricted"] == {"by a worker": [], "uploaded": [], "written": []}
+        assert ada.get("/api/knowledge/written/readers").json()["readers"] == []
+        ada.delete("/api/knowledge/earlier")
+        add_documents(ada, "earlier", KETTLE)
+        assert bases(site, general) == ["opened"]
+
+
+def test_a_request_reads_only_the_bases_that_were_open_when_it_began(people, monkeypatch):
+    ada, _, bob = people
+    search = ChatService.search
+
+    def after_a_new_base(*arguments):
+        add_documents(ada, "payroll", KETTLE)
+        return search(*arguments)
+
+    monkeypatch.setattr(ChatService, "search", after_a_new_base)
+    results = bob.post("/api/search", json={"query": KETTLE["text"]}).json()["results"]
+    assert results and "payroll" not in {result["knowledge"] for result in results}

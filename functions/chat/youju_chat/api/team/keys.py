@@ -9,10 +9,10 @@ from fastapi import APIRouter
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from youju.access import Caller, KeyRole
-from youju.db.connection import Database
 from youju.db.keys import KeyRecord, Keys
 from youju.db.team.base_readers import BaseReaders
 from youju.errors import YoujuError
+from youju.runtime import Runtime
 from youju.web.auth.guard import AdminKey, SignedIn
 from youju.web.fields import Deleted
 
@@ -32,12 +32,13 @@ class PersonalKeyRequest(BaseModel):
 
 class KeyRequest(PersonalKeyRequest):
     role: KeyRole
-    knowledge: Names | None = Field(None, description="Left out or empty: every base without a list of readers")
+    knowledge: Names | None = Field(None, description="Left out or empty: every base that is open to all members")
     origins: Names = Field([], validation_alias=AliasChoices("origins", "origin"))
     read_sources: bool = False
     requests_per_minute: int | None = None
     visitor_requests_per_minute: int | None = None
     daily_tokens: int | None = None
+    assistant: str | None = Field(None, description="The one assistant that it may ask")
 
 
 class KeyInfo(BaseModel):
@@ -50,6 +51,8 @@ class KeyInfo(BaseModel):
     requests_per_minute: int | None
     visitor_requests_per_minute: int | None
     daily_tokens: int | None
+    assistant: str | None
+    owner_id: str | None
     owner: str | None = Field(description="Whose personal key it is")
     created_at: datetime
     revoked_at: datetime | None
@@ -64,9 +67,9 @@ class KeyList(BaseModel):
     keys: list[KeyInfo]
 
 
-def router(database: Database) -> APIRouter:
+def router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["keys"])
-    keys = Keys(database)
+    keys = Keys(runtime.database)
 
     @routes.get("/keys")
     def list_keys(caller: AdminKey) -> KeyList:
@@ -75,8 +78,11 @@ def router(database: Database) -> APIRouter:
 
     @routes.post("/keys")
     def create_key(caller: AdminKey, request: KeyRequest) -> NewKey:
-        """From the first key on, a server that was open asks every caller for one."""
-        return _new(database, *keys.create(**request.model_dump()))
+        """From the first key on, a server that was open asks every caller for one.
+
+        A key with origins must name its bases, and has default limits in place of those that are left out.
+        """
+        return _new(runtime, *keys.create(**request.model_dump()))
 
     @routes.delete("/keys/{key_id}")
     def revoke_key(caller: AdminKey, key_id: str) -> Deleted:
@@ -89,7 +95,7 @@ def router(database: Database) -> APIRouter:
     @routes.post("/me/keys")
     def create_personal_key(person: SignedIn, request: PersonalKeyRequest) -> NewKey:
         """A key for MCP and scripts. It reads what its owner may read, and spends from their budget."""
-        return _new(database, *keys.create_personal(request.name, person))
+        return _new(runtime, *keys.create_personal(request.name, person))
 
     @routes.delete("/me/keys/{key_id}")
     def revoke_personal_key(person: SignedIn, key_id: str) -> Deleted:
@@ -101,16 +107,16 @@ def router(database: Database) -> APIRouter:
 def _fields(record: KeyRecord) -> dict[str, Any]:
     key = record.caller
     owner = key.person.label if key.person else None
-    return {**asdict(record), **asdict(key), "id": key.key_id, "owner": owner}
+    return {**asdict(record), **asdict(key), "id": key.key_id, "owner": owner, "owner_id": key.person_id}
 
 
 def _listed(records: Iterable[KeyRecord]) -> KeyList:
     return KeyList(keys=[KeyInfo.model_validate(_fields(record)) for record in records])
 
 
-def _new(database: Database, secret: str, key: Caller) -> NewKey:
-    record = next(record for record in Keys(database).list(key.person_id) if record.caller.key_id == key.key_id)
-    restricted = sorted(BaseReaders(database).all().keys() & set(key.knowledge or ()))
+def _new(runtime: Runtime, secret: str, key: Caller) -> NewKey:
+    record = next(record for record in Keys(runtime.database).list(key.person_id) if record.caller.key_id == key.key_id)
+    restricted = sorted(BaseReaders(runtime.database, runtime.settings).all().keys() & set(key.knowledge or ()))
     return NewKey.model_validate({**_fields(record), "key": secret, "restricted_knowledge": restricted})
 
 

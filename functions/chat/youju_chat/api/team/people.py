@@ -13,7 +13,7 @@ from youju.runtime import Runtime
 from youju.text.names import identifier
 from youju.web.auth.callers import CURRENT_SIGN_IN
 from youju.web.auth.guard import AdminKey, AnyKey
-from youju.web.auth.membership import MemberRole, Membership
+from youju.web.auth.membership import MemberRole, Membership, names_of
 from youju.web.fields import Deleted
 
 
@@ -45,6 +45,17 @@ class SignInInfo(BaseModel):
 
 class SignInList(BaseModel):
     sign_ins: list[SignInInfo]
+
+
+class PersonInfo(BaseModel):
+    id: str
+    email: str | None
+    name: str
+    names: list[str] = Field(description="The entries of a list of readers that name them")
+
+
+class PersonList(BaseModel):
+    people: list[PersonInfo]
 
 
 class Restrictions(BaseModel):
@@ -96,15 +107,22 @@ def router(runtime: Runtime) -> APIRouter:
             raise _SignInNotFoundError("No active sign-in has this id. GET /api/sign-ins lists them.")
         return Deleted()
 
+    @routes.get("/people")
+    def list_people(caller: AdminKey) -> PersonList:
+        """Everyone who has ever signed in."""
+        return PersonList(
+            people=[PersonInfo(id=one.id, email=one.email, name=one.name, names=names_of(one)) for one in people.all()]
+        )
+
     @routes.delete("/people/{person_id}/access")
     def end_access(caller: AdminKey, person_id: str) -> Deleted:
         """Ends all of a person's sign-ins and revokes their personal keys. A member can still sign in anew."""
         if not people.shut_out(identifier(person_id)):
-            raise _SignInNotFoundError("Nobody with this id has signed in. GET /api/sign-ins gives each person_id.")
+            raise _SignInNotFoundError("Nobody with this id has signed in. GET /api/people lists those who have.")
         return Deleted()
 
     @routes.get("/readers")
     def list_restrictions(caller: AdminKey) -> Restrictions:
-        return Restrictions(restricted=BaseReaders(runtime.database).all())
+        return Restrictions(restricted=BaseReaders(runtime.database, runtime.settings).all())
 
     return routes

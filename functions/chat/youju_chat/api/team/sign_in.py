@@ -6,19 +6,19 @@ import math
 import re
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel
 
 from youju import logs
+from youju.access import web_origin
 from youju.db.team.people import People
 from youju.errors import DatabaseUnavailableError, ForbiddenError, UnauthorizedError, YoujuError
 from youju.runtime import Runtime
-from youju.web.auth.callers import CURRENT_SIGN_IN
 from youju.web.auth.cookies import SIGN_IN, Cookies
-from youju.web.auth.guard import PUBLIC, AnyKey
+from youju.web.auth.guard import PUBLIC
 from youju.web.auth.membership import Membership
 from youju.web.errors import error_response
 
@@ -62,6 +62,10 @@ class _UnverifiedError(_RefusedError, ForbiddenError):
     reason = "unverified_email"
 
 
+class _TooManyGroupsError(_RefusedError, ForbiddenError):
+    reason = "too_many_groups"
+
+
 class SignedOut(BaseModel):
     signed_out: Literal[True] = True
 
@@ -75,10 +79,11 @@ def router(runtime: Runtime) -> APIRouter:
         request: Request,
         return_to: Annotated[str, Query(alias="next", description="A path under YOUJU_PUBLIC_URL")] = "/",
         prompt: Literal["login", "select_account"] | None = None,
+        moved: Annotated[bool, Query(include_in_schema=False)] = False,
     ) -> Response:
         """Sends the browser to the provider."""
         try:
-            return flow.begin(request, return_to, prompt)
+            return flow.begin(request, return_to, prompt, moved)
         except YoujuError as error:
             return flow.failure(request, error)
 
@@ -93,11 +98,13 @@ def router(runtime: Runtime) -> APIRouter:
             flow.cookies.delete(response, name)
         return response
 
-    @routes.post("/logout")
-    def logout(caller: AnyKey, request: Request, response: Response) -> SignedOut:
-        """Ends this sign-in on the server. The provider's own sign-in stays."""
-        if caller.signed_in:
-            flow.people.end(request.scope[CURRENT_SIGN_IN].id)
+    @routes.post("/logout", dependencies=[PUBLIC])
+    def logout(request: Request, response: Response) -> SignedOut:
+        """Ends this browser's sign-in on the server, if it has not ended yet. The provider's own sign-in stays."""
+        if runtime.settings.oidc_issuer and (secret := flow.cookies.of(request).get(SIGN_IN)):
+            flow.cookies.require_own_page(request)
+            if sign_in := flow.people.find(secret):
+                flow.people.end(sign_in.id)
             flow.cookies.delete(response, SIGN_IN)
         return SignedOut()
 
@@ -112,8 +119,11 @@ class _Flow:
         self.cookies = Cookies(runtime.settings)
         self.people = People(runtime.database)
 
-    def begin(self, request: Request, return_to: str, prompt: str | None) -> Response:
-        provider = self._provider()
+    def begin(self, request: Request, return_to: str, prompt: str | None, moved: bool) -> Response:
+        provider, home = self._provider(), self.cookies.home
+        # The attempt's cookie must be set where the provider sends the browser back. Once only: a proxy may hide Host.
+        if not moved and request.headers.get("host", "").lower() != urlsplit(web_origin(home)).netloc:
+            return _redirect(f"{home}/auth/login?{request.url.include_query_params(moved=1).query}")
         from youju.web.auth.oidc import Attempt
 
         response = _redirect(provider.authorization_url(attempt := Attempt(), prompt))
@@ -133,10 +143,15 @@ class _Flow:
         secret, _, address = cookies.get(_cookie_name(state), "").partition(".")
         if not secret or (attempt := Attempt(secret)).state != state or self.people.has_used(state):
             raise _StaleAttemptError(home)
-        person = provider.redeem(attempt, code)
+        person, groups_left_out = provider.redeem(attempt, code)
         logs.note(person=person.id)
         if self._membership.role(person) is None:
             self.people.turn_away(person)
+            if groups_left_out:
+                raise _TooManyGroupsError(
+                    "The provider left out your groups, because you are in too many. An admin can have it send only "
+                    "the groups that are assigned to Youju, or app roles with YOUJU_OIDC_GROUPS_CLAIM=roles."
+                )
             if person.email is None and not person.groups:
                 raise _UnverifiedError("The provider has not verified your address. Verify it there, or ask an admin.")
             raise _StrangerError(f"{person.label} is not a member. An admin can add you to YOUJU_OIDC_MEMBERS.")

@@ -3,7 +3,7 @@
 import { path } from "../../common/api.js";
 import { iconButton } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
-import { inBrowser } from "../../common/storage.js";
+import { ownInBrowser } from "../../common/storage.js";
 import { addressOf } from "../parts/address.js";
 import { confirmDelete } from "../parts/forms.js";
 import { load, moreItem } from "../parts/parts.js";
@@ -20,7 +20,7 @@ export class SessionList extends EventTarget {
     super();
     this.api = api;
     this.caller = caller;
-    this.remembered = caller.role === "admin" || caller.signed_in ? null : inBrowser(`sessions ${caller.name}`);
+    this.remembered = caller.role === "admin" || caller.signed_in ? null : ownInBrowser("sessions");
     this.list = el("ul");
     const title = el("h2", { id: "history" }, t.history);
     this.element = el(

@@ -3,15 +3,16 @@
 import { Api, query, SERVICE } from "../../common/api.js";
 import { failure, failureBox, note, seal } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
-import { inBrowser, inTab } from "../../common/storage.js";
+import { clearStorage, inBrowser, inTab, setOwner } from "../../common/storage.js";
 import { SIGN_IN } from "../parts/address.js";
 import { labelled, tick } from "../parts/forms.js";
-import { t } from "../parts/strings.js";
 import { preferences } from "./preferences.js";
+import { t } from "./strings.js";
 
 const remembered = inBrowser("key");
 const forThisTab = inTab("key");
 const wasSignedIn = inTab("signed in");
+const signOutOwed = inBrowser("sign-out owed");
 const otherTabs = new BroadcastChannel(`youju ${SERVICE} sign-out`);
 
 /** Resolves with `{api, config}` once the service lets the reader in. Until then, `root` shows the ways in. */
@@ -21,13 +22,16 @@ export async function enter(root, onWait) {
     const config = await api.get("config");
     // When a key is revoked or a sign-in ends while the page is open, the page starts again as on a first visit.
     api.onUnauthorized = () => location.reload();
+    setOwner(config.caller.id);
     wasSignedIn.value = config.caller.signed_in;
     return { api, config };
   };
   const signInError = takeSignInError();
-  otherTabs.onmessage = leave;
+  otherTabs.onmessage = ({ data: owed }) => leave(owed);
+  if (signOutOwed.value) await endSignIn();
+  signOutOwed.value = null;
   try {
-    return await attempt(forThisTab.value ?? remembered.value);
+    return await attempt(heldKey());
   } catch (error) {
     if (!["unauthorized", "forbidden"].includes(error.code)) throw error;
     remembered.value = forThisTab.value = null;
@@ -47,20 +51,32 @@ export async function enter(root, onWait) {
   }
 }
 
+export function heldKey() {
+  return forThisTab.value ?? remembered.value;
+}
+
 export function rememberKey(api, key) {
   remembered.value = key;
   api.headers = new Api(key).headers;
 }
 
 export async function signOut(caller) {
-  if (caller.signed_in) await new Api(null).post("../auth/logout");
-  otherTabs.postMessage(null);
-  leave();
+  // Only the service can take its cookie back. If it cannot be reached, the page asks again before it shows anything.
+  fill(document.body);
+  signOutOwed.value = caller.signed_in;
+  if (caller.signed_in) await endSignIn().then(() => (signOutOwed.value = false), console.warn);
+  otherTabs.postMessage(signOutOwed.value);
+  leave(signOutOwed.value);
+}
+
+function endSignIn() {
+  return new Api(null).post("../auth/logout");
 }
 
 /** Nothing that was read or typed stays behind. */
-function leave() {
-  remembered.value = forThisTab.value = wasSignedIn.value = inTab("draft").value = null;
+function leave(owed) {
+  clearStorage();
+  signOutOwed.value = owed || null;
   fill(document.body);
   location.replace(SERVICE);
 }
@@ -74,7 +90,7 @@ function takeSignInError() {
 }
 
 function signInPrompt(code) {
-  const prompt = ["not_a_member", "unverified_email"].includes(code) && "select_account";
+  const prompt = ["not_a_member", "unverified_email", "too_many_groups"].includes(code) && "select_account";
   const href = `auth/login?${query({ next: `/${location.search}${location.hash}`, prompt })}`;
   return [
     el("h1", {}, t.signInTitle),

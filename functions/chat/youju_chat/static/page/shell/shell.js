@@ -1,19 +1,21 @@
 // The frame around the views: the sidebar, which is a drawer on a phone, and the choice of view.
 
-import { button, failure, iconButton, seal } from "../../common/controls.js";
+import { button, copyButton, iconButton, seal } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
-import { addressOf, currentAddress } from "../parts/address.js";
+import { addressOf, currentAddress, SIGN_IN } from "../parts/address.js";
 import { formDialog } from "../parts/forms.js";
-import { signOut } from "./entrance.js";
+import { heldKey, signOut } from "./entrance.js";
 import { preferences } from "./preferences.js";
-import { t } from "../parts/strings.js";
+import { t } from "./strings.js";
 
+const PATIENCE_MS = 3000;
 const VIEW_ICONS = {
   chat: "chat",
   search: "search",
   conversations: "clock",
   library: "base",
+  assistants: "question",
   insights: "bulb",
   keys: "key",
   usage: "chart",
@@ -21,7 +23,7 @@ const VIEW_ICONS = {
 
 /** A view has an `element`, and `show(subject)`, which is called whenever the address names it. It may have `hide()`. */
 export class Shell {
-  constructor({ config, selection, sessions, viewer, views }) {
+  constructor({ api, config, selection, sessions, viewer, views }) {
     Object.assign(this, { selection, sessions, viewer, views });
     this.links = Object.keys(views).map((name) =>
       el("a.nav-link", { "data-view": name }, icon(VIEW_ICONS[name]), t[name]),
@@ -38,7 +40,7 @@ export class Shell {
       button("button", () => this.#newChat(), icon("plus"), t.newChat),
       el("nav", {}, this.links),
       sessions.element,
-      settings(config.caller),
+      settings(api, config.caller),
     );
   }
 
@@ -90,19 +92,22 @@ export class Shell {
   }
 }
 
-function settings(caller) {
-  const onFailure = (error) =>
-    formDialog({
-      title: t.signOut(caller.name),
-      fields: failure(error),
-      action: t.retry,
-      submit: () => signOut(caller),
-    });
-  const leave = () => signOut(caller).catch(onFailure);
-  return el(
-    "footer",
-    {},
-    preferences(),
-    (caller.has_key || caller.signed_in) && iconButton("leave", t.signOut(caller.name), leave),
-  );
+function settings(api, caller) {
+  const title = t.signOut(caller.name);
+  const leave = async () => {
+    if (!(await holdsOnlyAdminKey(api, caller))) return signOut(caller);
+    const fields = el("div.toolbar", {}, t.copyKey, copyButton(heldKey()));
+    const submit = () => signOut(caller);
+    formDialog({ title, help: t.onlyAdminKey, fields, action: t.signOutAnyway, danger: true, submit });
+  };
+  return el("footer", {}, preferences(), (caller.has_key || caller.signed_in) && iconButton("leave", title, leave));
+}
+
+/** Where that cannot be found out, signing out must still work. */
+async function holdsOnlyAdminKey(api, caller) {
+  if (SIGN_IN || caller.role !== "admin") return false;
+  const listed = await fetch(api.url("keys"), { headers: api.headers, signal: AbortSignal.timeout(PATIENCE_MS) })
+    .then((reply) => reply.json())
+    .catch(() => ({}));
+  return listed.keys?.filter(({ role, revoked_at: revoked }) => role === "admin" && !revoked).length === 1;
 }
