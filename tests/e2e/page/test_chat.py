@@ -1,3 +1,4 @@
+import json
 import threading
 
 import pytest
@@ -14,7 +15,7 @@ from tests.support.browser import (
     send,
 )
 from tests.support.models import Reply
-from tests.support.service import add_documents
+from tests.support.service import add_documents, eventually
 
 pytestmark = pytest.mark.usefixtures("manual")
 
@@ -92,7 +93,7 @@ def test_answers_clarifications_and_refusals_look_different(page, site):
         ask(page, WARRANTY_QUESTION),
     ]
 
-    expect(page.locator(".answer header")).to_have_text(["缺少可靠依据", "需要补充说明", "有据可查"])
+    expect(page.locator(".answer header")).to_have_text(["缺少可靠依据", "需要补充说明", "最接近的原文"])
     look = "prose => getComputedStyle(prose).background + getComputedStyle(prose).border"
     assert len({answer.locator(".prose").evaluate(look) for answer in answers}) == 3
 
@@ -249,3 +250,83 @@ def test_a_question_that_was_stored_before_an_outage_is_tried_again_in_its_place
     expect(answer).to_have_attribute("data-status", "answered")
     page.reload()
     expect(page.locator(".question")).to_have_text([WARRANTY_QUESTION])
+
+
+def test_a_question_that_could_not_be_sent_returns_to_the_box_when_another_is_asked(page, site):
+    page.goto(link(site, "产品文档"))
+    expect(question_box(page)).to_be_visible()
+    page.context.set_offline(True)
+    ask(page, "保修从哪天起计算？", "failed")
+    page.context.set_offline(False)
+
+    send(page, WARRANTY_QUESTION)
+    expect(page.locator("[data-status=answered]")).to_be_visible()
+    page.reload()
+
+    expect(page.locator(".question")).to_have_text([WARRANTY_QUESTION])
+    expect(question_box(page)).to_have_value("保修从哪天起计算？")
+
+
+def test_stop_and_retry_on_a_slow_line_make_one_chat(page, site, client):
+    held = []
+    page.goto(link(site, "产品文档"))
+    page.route("**/api/chat/stream", lambda route: held.append((route, route.fetch())), times=1)
+    send(page, WARRANTY_QUESTION)
+    ((route, reply),) = eventually(lambda: page.wait_for_timeout(20) or held)
+
+    button(page, "停止").click()
+    button(page, "重试").click()
+    route.fulfill(response=reply)
+
+    expect(page.locator(".answer")).to_have_attribute("data-status", "answered")
+    (session,) = client.get("/api/sessions").json()["sessions"]
+    assert len(client.get(f"/api/sessions/{session['id']}").json()["messages"]) == 2
+
+
+def test_a_removed_base_stays_removed_after_a_reload(page, site, client):
+    add_documents(client, "常见问题", {"id": "returns", "text": "七天内可以退货。"})
+    page.goto(link(site, "产品文档", "常见问题"))
+    ask(page, WARRANTY_QUESTION)
+
+    button(page, "移除 常见问题").click()
+    page.reload()
+
+    expect(page.locator(".answer")).to_be_visible()
+    expect(page.locator(".tag > span")).to_have_text(["产品文档"])
+
+
+def test_a_base_that_was_deleted_meanwhile_loses_its_tag(page, site, client):
+    add_documents(client, "常见问题", {"id": "returns", "text": "七天内可以退货。"})
+    page.goto(link(site, "产品文档", "常见问题"))
+    expect(page.locator(".tag")).to_have_count(2)
+    client.delete("/api/knowledge/常见问题")
+
+    failed = ask(page, WARRANTY_QUESTION, "failed")
+    expect(failed.get_by_text("知识库不存在")).to_be_visible()
+    expect(failed.get_by_text("youju knowledge list")).to_be_hidden()
+    expect(page.locator(".tag > span")).to_have_text(["产品文档"])
+    button(page, "重试").click()
+    expect(page.locator(".answer")).to_have_attribute("data-status", "answered")
+
+
+def test_the_focus_stays_near_a_deleted_chat(page, site):
+    page.goto(link(site, "产品文档"))
+    ask(page, WARRANTY_QUESTION)
+
+    confirm_delete(page, WARRANTY_QUESTION)
+
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.locator(":focus")).to_be_visible()
+
+
+def test_a_spent_budget_says_when_it_renews_in_the_readers_time(make_page, site):
+    page = make_page(locale="en-GB", timezone_id="Asia/Shanghai")
+    page.clock.set_fixed_time("2026-03-05T12:00:00Z")
+    spent = json.dumps({"error": {"code": "budget_exceeded", "message": "It renews at 00:00 UTC."}})
+    page.route("**/api/chat/stream", lambda route: route.fulfill(status=429, body=spent))
+    page.goto(link(site, "产品文档"))
+
+    page.locator("textarea").fill(WARRANTY_QUESTION)
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_role("alert").locator("strong")).to_contain_text("Mar 6, 2026, 8:00")

@@ -154,3 +154,28 @@ def test_of_a_wider_passage_only_what_the_answer_quotes_is_marked(page, site, cl
     expect(page.get_by_role("dialog").locator("mark", has_text=WARRANTY)).to_be_visible()
     marked = page.get_by_role("dialog").locator("mark").all_inner_texts()
     assert all(words in answer.locator(".prose").inner_text() for words in marked)
+
+
+def test_a_copy_keeps_the_mark_on_a_sentence_that_was_not_found(make_page, llm_site, model_server, client):
+    add_manual(client, text=WARRANTY + POWER)
+    model_server.chat.script("**保修期**为五年 [1]。额定功率是 1500 瓦 [1]。")
+    page = make_page(permissions=["clipboard-read", "clipboard-write"])
+    page.goto(link(llm_site, "产品文档"))
+
+    button(ask(page, WARRANTY_QUESTION), "复制").click()
+
+    expect(page.get_by_text("已复制")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == "**保修期**为五年 [1]。（来源中未找到）额定功率是 1500 瓦 [1]。"
+
+
+def test_the_focus_returns_to_the_answer_from_a_source_that_a_sentence_opened(page, llm_site, model_server):
+    model_server.chat.script("保修期为两年 [1]。")
+    page.goto(link(llm_site, "产品文档"))
+    answer = ask(page, WARRANTY_QUESTION)
+
+    answer.get_by_text("保修期为两年", exact=True).hover()
+    button(answer, "在来源中查看").click()
+    button(page.get_by_role("dialog"), "关闭").click()
+
+    expect(answer).to_be_focused()

@@ -159,3 +159,13 @@ def test_the_keyboard_alone_picks_a_base_and_a_reload_keeps_it(page, site):
     expect(button(page, "+ 添加")).to_be_focused()
     page.reload()
     expect(tags(page)).to_have_text(["团队 2"])
+
+
+def test_escape_closes_the_list_after_select_all(page, site):
+    page.goto(site)
+    button(page, "+ 添加").click()
+    button(page, "全选").click()
+
+    page.keyboard.press("Escape")
+
+    expect(page.get_by_role("listbox")).to_be_hidden()

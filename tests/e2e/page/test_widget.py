@@ -4,12 +4,13 @@ from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 
-from tests.support.browser import ask, button, outage, send
+from tests.support.browser import PHONE, ask, button, outage, question_box, send
 from tests.support.service import add_documents, bearer, build_app, eventually, served
 from youju.db.keys import Keys
 from youju_cli.serving import demo
 
 SHOP_PAGE = """<!doctype html><html lang="zh-CN"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
 <script src="{site}/widget.js" data-key="{key}" data-knowledge="产品文档" data-product-id="{product}"
         data-sku-id="{product}-BLK"></script>
 <style nonce="shop">
@@ -96,7 +97,56 @@ def test_a_visitor_is_spared_what_is_meant_for_the_operator(page, shop):
     widget = open_widget(page, f"{shop}/X100?key=wrong")
 
     with page.expect_console_message(lambda entry: "Youju: unauthorized" in entry.text):
-        expect(ask(widget, QUESTION, "failed").get_by_role("alert")).to_have_text("暂时无法回答，请稍后再试")
+        expect(ask(widget, QUESTION, "failed").get_by_role("alert")).to_contain_text("在线问答已停用")
+    expect(button(widget, "重试")).to_be_hidden()
+
+
+def test_a_revoked_key_is_not_taken_for_a_lost_connection(page, shop, database):
+    widget = open_widget(page, f"{shop}/X100")
+    Keys(database).create("owner", "admin")
+    Keys(database).revoke("shop")
+
+    expect(ask(widget, QUESTION, "failed").get_by_role("alert")).to_contain_text("在线问答已停用")
+    expect(button(widget, "重试")).to_be_hidden()
+
+
+def test_offline_the_bubble_says_so_and_opens_once_the_line_is_back(page, shop):
+    page.goto(f"{shop}/X100")
+    page.context.set_offline(True)
+    button(page, "在线问答").click()
+    expect(page.get_by_role("alert")).to_contain_text("连接不上服务")
+
+    page.context.set_offline(False)
+    button(page, "在线问答").click()
+    expect(question_box(page)).to_be_visible()
+
+
+def test_a_tag_that_is_included_twice_gives_one_bubble(page, site, shop):
+    page.goto(f"{shop}/X100")
+    page.add_script_tag(url=f"{site}/widget.js")
+
+    expect(button(page, "在线问答")).to_have_count(1)
+
+
+def test_each_tab_keeps_its_own_chat(page, shop):
+    first, second = open_widget(page, f"{shop}/X100"), open_widget(page.context.new_page(), f"{shop}/X200")
+    expect(question_box(second)).to_be_visible()
+    ask(first, QUESTION)
+    ask(second, QUESTION)
+
+    expect(open_widget(page, f"{shop}/X100").locator(".prose")).to_contain_text(["800"])
+
+
+def test_on_a_phone_back_closes_the_window(make_page, shop):
+    page = make_page(**PHONE)
+    widget = open_widget(page, f"{shop}/X100")
+
+    for close in (page.go_back, button(widget, "关闭").tap, page.go_back):
+        expect(widget).to_be_visible()
+        close()
+        expect(widget).to_be_hidden()
+        assert page.url == f"{shop}/X100"
+        button(page, "在线问答").tap()
 
 
 def test_it_says_that_the_database_is_waking_and_then_answers(page, shop):

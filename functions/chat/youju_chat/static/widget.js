@@ -19,6 +19,10 @@
     .bubble:hover { scale: 1.06; }
     .bubble:disabled { opacity: 0.7; cursor: progress; }
     .bubble svg { width: 28px; fill: none; stroke: #fff; stroke-width: 1.8; stroke-linecap: round; }
+    .unreached:not(:empty) {
+      position: fixed; right: 20px; bottom: 88px; width: max-content; max-width: 240px; margin: 0; padding: 8px 12px;
+      border-radius: 10px; background: #1f2422; color: #fff; font: 14px/1.5 system-ui, sans-serif;
+    }
     @media print { .bubble { display: none; } }`;
 
   function drawing() {
@@ -30,6 +34,7 @@
   }
 
   function mount() {
+    if (document.querySelector("youju-widget")) return;
     const host = document.createElement("youju-widget");
     const root = host.attachShadow({ mode: "open" });
     const sheet = new CSSStyleSheet();
@@ -38,21 +43,32 @@
 
     const language = script.dataset.language || document.documentElement.lang || navigator.language;
     const bubble = Object.assign(document.createElement("button"), { type: "button", className: "bubble" });
-    bubble.setAttribute("aria-label", /^zh/i.test(language) ? "在线问答" : "Chat with us");
+    const [label, offline] = /^zh/i.test(language)
+      ? ["在线问答", "连接不上服务，请检查网络后再点一次"]
+      : ["Chat with us", "The chat cannot be reached. Check your connection and press again"];
+    const notice = Object.assign(document.createElement("p"), { role: "alert", className: "unreached" });
+    bubble.setAttribute("aria-label", label);
     bubble.setAttribute("aria-expanded", "false");
     bubble.append(drawing());
 
     let panel;
     bubble.addEventListener("click", async () => {
       bubble.disabled = !panel;
+      notice.textContent = "";
       try {
         panel ??= (await import(panelModule)).createPanel({ root, bubble, language, options: script.dataset });
-      } finally {
-        bubble.disabled = false;
+      } catch (error) {
+        console.warn("Youju:", error);
+        notice.textContent = offline;
+        // A browser remembers that an address failed to load.
+        panelModule.search = Date.now();
       }
-      panel.toggle();
+      bubble.disabled = false;
+      if (panel) panel.toggle();
+      else bubble.focus();
     });
-    root.append(bubble);
+    bubble.addEventListener("blur", () => (notice.textContent = ""));
+    root.append(bubble, notice);
     document.body.append(host);
     // In the top layer, "fixed" is relative to the window even where the body has a transform.
     host.popover = "manual";

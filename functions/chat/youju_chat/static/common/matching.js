@@ -32,6 +32,10 @@ export function locatePassage(text, snippet, page) {
   );
 }
 
+export function escaped(text) {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+}
+
 /** Where page number `page` starts. Pages are separated by form feeds. */
 function pageStart(text, page) {
   return text.split("\f", (page ?? 1) - 1).reduce((offset, earlier) => offset + earlier.length + 1, 0);
@@ -42,7 +46,7 @@ function findStretch(text, stretch, from) {
   const start = text.indexOf(stretch, from);
   if (start >= 0) return [start, start + stretch.length];
   if (stretch.length > MAX_PATTERN_CHARS) return null;
-  const words = stretch.split(/\s+/).map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
+  const words = stretch.split(/\s+/).map(escaped);
   const anySpacing = new RegExp(words.join(String.raw`\s*`), "g");
   anySpacing.lastIndex = from;
   const match = anySpacing.exec(text);

@@ -1,25 +1,31 @@
 // One answer: waiting, streaming, and then complete, stopped or failed.
 
-import { button, copyButton, dateRange, loading, seal, warning } from "../common/controls.js";
+import { button, copyButton, dateRange, loading, note, seal, warning } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { t } from "../common/strings.js";
-import { Claims } from "./claims.js";
+import { Claims, withFlags } from "./claims.js";
 import { Feedback } from "./feedback.js";
 import { citedCards, relatedCards, titleOf } from "./references.js";
+import { Steps } from "./steps.js";
 
 const MARKER = /\[(\d+)\]/;
 const STATUS_ICONS = {
   answered: "grounded",
+  closest: "search",
   clarify: "question",
   refused: "refused",
   ungrounded: "chat",
   stopped: "stop",
+  withheld: "lock",
 };
 
 export class Answer {
   #references = [];
   #claims = null;
+  #steps = new Steps();
+  #setback = el("div");
+  isWhole = false;
 
   /** `host` has `api`, `onCite(reference)` and `failure(error)`. */
   constructor(host, onRetry) {
@@ -27,8 +33,18 @@ export class Answer {
     this.retry = button("text-button.retry", onRetry, icon("retry"), t.retry);
     this.heading = el("header", {}, loading(t.thinking));
     this.prose = el("div.prose", { onclick: ({ target }) => target.dataset.cite && this.#cite(target) });
-    this.body = el("div.answer-body", {}, this.heading, this.prose);
+    this.body = el("div.answer-body", {}, this.heading, this.#steps.element, this.prose);
     this.element = el("article.answer", { "aria-busy": "true", tabindex: -1 }, seal(), this.body);
+  }
+
+  get isCited() {
+    return this.#references.length > 0;
+  }
+
+  /** What was written before a step was the model thinking aloud. */
+  step(step) {
+    this.#steps.add(step);
+    this.extend({ html: "", references: [] });
   }
 
   /** Only some deltas bring the rendered answer. The text of the others is added as it is, until the next one does. */
@@ -49,40 +65,71 @@ export class Answer {
   }
 
   /** `message` is an answer as a session stores it. */
+  restore(message) {
+    if (message.withheld) {
+      this.#end("withheld");
+      this.#append(note(t.withheldWhy));
+    } else if (message.error) {
+      this.extend(message);
+      this.breakOff(message.error.code === "cancelled" ? null : message.error, message.steps);
+      this.markClaims(message.claims);
+    } else {
+      this.finish(message);
+    }
+  }
+
   finish(message) {
-    const { id, status, content, html, related, claims, finish_reason: reason } = message;
+    const { id, status, model, content, html, related, claims, steps, finish_reason: reason } = message;
     const { onCite } = this.host;
     const references = message.references.map((reference) => ({ ...reference, quote: wordsUsed(reference, message) }));
     const feedback = new Feedback(this.host, id, message.feedback);
+    this.isWhole = true;
     this.extend({ html, references });
-    if (claims?.length) this.#claims = new Claims(this.prose, claims, references, onCite);
-    this.#end(status);
+    this.#steps.fold(steps);
+    this.#end(status, status === "answered" && model === "extractive" ? "closest" : status);
+    this.markClaims(claims);
     this.prose.before(dateRange(message.date_range) ?? "");
     this.#append(
-      this.#claims?.element,
       t[`finish_${reason}`] && warning(t[`finish_${reason}`]),
       citedCards(references, onCite),
       relatedCards(related ?? [], onCite),
-      el("footer", {}, copyButton(content), feedback.thumbs, this.retry, cost(message)),
+      this.#setback,
+      el("footer", {}, copyButton(withFlags(content, claims)), feedback.thumbs, this.retry, cost(message)),
       feedback.element,
     );
   }
 
   /** Without an error, the reader stopped it. */
-  breakOff(error) {
+  breakOff(error, steps) {
+    this.#steps.fold(steps);
     this.#end(error ? "failed" : "stopped");
     const cards = citedCards(this.#references, this.host.onCite);
     this.#append(cards, error && this.host.failure(error), el("footer", {}, this.retry));
+  }
+
+  /** Takes the place of a new try that was stopped, or failed with `error`. */
+  reinstate(attempt, error) {
+    const hadFocus = attempt.element.matches(":focus-within");
+    fill(this.#setback, note(t.earlierKept), error && this.host.failure(error));
+    attempt.element.replaceWith(this.element);
+    if (hadFocus) this.element.focus({ preventScroll: true });
+  }
+
+  markClaims(claims) {
+    if (!claims?.length) return;
+    this.#claims = new Claims(this.prose, claims, this.#references, this.host.onCite);
+    this.prose.after(this.#claims.element);
   }
 
   #append(...parts) {
     this.body.append(...parts.filter(Boolean));
   }
 
-  #end(status) {
+  #end(status, label = status) {
     this.element.dataset.status = status;
+    this.heading.dataset.label = label;
     this.element.removeAttribute("aria-busy");
-    fill(this.heading, status in STATUS_ICONS && [icon(STATUS_ICONS[status]), t[status]]);
+    fill(this.heading, label in STATUS_ICONS && [icon(STATUS_ICONS[label]), t[label]]);
     for (const marker of this.prose.querySelectorAll("[data-cite]")) {
       const reference = this.#referenceOf(marker);
       if (reference) marker.ariaLabel = t.citation(reference.index, titleOf(reference));

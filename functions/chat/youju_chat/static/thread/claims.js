@@ -3,15 +3,33 @@
 import { button } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
 import { icon } from "../common/icons.js";
+import { escaped } from "../common/matching.js";
 import { plainWords } from "../common/passages.js";
 import { t } from "../common/strings.js";
 import { titleOf } from "./references.js";
 
 const LETTER = /[\p{L}\p{N}]/gu;
 const UNSHOWN_MARKDOWN = /\]\([^)]*\)|^\s*(?:```|~~~).*|&#?\w+;/gm;
+const FORMULA = /\$\$[^]*?\$\$|\$[^$\n]*\$|\\\([^]*?\\\)|\\\[[^]*?\\\]/g;
 const CLOSING = /^[^\p{L}\p{N}\s]*/u;
-const VERDICT_ICONS = { supported: "check", unsupported: "alert", unchecked: "question" };
+const VERDICT_ICONS = { supported: "check", calculated: "check", unsupported: "alert", unchecked: "question" };
 const LINGER_MS = 250;
+
+/** An answer's Markdown for the clipboard, with the mark on each sentence that was not found in its source. */
+export function withFlags(markdown, claims = []) {
+  const flag = t.aside(t.claim_unsupported);
+  let [done, rest] = ["", markdown];
+  let unplaced = "";
+  for (const { text, verdict } of claims) {
+    const letters = [...text.replace(/\s/g, "")].map(escaped);
+    const found = rest.match(new RegExp(letters.join(String.raw`(?:\s|\[\d+\])*`)));
+    const end = found ? found.index + found[0].length : 0;
+    [done, rest] = [done + rest.slice(0, end), rest.slice(end)];
+    if (verdict === "unsupported" && found) done += flag;
+    else if (verdict === "unsupported") unplaced += `\n\n“${text}”${flag}`;
+  }
+  return done + rest + unplaced;
+}
 
 export class Claims {
   #ofElement = new WeakMap();
@@ -40,6 +58,7 @@ export class Claims {
   }
 
   hide() {
+    if (this.element.matches(":focus-within")) this.prose.closest("[tabindex]").focus({ preventScroll: true });
     this.element.hidden = true;
     this.#light(null);
   }
@@ -47,9 +66,8 @@ export class Claims {
   /** A claim is Markdown and the answer is HTML, so only their letters and digits are compared. Returns where it ends. */
   #mark(claim, from) {
     const letters = lettersOf(this.prose);
-    const spellings = [claim.text.replace(UNSHOWN_MARKDOWN, ""), claim.text].map((text) =>
-      text.match(LETTER)?.join(""),
-    );
+    const shown = claim.text.replace(UNSHOWN_MARKDOWN, "");
+    const spellings = [shown, claim.text, shown.replace(FORMULA, "")].map((text) => text.match(LETTER)?.join(""));
     const wanted = spellings.find((spelling) => spelling && letters.text.includes(spelling, from));
     const start = wanted ? letters.text.indexOf(wanted, from) : -1;
     const spans =
@@ -106,7 +124,7 @@ export class Claims {
       ),
       quote &&
         source && [
-          verdict !== "supported" && el("small", {}, t.nearest),
+          !["supported", "calculated"].includes(verdict) && el("small", {}, t.nearest),
           el("blockquote", {}, plainWords(quote)),
           el(
             "div",
@@ -152,12 +170,12 @@ export class Claims {
   }
 }
 
-/** The letters and digits that `prose` shows outside its controls, with the text node and offset of each. */
+/** The letters and digits that `prose` shows outside its controls and formulas, with the text node and offset of each. */
 function lettersOf(prose) {
   const letters = { text: "", places: [], nodes: [] };
   const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
   for (let node; (node = walker.nextNode());) {
-    if (node.parentElement.closest("button")) continue;
+    if (node.parentElement.closest("button, .code-bar, math")) continue;
     letters.nodes.push(node);
     for (const { 0: letter, index } of node.data.matchAll(LETTER)) {
       letters.text += letter;

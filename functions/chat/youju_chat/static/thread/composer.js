@@ -6,7 +6,7 @@ import { t } from "../common/strings.js";
 
 export class Composer {
   #busy = false;
-  #undelivered = null;
+  #undelivered = new Set();
 
   /** `onSend(text)` returns false to leave the text in the box. `draft` keeps unsent text across a reload. */
   constructor({ onSend, onStop, draft }) {
@@ -39,10 +39,20 @@ export class Composer {
     this.#update();
   }
 
-  /** Until the service has stored a question, a reload brings it back as the draft. */
-  delivered() {
-    this.#undelivered = null;
+  /** Until the service has stored a question, a reload brings it back in the draft. */
+  hold(question) {
+    this.#undelivered.add(question);
     this.#update();
+  }
+
+  release(question) {
+    this.#undelivered.delete(question);
+    this.#update();
+  }
+
+  giveBack(question) {
+    this.field.value = together([question, this.field.value]);
+    this.release(question);
   }
 
   /** On a phone, focus would raise the keyboard over the answer. */
@@ -51,19 +61,23 @@ export class Composer {
   }
 
   #send(onSend) {
-    const text = this.field.value.trim();
-    if (this.#busy || !text || onSend(text) === false) return;
-    this.#undelivered = text;
+    const typed = this.field.value;
+    if (this.#busy || !typed.trim()) return;
     this.field.value = "";
+    if (onSend(typed.trim()) === false) this.field.value = typed;
+    else this.focus();
     this.#update();
-    this.focus();
   }
 
   #update() {
     const { field } = this;
-    this.draft.value = field.value || this.#undelivered;
+    this.draft.value = together([...this.#undelivered, field.value]) || null;
     this.action.disabled = !this.#busy && !field.value.trim();
     field.style.height = "";
     if (field.value && field.scrollHeight) field.style.height = `${field.scrollHeight}px`;
   }
+}
+
+function together(texts) {
+  return [...new Set(texts)].filter(Boolean).join("\n");
 }

@@ -13,24 +13,33 @@ export function titleOf(reference) {
 
 export function citedCards(references, onOpen) {
   const index = (reference) => el("span.reference-index", {}, reference.index);
-  const cards = references.map((reference) => card(reference, onOpen, index(reference)));
+  const cards = references.map((reference) => card(reference, references, onOpen, index(reference)));
   return cards.length > 0 && el("ol.references", { "aria-label": t.sources }, cards);
 }
 
 export function relatedCards(passages, onOpen) {
   const preview = ({ passage, snippet }) => plainWords((passage || snippet).slice(0, PREVIEW_CHARS));
-  const cards = passages.map((near) => card(near, onOpen, el("span.reference-preview", {}, preview(near))));
+  const cards = passages.map((near) => card(near, passages, onOpen, el("span.reference-preview", {}, preview(near))));
   return (
     cards.length > 0 && el("div.related", {}, el("p", {}, t.related), el("ul", { "aria-label": t.related }, cards))
   );
 }
 
-function card(reference, onOpen, extra) {
+function card(reference, all, onOpen, extra) {
   const title = el("span.reference-title", {}, titleOf(reference));
-  const about = el("span.reference-origin", {}, origin(reference));
+  const copies = reference.copies?.length > 0 && t.alsoIn(reference.copies.map(titleOf));
+  const facts = [distinction(reference, all), origin(reference), copies];
+  const about = el("span.reference-origin", {}, facts.filter(Boolean).join(" · "));
   return el(
     "li",
     {},
     button("reference", () => onOpen(reference), extra, title, about),
   );
+}
+
+/** What tells a card from others of the same title. */
+function distinction(reference, all) {
+  const namesakes = all.filter((other) => other !== reference && titleOf(other) === titleOf(reference));
+  if (namesakes.some(({ source_id: id }) => id !== reference.source_id)) return reference.source_id;
+  return namesakes.length > 0 && reference.section;
 }

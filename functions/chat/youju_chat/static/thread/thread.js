@@ -1,6 +1,6 @@
 // One session's messages, and the exchange with the service that adds to them.
 
-import { ApiError, path } from "../common/api.js";
+import { ApiError, path, pause } from "../common/api.js";
 import { loading, note } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
 import { timezone } from "../common/language.js";
@@ -8,16 +8,23 @@ import { t } from "../common/strings.js";
 import { Answer } from "./answer.js";
 
 const NEAR_THE_END_PX = 80;
+const ARRIVAL_WAIT_MS = 15_000;
+const CHECK_WAITS_MS = [500, 1500, 4000, 10_000];
 
 export class Thread {
-  /** The bases of the latest question. */
-  knowledge = null;
+  /** The fields that went with the latest question. */
+  request = null;
   #work = null;
+  /** The latest question, as `{question, stored, element, answer}`. */
+  #exchange = null;
+  /** Resolves once the latest request has either stored its question or failed. */
+  #arrival = null;
 
   /**
    * `host` is the page or the widget. Besides what an `Answer` needs, it has:
-   * `welcome`, shown while there are no messages; `request()`, the fields that go with a question;
-   * `onSession(thread, question)`, called once a question is stored; `onGone(id)`; and `onBusy(thread)`.
+   * `composer`; `welcome`, shown while there are no messages; `request()`, the fields that go with a question;
+   * `onSession(thread, question)`, called once a question is stored; `onGone(id)`; `onBusy(thread)`; and perhaps
+   * `onFailure(error)`.
    */
   constructor(host, sessionId = null) {
     Object.assign(this, { host, sessionId });
@@ -31,8 +38,16 @@ export class Thread {
 
   ask(question) {
     if (this.busy) return;
-    this.log.append(el("div.question", {}, question));
-    this.#answer({ question, stored: false });
+    this.#giveBack(question);
+    this.#addQuestion(question, false);
+    this.host.composer.hold(question);
+    this.#answer(this.#exchange);
+  }
+
+  /** Shows another thread in this one's place. */
+  replaceWith(other) {
+    this.element.replaceWith(other.element);
+    if (!this.busy) this.#giveBack();
   }
 
   stop() {
@@ -45,7 +60,7 @@ export class Thread {
     this.#setWork(new AbortController());
     fill(this.log, loading());
     try {
-      this.#replay((await host.api.get(path`sessions/${sessionId}?render=true`)).messages);
+      this.#replay(await this.#storedMessages());
     } catch (error) {
       const gone = error.code === "session_not_found";
       fill(this.log, !gone && host.failure(error, () => this.restore()));
@@ -59,78 +74,129 @@ export class Thread {
     this.element.scrollTop = this.element.scrollHeight;
   }
 
+  async #storedMessages() {
+    return (await this.host.api.get(path`sessions/${this.sessionId}?render=true`)).messages;
+  }
+
   #replay(messages) {
     fill(this.log);
-    let exchange;
     for (const message of messages) {
       if (message.role === "user") {
-        exchange = { question: message.content, stored: true };
-        this.knowledge = message.request?.knowledge;
-        this.log.append(el("div.question", {}, message.content));
-      } else if (message.error) {
-        const answer = this.#addAnswer(exchange);
-        answer.extend(message);
-        answer.breakOff(message.error.code === "cancelled" ? null : message.error);
+        this.request = message.request;
+        this.#addQuestion(message.content, true);
       } else {
-        this.#addAnswer(exchange).finish(message);
+        this.#addAnswer(this.#exchange).restore(message);
       }
     }
     // The page was left before the answer was stored.
-    if (messages.at(-1)?.role === "user") this.#addAnswer(exchange).breakOff();
+    if (messages.at(-1)?.role === "user") this.#addAnswer(this.#exchange).breakOff();
     this.scrollToEnd();
+  }
+
+  #addQuestion(question, stored) {
+    this.#exchange = { question, stored, element: el("div.question", {}, question) };
+    this.log.append(this.#exchange.element);
   }
 
   #addAnswer(exchange) {
-    const answer = new Answer(this.host, () => {
-      answer.element.remove();
+    exchange.answer = new Answer(this.host, () => {
       this.#answer(exchange);
-      this.log.lastChild.focus({ preventScroll: true });
+      exchange.answer.element.focus({ preventScroll: true });
     });
-    this.log.append(answer.element);
-    return answer;
+    this.log.append(exchange.answer.element);
+    return exchange.answer;
   }
 
+  /** A question that never reached the service returns to the box once it can no longer be tried again here. */
+  async #giveBack(asked) {
+    const exchange = this.#exchange;
+    await this.#arrival;
+    if (!exchange || exchange.stored) return;
+    exchange.element.remove();
+    exchange.answer.element.remove();
+    if (this.#exchange === exchange) this.#exchange = null;
+    if (exchange.question !== asked) this.host.composer.giveBack(exchange.question);
+  }
+
+  /** A whole answer stays, as it does in the stored chat, until a new try is whole too. */
   async #answer(exchange) {
+    const earlier = exchange.answer;
+    earlier?.element.remove();
     const answer = this.#addAnswer(exchange);
     const fields = this.host.request();
     const { signal } = this.#setWork(new AbortController());
+    const stopped = new Promise((_, reject) => signal.addEventListener("abort", reject));
     const receive = () => this.host.api.patiently(() => this.#receive(exchange, fields, answer, signal), signal);
-    this.knowledge = fields.knowledge;
+    const renew = (error) => {
+      if (error.code !== "session_not_found") throw error;
+      this.sessionId = null;
+      answer.element.before(note(t.sessionRenewed));
+      return receive();
+    };
+    this.request = fields;
     this.scrollToEnd();
     try {
-      await receive().catch((error) => {
-        if (error.code !== "session_not_found") throw error;
-        this.sessionId = null;
-        answer.element.before(note(t.sessionRenewed));
-        return receive();
-      });
-    } catch (error) {
-      this.#following(() => answer.breakOff(signal.aborted ? null : error));
+      await Promise.race([receive().catch(renew), stopped]);
+    } catch (caught) {
+      const error = signal.aborted ? null : caught;
+      this.#following(() => (earlier?.isWhole ? earlier.reinstate(answer, error) : answer.breakOff(error)));
+      if (earlier?.isWhole) exchange.answer = earlier;
+      else if (!error && answer.isCited) this.#showCheck(exchange, answer).catch(() => {});
+      if (error) this.host.onFailure?.(error);
+      if (!this.element.parentNode) this.#giveBack();
     }
     this.#setWork(null);
   }
 
+  /** A request is not broken off before the service has said where it stored the question, lest it be stored twice. */
   async #receive(exchange, fields, answer, signal) {
+    await this.#arrival;
+    signal.throwIfAborted();
     const { question: message, stored: retry } = exchange;
     const options = { language: "auto", timezone: timezone(), render: true };
     const body = { ...fields, ...options, message, retry, session_id: this.sessionId };
-    for await (const { event, data } of this.host.api.stream("chat/stream", body, signal)) {
-      signal.throwIfAborted();
-      if (event === "error") throw new ApiError(data.error);
-      if (event === "meta") {
-        [this.sessionId, exchange.stored] = [data.session_id, true];
-        this.host.onSession(this, message);
+    const [line, arrival] = [new AbortController(), Promise.withResolvers()];
+    this.#arrival = arrival.promise;
+    signal.addEventListener("abort", () => setTimeout(() => line.abort(), ARRIVAL_WAIT_MS));
+    try {
+      for await (const { event, data } of this.host.api.stream("chat/stream", body, line.signal)) {
+        if (event === "meta") {
+          [this.sessionId, exchange.stored, answer.id] = [data.session_id, true, data.message_id];
+          this.host.composer.release(message);
+          this.host.onSession(this, message);
+          signal.addEventListener("abort", () => line.abort());
+          arrival.resolve();
+        }
+        signal.throwIfAborted();
+        if (event === "error") throw new ApiError(data.error);
+        if (event === "step") this.#following(() => answer.step(data));
+        if (event === "delta") this.#following(() => answer.extend(data));
+        if (event === "done") return this.#finish(answer, data);
       }
-      if (event === "delta") this.#following(() => answer.extend(data));
-      if (event === "done") {
-        const stored = { ...data, id: data.message_id, content: data.answer, html: data.answer_html };
-        this.#following(() => answer.finish(stored));
-        // An LLM's answer has been read as it came. Any other comes at once, and is read from its start.
-        if (!isWritten(data)) answer.heading.scrollIntoView({ block: "nearest" });
-        return;
-      }
+      throw new ApiError({ code: "interrupted" });
+    } catch (error) {
+      line.abort();
+      throw error;
+    } finally {
+      arrival.resolve();
     }
-    throw new ApiError({ code: "interrupted" });
+  }
+
+  #finish(answer, reply) {
+    const stored = { ...reply, id: reply.message_id, content: reply.answer, html: reply.answer_html };
+    this.#following(() => answer.finish(stored));
+    // An LLM's answer has been read as it came. Any other comes at once, and is read from its start.
+    if (!isWritten(reply)) answer.heading.scrollIntoView({ block: "nearest" });
+  }
+
+  /** The service checks a stopped answer after the connection has closed, and stores what it found. */
+  async #showCheck(exchange, answer) {
+    for (const wait of CHECK_WAITS_MS) {
+      await pause(wait);
+      if (exchange.answer !== answer) return;
+      const message = (await this.#storedMessages()).find(({ id }) => id === answer.id);
+      if (message) return this.#following(() => answer.markClaims(message.claims));
+    }
   }
 
   /** Keeps the end in view through a change, unless the reader has scrolled away from it. */

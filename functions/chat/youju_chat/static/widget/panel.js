@@ -1,6 +1,6 @@
 // The widget's chat window.
 
-import { Api } from "../common/api.js";
+import { Api, SERVICE } from "../common/api.js";
 import { Composer } from "../thread/composer.js";
 import { failureBox, iconButton, origin, originalLink, seal, waitNotice } from "../common/controls.js";
 import { el, fill, isComposing } from "../common/dom.js";
@@ -20,9 +20,13 @@ const t = translated({
   greeting: ["有什么想了解的？", "What would you like to know?"],
   promise: ["回答来自我们的资料，并注明出处。", "Answers come from our documents, and say which."],
   unavailable: ["暂时无法回答，请稍后再试", "We cannot answer right now. Please try again later"],
+  closed: ["在线问答已停用，请通过其他方式联系我们", "This chat is not in service. Please contact us another way"],
 });
 
-const VISITORS_FAULTS = ["network", "interrupted", "too_large", "rate_limited", "overloaded"];
+const TOLD_AS_THEY_ARE = ["network", "interrupted", "too_large", "rate_limited", "overloaded", "budget_exceeded"];
+const LASTING_FAULTS = ["unauthorized", "forbidden", "knowledge_not_found", "too_many_knowledge_bases"];
+
+const fullScreen = matchMedia("(width <= 520px), (height <= 480px)");
 
 /** `options` is the script tag's live `dataset`, so a site that changes product without a page load can update it. */
 export function createPanel({ root, bubble, language: wanted, options }) {
@@ -34,33 +38,42 @@ export function createPanel({ root, bubble, language: wanted, options }) {
 }
 
 class Panel {
+  /** Where the window covers the site, it adds a step to the history, so that Back closes it. */
+  #inHistory = false;
+
   constructor(bubble, options) {
     this.bubble = bubble;
-    // A session belongs to the key that made it.
-    this.session = inBrowser(`widget session ${options.key?.slice(-8) ?? ""}`);
+    // A session belongs to the key that made it. A tab keeps its own, and a new tab goes on with the latest.
+    const key = options.key?.slice(-8) ?? "";
+    [this.latest, this.own] = [inBrowser(`widget session ${key}`), inTab(`widget session ${key}`)];
+    this.own.value ??= { id: this.latest.value };
     this.composer = new Composer({
-      draft: inTab("widget draft"),
+      draft: inTab(`widget draft ${key}`),
       onSend: (question) => this.thread.ask(question),
       onStop: () => this.thread.stop(),
     });
     this.notice = waitNotice();
+    const api = new Api(options.key, { onWait: this.notice.show });
     this.host = {
-      api: new Api(options.key, { onWait: this.notice.show }),
+      api,
+      composer: this.composer,
       welcome: el("div.greeting", {}, seal(), el("strong", {}, t.greeting), el("p", {}, t.promise)),
-      failure,
+      failure: (error, retry) => failure(api, error, retry),
       request: () => pageFields(options),
       onCite: (reference) => this.#quote(reference),
-      onSession: ({ sessionId }) => {
-        this.session.value = sessionId;
-        this.composer.delivered();
-      },
-      onGone: () => (this.session.value = null),
+      onSession: (thread) => thread === this.thread && this.#keep(thread.sessionId),
+      onGone: () => this.#keep(null),
       onBusy: () => (this.composer.busy = this.thread.busy),
     };
-    this.thread = new Thread(this.host, this.session.value);
+    this.thread = new Thread(this.host, this.own.value.id);
     this.source = el("aside.quotation", { hidden: true, tabindex: -1, "aria-label": t.sources });
     this.element = this.#frame(options.title || t.title, options.theme ?? "light");
-    if (this.session.value) this.thread.restore();
+    if (this.thread.sessionId) this.thread.restore();
+    addEventListener("popstate", () => {
+      if (!this.#inHistory) return;
+      this.#inHistory = false;
+      if (!this.element.hidden) this.toggle();
+    });
   }
 
   toggle() {
@@ -68,9 +81,18 @@ class Panel {
     this.element.hidden = !opening;
     this.bubble.setAttribute("aria-expanded", String(opening));
     (opening ? this.element : this.bubble).focus();
+    if (this.#inHistory) history.back();
+    this.#inHistory = opening && fullScreen.matches;
+    // The site's own state goes along, since its router may read it.
+    if (this.#inHistory) history.pushState(history.state, "");
     if (!opening) return;
     this.thread.scrollToEnd();
     this.composer.focus();
+  }
+
+  #keep(id) {
+    this.latest.value = id;
+    this.own.value = { id };
   }
 
   #frame(title, theme) {
@@ -104,12 +126,12 @@ class Panel {
   }
 
   #startOver() {
-    this.session.value = null;
+    this.#keep(null);
     this.source.hidden = true;
     const earlier = this.thread;
     earlier.stop();
     this.thread = new Thread(this.host);
-    earlier.element.replaceWith(this.thread.element);
+    earlier.replaceWith(this.thread);
     this.composer.busy = false;
     this.composer.focus();
   }
@@ -140,9 +162,23 @@ class Panel {
 }
 
 /** A visitor is told what a visitor can act on. The cause is for the site's owner, who finds it in the console. */
-function failure(error, retry) {
+function failure(api, error, retry) {
   console.warn(`Youju: ${error.code}. ${error.message}`);
-  return failureBox(VISITORS_FAULTS.includes(error.code) ? headline(error) : t.unavailable, null, retry);
+  if (LASTING_FAULTS.includes(error.code)) return closed();
+  const box = failureBox(TOLD_AS_THEY_ARE.includes(error.code) ? headline(error) : t.unavailable, null, retry);
+  if (error.code === "network") isTurnedAway(api).then((turnedAway) => turnedAway && box.replaceWith(closed()));
+  return box;
+}
+
+function closed() {
+  return Object.assign(failureBox(t.closed), { className: "failure lasting" });
+}
+
+/** Once no key allows this site, the browser reports the refusal as a lost connection. The script still loads then. */
+async function isTurnedAway(api) {
+  const probes = [api.get("config"), fetch(new URL("widget.js", SERVICE), { cache: "no-store" })];
+  const [asked, loaded] = await Promise.allSettled(probes);
+  return asked.reason?.code === "network" && Boolean(loaded.value?.ok);
 }
 
 function pageFields({ knowledge = "", productId, skuId }) {

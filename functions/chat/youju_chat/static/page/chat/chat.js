@@ -35,13 +35,17 @@ export class ChatView {
       onStop: () => this.thread.stop(),
     });
     if (this.model) this.composer.action.before(this.model);
+    const refresh = () => selection.refresh().catch(() => {});
     this.host = {
       api,
       failure,
+      composer: this.composer,
       welcome: this.#welcome(),
       request: () => ({ knowledge: selection.chosen, model: this.model?.value }),
       onCite: (reference) => viewer.open(reference),
       onSession: (thread, question) => this.#record(thread, question),
+      // A base may have been deleted, or closed to this reader.
+      onFailure: ({ code }) => ["knowledge_not_found", "forbidden"].includes(code) && refresh(),
       onGone: (id) => this.#forget(id),
       onBusy: (thread) => this.#track(thread),
     };
@@ -56,6 +60,7 @@ export class ChatView {
     );
 
     selection.addEventListener("change", () => this.#advise());
+    document.addEventListener("visibilitychange", () => document.hidden || refresh());
     sessions.addEventListener("delete", ({ detail: id }) => {
       this.#running(id)?.stop();
       if (id === this.thread.sessionId) this.reset();
@@ -74,6 +79,7 @@ export class ChatView {
       if (this.thread.sessionId) this.reset();
     } else if (sessionId === this.thread.sessionId) {
       this.thread.scrollToEnd();
+      this.#syncAddress();
     } else {
       await this.#reopen(sessionId);
     }
@@ -84,15 +90,18 @@ export class ChatView {
     this.composer.focus();
   }
 
+  /** A chat gets back its bases, unless a reload or Back returns to it: then the address has the latest choice. */
   async #reopen(sessionId) {
+    const returned = history.state?.chat === sessionId;
     const thread = this.#running(sessionId) ?? new Thread(this.host, sessionId);
     this.#switchTo(thread);
     if (!thread.busy) await thread.restore();
-    if (thread === this.thread && thread.knowledge) this.selection.choose(thread.knowledge);
+    if (thread !== this.thread || returned) return;
+    if (thread.request?.knowledge) this.selection.choose(thread.request.knowledge);
   }
 
   #switchTo(thread) {
-    this.thread.element.replaceWith(thread.element);
+    this.thread.replaceWith(thread);
     this.thread = thread;
     this.composer.busy = thread.busy;
     thread.scrollToEnd();
@@ -135,14 +144,13 @@ export class ChatView {
   }
 
   #record({ sessionId }, question) {
-    this.composer.delivered();
     this.sessions.raise(sessionId, question);
     this.#syncAddress();
   }
 
   #syncAddress() {
     this.sessions.mark(this.thread.sessionId);
-    if (this.element.isConnected) history.replaceState(history.state, "", this.address);
+    if (this.element.isConnected) history.replaceState({ chat: this.thread.sessionId }, "", this.address);
   }
 
   #welcome() {

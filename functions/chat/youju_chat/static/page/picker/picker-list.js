@@ -34,7 +34,7 @@ export class PickerList {
     this.nothing = el("p");
     this.element = el(
       "div.picker-list",
-      { hidden: true, onkeydown: (event) => event.key === "Escape" && !isComposing(event) && this.#escape(event) },
+      { hidden: true },
       el(
         "header",
         {},
@@ -66,7 +66,8 @@ export class PickerList {
   }
 
   /** An open source stays open. */
-  #escape(event) {
+  escape(event) {
+    if (event.key !== "Escape" || isComposing(event) || this.element.hidden) return;
     event.stopPropagation();
     this.#finish();
   }

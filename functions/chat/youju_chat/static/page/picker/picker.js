@@ -20,7 +20,7 @@ export class Picker {
     const all = button("text-button", () => selection.chooseAll(this.list.filter), t.selectAll);
     this.element = el(
       "div.picker",
-      { role: "group", "aria-label": t.knowledge },
+      { role: "group", "aria-label": t.knowledge, onkeydown: (event) => this.list.escape(event) },
       this.tags,
       this.add,
       el("div.picker-actions", {}, all, this.none, this.counter),
