@@ -106,10 +106,9 @@ def test_a_mended_file_loses_its_failure(client, runtime):
     assert_consistent(runtime.database)
 
 
-def test_documents_are_redacted_where_that_is_asked(runtime):
+def test_documents_are_redacted(runtime):
     secret = Document("env", "token = ghp_" + "a1B2" * 9)
-    assert write(runtime, secret)[0].redactions == 0
-    assert write(runtime, secret, redact_documents=True)[0].redactions == 1
+    assert write(runtime, secret)[0].redactions == 1
     assert "ghp_" not in Catalog(runtime.database).source("docs", "env").text
 
 

@@ -51,7 +51,7 @@ class IngestService:
         strategy: Strategy = "hybrid",
         pairing: Pairing = "merge",
         origin: str | None = None,
-        redact_documents: bool = False,
+        redact_documents: bool = True,
         create: bool = True,
     ) -> Iterator[Outcome]:
         """Yield one outcome for each item, in order, once it is committed. Items are read as they are needed.
@@ -60,12 +60,13 @@ class IngestService:
         `origin` names the file that all the items came from. Without `create`, a base that is missing, or is
         deleted meanwhile, is an error.
         """
-        options = _Options(knowledge_name(knowledge), strategy, pairing, origin, redact_documents, create)
+        options = _Options(knowledge_name(knowledge), strategy, pairing, origin, create)
         return _Write(self._runtime, options).run(items)
 
     def reindex(self, on_progress: Callable[[int, int], None] | None = None) -> int:
         """Move every source to the configured embedding model and this version's chunker. Return how many moved."""
-        return reindex(self._runtime.database, self._runtime.embedder, on_progress or (lambda *_: None))
+        runtime, report = self._runtime, on_progress or (lambda *_: None)
+        return reindex(runtime.database, runtime.embedder, report, redacts=runtime.settings.redact_credentials)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,6 @@ class _Options:
     strategy: Strategy
     pairing: Pairing
     origin: str | None
-    redact_documents: bool
     create: bool
 
 
@@ -172,7 +172,7 @@ class _Write:
             if isinstance(item, Outcome):
                 outcomes[item.id] = item
             elif isinstance(item, Unread):
-                outcomes[item.id] = Outcome(item.id, item.kind, item.status, error=item.reason)
+                outcomes[item.id] = Outcome(item.id, item.kind, item.status, error=item.reason, code=item.code, transient=item.transient)
                 if item.status == "failed":
                     changes.failures.append(item)
             else:
@@ -209,9 +209,13 @@ class _Write:
         if isinstance(source, Conversation):
             conversation, count = redact(source) if self._redacts else (source, 0)
             return conversation, replace(outcome, redactions=count, unreadable_records=source.unreadable_records)
-        document, count = redact_document(source) if self._redacts and self._options.redact_documents else (source, 0)
+        document = redact_document(source) if self._redacts else source
         return document, replace(
-            outcome, redactions=count, unreadable_pages=source.unreadable_pages, warning=source.warning
+            outcome,
+            redactions=document.redactions,
+            unreadable_pages=document.unreadable_pages,
+            warning=document.warning,
+            transient=document.transient,
         )
 
     def _versions(self, changed: list[tuple[Source, bytes]]) -> Iterator[tuple[Version, int]]:

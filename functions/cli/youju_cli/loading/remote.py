@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -16,7 +16,7 @@ from youju.errors import InvalidRequestError, YoujuError
 from youju.providers.hosted.transport import pool_manager
 from youju.sources import Conversation, Outcome, Pairing, Source, SourceKind, Strategy, Unread, WriteStatus
 from youju.text.names import storable
-from youju_ingest.indexing.redaction import redact
+from youju_ingest.indexing.redaction import redact, redact_document
 
 _MOST_SOURCES = 100
 _FIRST_BATCH_BYTES = 64 * 2**10
@@ -100,8 +100,9 @@ class RemoteLibrary:
 
     def _pack(self, source: Source) -> _Parcel:
         if not isinstance(source, Conversation):
-            record = asdict(source)
-            return _Parcel(source.id, "document", record, len(_encode(record)), 0, 0)
+            document = redact_document(source) if self._redacting else source
+            record = asdict(replace(document, original=None, pictures=()))
+            return _Parcel(source.id, "document", record, len(_encode(record)), document.redactions, 0)
         conversation, redactions = redact(source) if self._redacting else (source, 0)
         record = asdict(conversation)
         unreadable = record.pop("unreadable_records")
