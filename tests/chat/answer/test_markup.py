@@ -36,11 +36,28 @@ PIECES = [
         ("[a](javascript:b) [c](/d) <mailto:e@f.g>", "[a](javascript:b) [c](/d) &lt;mailto:e@f.g&gt;"),
         ("<b onclick=a>b</b>", "&lt;b onclick=a&gt;b&lt;/b&gt;"),
         ("**注意：**请看**“说明”**一节", "<strong>注意：</strong>请看<strong>“说明”</strong>一节"),
+        ("$5 or $6, $HOME/$USER, `$x$`", "$5 or $6, $HOME/$USER, <code>$x$</code>"),
+        ("$x^$", "<code>$x^$</code>"),
         ("2 ** 3 ** 4", "2 ** 3 ** 4"),
     ],
 )
 def test_inline_markdown(markdown, html):
     assert render(markdown) == f"<p>{html}</p>\n"
+
+
+@pytest.mark.parametrize(
+    "formula", ["$x_{[2]}$", r"\(x_{[2]}\)", "$$x_{[2]}$$", "\n$$\nx_{[2]}\n- y\n$$", "\n\\[\nx_{[2]}\n=\ny\n\\]"]
+)
+def test_a_formula_becomes_mathml(formula):
+    html = render(f"即{formula} [1]")
+    assert "<msub><mi>x</mi>" in html and "<mn>2</mn>" in html
+    assert html.count("<button") == 1 and CITE(1) in html
+
+
+def test_a_formula_holds_no_markup_link_or_macro():
+    html = render(r'$\text{<button data-cite="1">} \href{http://a.test}{y} \style{position:fixed}{z}$')
+    assert "<math" in html and not any(part in html for part in ("<button", "href", "fixed"))
+    assert render(r"$\def\a{\a\a}\a$").startswith("<p><code>")
 
 
 def test_a_code_block_that_is_still_streaming_is_already_code():

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from youju_chat.answer import formulas
+
 _LONGEST_MARKER = 40
 _LOOKAHEAD = 3
 
@@ -14,6 +16,7 @@ _MARKER = (
 )
 _TOKEN = re.compile(
     r"(?P<ticks>`++)(?P<span>.*?(?<!`)(?P=ticks)(?!`))?"
+    rf"|{formulas.FORMULA}|(?P<opening>{formulas.OPENING})"
     rf"|(?P<gap>(?<![ \t])[ \t]++)?(?P<markers>{_MARKER}(?:[ ,，、]{{0,2}}{_MARKER})*)"
 )
 _UNFINISHED_MARKER = re.compile(rf"[\[【［][^\]】］]{{0,{_LONGEST_MARKER}}}\Z")
@@ -25,7 +28,7 @@ _CLAUSE_END = re.compile(r"[.!?,;。！？，；]|\s*\Z")
 
 
 class MarkerScanner:
-    """Rewrites each run of markers outside code. Text is released as soon as nothing that follows can change it.
+    """Rewrites each run of markers outside code and formulas. Text is released once nothing that follows can change it.
 
     `rewrite` gets the run's numbers and returns its new spelling; an empty one takes the space before it along.
     `is_subscript` judges a run that touches a name outside backticks, such as rows[7], from the two together and
@@ -42,6 +45,7 @@ class MarkerScanner:
         self._line = ""
         self._released = 0
         self._fence: str | None = None
+        self._formula_closer: str | None = None
 
     def feed(self, chunk: str, *, final: bool = False) -> str:
         *complete, self._line = (self._line + chunk).split("\n")
@@ -52,11 +56,17 @@ class MarkerScanner:
         return fresh
 
     def _whole_line(self, line: str) -> str:
+        if self._formula_closer:
+            formula, closer, after = line.partition(self._formula_closer)
+            if closer or not line.strip():
+                self._formula_closer = None
+            return formula + closer + self._prose(after, complete=True)
         if self._fence is None:
             if opening := _OPENING_FENCE.match(line):
                 self._fence = opening[1]
                 return line
-            return self._prose(line, complete=True)
+            self._formula_closer = formulas.block_closer(line)
+            return line if self._formula_closer else self._prose(line, complete=True)
         closing = re.fullmatch(rf"([ \t>]*{self._fence}{self._fence[0]}*+)([\s\[【［].*)?", line)
         if not closing:
             return line
@@ -66,6 +76,8 @@ class MarkerScanner:
         return f"{closing[1]}\n{after}" if after else closing[1]
 
     def _unfinished_line(self, line: str) -> str:
+        if self._formula_closer:
+            return ""
         if self._fence is not None:
             return "" if line.lstrip(" \t>")[:1] in ("", self._fence[0]) else line
         return "" if _OPENING_FENCE.match(line) else self._prose(line, complete=False)
@@ -74,13 +86,16 @@ class MarkerScanner:
         if not complete:
             unfinished = _UNFINISHED_MARKER.search(line, max(0, len(line) - _LONGEST_MARKER - 1))
             line = line[: unfinished.start() if unfinished else None].rstrip(" \t")
-        parts, position = [], 0
+        parts, position, undecided = [], 0, False
         for token in _TOKEN.finditer(line):
             parts.append(line[position : token.start()])
             position = token.end()
-            if not complete and (len(line) - position < _LOOKAHEAD or (token["ticks"] and not token["span"])):
+            # Until the line ends, a formula that has opened may still close around a marker.
+            undecided = undecided or bool(token["opening"])
+            waits = (token["ticks"] and not token["span"]) or (undecided and token["markers"])
+            if not complete and (waits or len(line) - position < _LOOKAHEAD):
                 return "".join(parts)
-            parts.append(token[0] if token["ticks"] else self._markers(token, line))
+            parts.append(self._markers(token, line) if token["markers"] else token[0])
         return "".join(parts) + line[position:]
 
     def _markers(self, token: re.Match[str], line: str) -> str:

@@ -1,5 +1,6 @@
 """Checking anyone's answer against the passages that it cites."""
 
+import re
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated, Self
 
@@ -13,12 +14,21 @@ from youju.usage import Usage, estimate_tokens
 from youju.web.auth.guard import AnyKey
 from youju.web.fields import CLEANED, Text
 from youju_chat.answer.verification import Source, check_claims
+from youju_chat.answer.verification.numbers import NUMBER_WORD
 from youju_chat.schemas import Claim, TokenUsage
 
 if TYPE_CHECKING:
     from llama_index.core.base.llms.types import ChatMessage
 
 _MAX_PASSAGES_CHARS = 100_000
+# The work grows with these, and any key may ask for it.
+_MAX_ANSWER_PIECES = 500
+_MAX_PASSAGES_PIECES = 4_000
+_PIECE = re.compile(
+    r"\d[\d.,:-]*|[零一二两三四五六七八九十][零一二两三四五六七八九十百千万亿]{0,20}|[.!?](?!\w)\W*|[。！？\n]\W*"
+    rf"|\b{NUMBER_WORD}",
+    re.IGNORECASE,
+)
 _JUDGING_TOKENS = 500
 
 _Message = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED]
@@ -35,6 +45,12 @@ class VerifyRequest(BaseModel):
             raise ValueError(
                 f"the passages hold more than {_MAX_PASSAGES_CHARS:,} characters. Send only the cited ones"
             )
+        for name, texts, most in (
+            ("the answer holds", [self.answer], _MAX_ANSWER_PIECES),
+            ("the passages and the question hold", [*self.passages, self.question or ""], _MAX_PASSAGES_PIECES),
+        ):
+            if sum(len(_PIECE.findall(text)) for text in texts) > most:
+                raise ValueError(f"{name} more than {most:,} sentences and numbers. Check it in parts")
         return self
 
 

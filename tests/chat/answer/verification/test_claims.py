@@ -35,6 +35,20 @@ def test_each_sentence_is_held_against_what_it_cites():
     ]
 
 
+@pytest.mark.parametrize(
+    ("answer", "citations"),
+    [
+        ("[1] It lasts two years. [2] Return it in 7 days.", [[1], [2]]),
+        ("- [1] 保修两年。[2] 七天内可退。", [[1], [2]]),
+        ("In short: [1] It lasts two years. [2] Return it in 7 days. [1]", [[1], [2, 1]]),
+        ("[1]\nIt lasts two years.\n[2] Return it in 7 days.", [[1], [2]]),
+        ("It lasts two years. [1] Return it in 7 days. [2]", [[1], [2]]),
+    ],
+)
+def test_a_marker_before_a_sentence_belongs_to_it(answer, citations):
+    assert [(cited, verdict) for _, cited, verdict in outline(answer)] == [(each, "unchecked") for each in citations]
+
+
 def test_a_wrong_figure_is_named_beside_the_sources_own_words():
     [claim] = check_claims("The warranty is five years [1].", [LAMP], question="Is the warranty five years?")
     assert (claim.verdict, claim.missing) == ("unsupported", ["five years"])
@@ -98,6 +112,31 @@ def test_supported_needs_a_real_quote_from_a_cited_source_and_the_right_figures(
     assert claims[0].quote == "The **warranty** is two years."
 
 
+@pytest.mark.parametrize(
+    ("entry", "verdict", "judged"),
+    [
+        ({"verdict": "supported", "quote": "the WARRANTY is two years"}, "supported", True),
+        ({"verdict": "supported", "quote": "The lamp is ... waterproof. The warranty…"}, "supported", True),
+        ({"verdict": "supported", "quote": "The lamp is ... waterproof. It floats."}, "unchecked", False),
+        ({"verdict": "supported", "quote": "..."}, "unchecked", False),
+        ({"verdict": "silent", "quote": "The warranty is two years."}, "unchecked", True),
+        ({"verdict": "unsupported"}, "unsupported", True),
+        ({"verdict": "maybe"}, "unchecked", False),
+        ({"id": 7, "verdict": "unsupported"}, "unchecked", False),
+    ],
+)
+def test_the_claims_say_whether_the_judge_could_be_relied_on(entry, verdict, judged):
+    claims = check_claims("The lamp has a warranty [1].", [LAMP], judge=judging({"id": 1} | entry))
+    assert (claims[0].verdict, claims.judged) == (verdict, judged)
+
+
+def test_of_a_long_answer_the_cited_sentences_are_judged_first():
+    cases = []
+    check_claims("Hello. " * 60 + "It has a warranty [1].", [LAMP], judge=lambda sent: cases.append(sent[-1]) or "")
+    claims = json.loads(cases[0].content)["claims"]
+    assert (len(claims), claims[-1]["id"]) == (40, 61)
+
+
 def test_a_failed_or_garbled_judgement_changes_nothing():
     def failing(messages):
         raise ProviderUnavailableError("Down.")
@@ -136,6 +175,8 @@ def test_the_route_checks_anyones_answer_within_limits(client):
         ("unsupported", ["5 hours"]),
     ]
     assert "100,000 characters" in client.post("/api/verify", json=BODY | {"passages": ["a" * 60_000] * 2}).text
+    assert "500 sentences and numbers" in client.post("/api/verify", json=BODY | {"answer": "1天。" * 300}).text
+    assert "4,000 sentences" in client.post("/api/verify", json=BODY | {"passages": ["two, " * 5000]}).text
     assert client.post("/api/verify", json=BODY | {"passages": []}).status_code == 422
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from youju_chat.answer.verification.figures import Figures
 from youju_chat.answer.verification.judge import Judge, Judgement, ask_judge, verbatim
 from youju_chat.answer.verification.literals import Literals
 from youju_chat.answer.verification.misplaced import misplaced
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 _NUMBERING = re.compile(r"^\**(?:[^\W\d]{2,8} ?\d|第 ?\d ?\w)\**[:：]|^\| *\d{1,2} *\||[(（]\d[)）]")
 
 
+class Claims(list[Claim]):
+    judged = False
+    """Whether a judge gave a verdict on the answer that can be relied on."""
+
+
 def check_claims(
     answer: str,
     sources: Sequence[Source],
@@ -26,43 +32,54 @@ def check_claims(
     question: str = "",
     embedder: "Embedder | None" = None,
     judge: Judge | None = None,
-) -> list[Claim]:
+) -> Claims:
     """`[n]` in the answer cites `sources[n - 1]`, and a statement without a marker is held against them all.
 
     A missing literal makes a statement unsupported, whatever the judge says. Only a judge can call one supported.
+    `question` holds all that the user said, whose figures the answer may work with.
     """
     said = statements(answer, len(sources))
     cited = [
         [sources[n - 1] for n in each.citations if 1 <= n <= len(sources)] if each.citations else sources
         for each in said
     ]
-    quotes = find_quotes([(each.text, group) for each, group in zip(said, cited, strict=True)], embedder)
     judgements = ask_judge(judge, question, said, sources) if judge and said and sources else {}
-    asked = Literals(question)
-    return [_claim(said[at], cited[at], asked, quotes[at], judgements.get(at)) for at in range(len(said))]
+    proofs = {at: verbatim(each.quote, cited[at]) for at, each in judgements.items()}
+    quotes = find_quotes([(each.text, () if proofs.get(at) else cited[at]) for at, each in enumerate(said)], embedder)
+    figures = Figures(Literals(question))
+    claims = Claims(
+        _claim(each, cited[at], figures, judgements.get(at), proofs.get(at), quotes[at]) for at, each in enumerate(said)
+    )
+    # A judge that approves without a real quote has said nothing.
+    approvals_hold = all(claims[at].verdict != "unchecked" for at, each in judgements.items() if each.approves)
+    claims.judged = bool(judgements) and (approvals_hold or any(claim.verdict == "supported" for claim in claims))
+    return claims
 
 
 def _claim(
-    statement: Statement, sources: Sequence[Source], asked: Literals, quote: str | None, judgement: Judgement | None
+    statement: Statement,
+    sources: Sequence[Source],
+    figures: Figures,
+    judgement: Judgement | None,
+    proof: str | None,
+    closest: str | None,
 ) -> Claim:
-    held = [source.literals for source in sources]
+    claim = Claim(text=statement.text, citations=list(statement.citations), verdict="unchecked", quote=proof or closest)
+    calculated = False
     if statement.is_code:
-        missing = Literals(statement.text.partition("\n")[2].rstrip("`~ \n")).missing_from([*held, asked])
+        code = Literals(statement.text.partition("\n")[2].rstrip("`~ \n"))
+        claim.missing = code.missing_from([*(source.literals for source in sources), figures.asked])
     else:
         sentence = Excerpt(_NUMBERING.sub(" ", statement.text))
-        missing = sentence.literals.missing_from(held, asked) or misplaced(sentence, sources)
-    judged = judgement.verdict if judgement else None
-    proof = verbatim(judgement.quote, sources) if judgement else None
-    return Claim(
-        text=statement.text,
-        citations=list(statement.citations),
-        verdict=(
-            "unsupported"
-            if missing or judged == "unsupported" or (statement.citations and not sources)
-            else "supported"
-            if judged == "supported" and proof
-            else "unchecked"
-        ),
-        quote=proof or quote,
-        missing=missing,
-    )
+        claim.missing, calculated = figures.check(sentence, sources)
+        if not (claim.missing or calculated or proof):
+            claim.missing = misplaced(sentence, sources)
+    if claim.missing or (judgement and judgement.verdict == "unsupported") or (statement.citations and not sources):
+        claim.verdict = "unsupported"
+    elif judgement and judgement.verdict == "silent":
+        claim.quote = None
+    elif calculated:
+        claim.verdict = "calculated"
+    elif judgement and judgement.approves and proof:
+        claim.verdict = "supported"
+    return claim

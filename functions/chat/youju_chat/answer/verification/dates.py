@@ -22,6 +22,7 @@ _DATES = [
     for pattern in (
         rf"{_YEAR}(?P<mark>[-/.])(?P<m>[01]?\d)(?P=mark)(?P<d>[0-3]?\d)(?!\d)T?",
         r"(?<![\w.])(?P<m>[0-3]?\d)(?P<either>[-/.])(?P<d>[0-3]?\d)(?P=either)(?P<y>(?:19|20)\d\d)\b",
+        rf"(?<!-){_YEAR}-(?P<m>[01]\d)(?![\w-])",
         rf"{_DAY}(?: of)?[ -]{_MONTH}(?:,?[ -]{_YEAR})?",
         rf"{_MONTH} {_DAY}(?:,? {_YEAR})?",
         rf"{_MONTH},?(?: of)? {_YEAR}",

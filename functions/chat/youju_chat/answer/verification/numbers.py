@@ -12,13 +12,13 @@ _HAN = (
     "[零〇一二两三四五六七八九十][零〇一二两三四五六七八九十百千万亿]{0,20}(?:点[零一二三四五六七八九]{1,6}(?![十刻]))?"
 )
 _SCALE = "hundred|thousand|million|billion"
-_WORD = (
+NUMBER_WORD = (
     "(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
     rf"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|{_SCALE})\b"
 )
 _NUMBER = (
     r"\d{1,3}(?:,\d{3}){1,6}(?!\d)(?:\.\d{1,20})?|\d{1,3}[/⁄][1-9]\d?(?![\d/])|\d{1,40}(?:\.\d{1,20})?"
-    rf"|\b{_WORD}(?:(?:[ -]|(?<=[dn]) and (?<!en and )| point ){_WORD}){{0,12}}"
+    rf"|\b{NUMBER_WORD}(?:(?:[ -]|(?<=[dn]) and (?<!en and )| point ){NUMBER_WORD}){{0,12}}"
     # 千 begins 千克 and 千米 too.
     rf"|{_HAN}(?![克米瓦](?<=千.))"
 )
@@ -29,7 +29,7 @@ _PARTS = {"third": 3, "quarter": 4, "fifth": 5}
 _AMOUNT = re.compile(
     rf"(?P<ordinal>第 ?)?(?:(?P<currency>[$¥€£]|\b(?:usd|rmb|cny|eur|gbp)) ?)?(?:(?P<whole>百|{_HAN})分之)?"
     rf"(?:(?P<number>{_NUMBER})|(?P<half>半|\bhalf(?:[ -]an?)?\b)"
-    rf"|(?P<each>每|\b(?:an?|per|each|every)\b(?! half| {_WORD})))"
+    rf"|(?P<each>每|\b(?:an?|per|each|every)\b(?! half| {NUMBER_WORD})))"
     rf"(?:[ -](?P<part>{'|'.join(_PARTS)})s?\b)?(?P<and_half>[ -]and[ -]a[ -]half|个半)?"
     rf"(?: ?多?(?P<scale>{'|'.join(sorted(_SCALES, key=len, reverse=True))})(?![克米瓦a-z]))?\)?\+?"
     rf"(?:[ -]?[个多余]{{0,2}}(?:(?:business|working|calendar|full|more|us|u\.s\.)[ -])?(?P<unit>{UNIT})"

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from youju.errors import CancelledError, YoujuError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 # These bound the work on a very long answer, whose later statements go without a quote.
 _MOST_STATEMENTS = 100
 _MOST_EMBEDDED = 120
+_MOST_EMBEDDED_BYTES = 16_000
 _CLEAR_OVERLAP = 0.5
 _OVERLAP_WEIGHT = 0.3
 _HEADING = re.compile(r"#{1,6}\s")
@@ -52,7 +54,7 @@ def _overlaps(statement: Excerpt, excerpts: Sequence[Excerpt]) -> list[float]:
     weights = {term: 1 / math.sqrt(holders[term] or 1) for term in statement.terms}
     whole = sum(weights.values()) or 1
     return [
-        sum(weights[term] for term in terms) / whole / (2 if _HEADING.match(excerpt.text) else 1)
+        sum(weights[term] for term in terms) / whole / (2 if _HEADING.match(excerpt.text) else 1) if terms else 0.0
         for terms, excerpt in zip(shared, excerpts, strict=True)
     ]
 
@@ -62,8 +64,9 @@ def _add_meaning(embedder: "Embedder", unclear: Sequence[tuple[str, Sequence[Exc
     for statement, excerpts, scores in unclear:
         likeliest = sorted(zip(scores, excerpts, strict=True), key=lambda scored: -scored[0])
         texts |= dict.fromkeys([statement, *(excerpt.text for _, excerpt in likeliest[: _MOST_EMBEDDED // 2])])
-    chosen = list(texts)[:_MOST_EMBEDDED]
-    vectors = dict(zip(chosen, embedder.embed_passages(chosen), strict=True))
+    sizes = accumulate(len(text.encode(errors="replace")) for text in texts)
+    chosen = [text for text, size in zip(texts, sizes, strict=True) if size <= _MOST_EMBEDDED_BYTES][:_MOST_EMBEDDED]
+    vectors = dict(zip(chosen, embedder.embed_passages(chosen), strict=True)) if chosen else {}
     for statement, excerpts, scores in unclear:
         if statement in vectors:
             scores[:] = [

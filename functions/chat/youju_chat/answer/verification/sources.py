@@ -1,11 +1,14 @@
 """A source as the checks see it."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 
-from youju.text.sentences import sentence_ends
+from youju.text.sentences import cells, sentence_ends
 from youju.text.terms import index_terms
 from youju_chat.answer.verification.literals import Literals
 
@@ -13,6 +16,7 @@ _LONGEST_QUOTE_CHARS = 500
 _PIECE = re.compile(
     rf"\S.{{0,{_LONGEST_QUOTE_CHARS}}}(?:\Z|(?<=[\s，；、]))|\S.{{0,{_LONGEST_QUOTE_CHARS}}}", re.DOTALL
 )
+_NUMERIC_CELL = re.compile(r"[*$¥€£ ]*(-?\d{1,20}(?:,\d{3}){0,6}(?:\.\d{1,20})?)[^\d]{0,8}")
 
 
 @dataclass(frozen=True)
@@ -51,3 +55,23 @@ class Source:
         sentences = (self.text[start:end] for start, end in pairwise([0, *sentence_ends(self.text)]))
         pieces = (piece.strip() for sentence in sentences for piece in _PIECE.findall(sentence))
         return [Excerpt(piece) for piece in pieces if any(map(str.isalnum, piece))]
+
+    @cached_property
+    def letters(self) -> tuple[str, list[int]]:
+        """The text's letters and digits in lower case, and the place of each."""
+        places = [at for at, character in enumerate(self.text) if character.isalnum()]
+        return "".join(self.text[at].lower()[0] for at in places), places
+
+    @cached_property
+    def columns(self) -> list[list[Fraction]]:
+        return table_columns(line for line in self.text.splitlines() if line.startswith("|"))
+
+
+def table_columns(rows: Iterable[str]) -> list[list[Fraction]]:
+    """The numbers in each column of a Markdown table."""
+    columns = defaultdict(list)
+    for row in rows:
+        for place, cell in enumerate(cells(row)):
+            if number := _NUMERIC_CELL.fullmatch(cell):
+                columns[place].append(Fraction(number[1].replace(",", "")))
+    return list(columns.values())

@@ -15,6 +15,8 @@ _MARKS = re.compile(rf"(?<![ \t])[ \t]*+{_MARK}+")
 _AFTER_THE_STOP = re.compile(rf"(?<![.!?。！？])([.!?。！？]++[\"'”’」)）*]*+)((?:[ \t]*+{_MARK})+)")
 _CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[^\n`]*\n.*?(?:^[ \t]*\1[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _BULLET = re.compile(r"(?:[-*+•>]\s+|#{1,6}\s+|\d{1,3}(?:[.)]\s+|、))+")
+_WORDS_FOLLOW = re.compile(r"[ \t]*+\S")
+_LEADING = re.compile(rf"(?:^[ \t]*+(?:{_BULLET.pattern})?|[:：] ?){_MARK}++[ \t]*+[\w*]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +29,17 @@ class Statement:
 
 
 def statements(answer: str, sources: int) -> list[Statement]:
-    """A marker that stands after a full stop, or on a line of its own, belongs to the statement before it."""
+    """A marker on a line of its own belongs to the statement before it, or else to the first."""
     scanner = MarkerScanner(
         lambda numbers: "".join(chr(_FIRST_MARK + number) for number in numbers),
         lambda code, numbers, following: not all(1 <= number <= sources for number in numbers),
     )
-    marked = _AFTER_THE_STOP.sub(r"\2\1", scanner.feed(re.sub(_MARK, "", answer), final=True))
+    marked = "\n".join(map(_within_sentences, scanner.feed(re.sub(_MARK, "", answer), final=True).split("\n")))
     found: list[Statement] = []
+    waiting: tuple[int, ...] = ()
     for start, end, is_code in spans(marked):
-        cited = tuple(dict.fromkeys(ord(mark) - _FIRST_MARK for mark in re.findall(_MARK, marked[start:end])))
+        numbers = (ord(mark) - _FIRST_MARK for mark in re.findall(_MARK, marked[start:end]))
+        cited, waiting = tuple(dict.fromkeys((*waiting, *numbers))), ()
         text = _MARKS.sub("", marked[start:end]).strip()
         if bullet := _BULLET.match(text):
             text = text[bullet.end() :]
@@ -43,7 +47,19 @@ def statements(answer: str, sources: int) -> list[Statement]:
             found.append(Statement(text, cited, is_code))
         elif found:
             found[-1] = replace(found[-1], citations=tuple(dict.fromkeys(found[-1].citations + cited)))
+        else:
+            waiting = cited
     return found
+
+
+def _within_sentences(line: str) -> str:
+    """A marker between two sentences belongs to the first, unless the line puts its markers before sentences."""
+    leads = bool(_LEADING.search(line))
+
+    def moved(stop: re.Match[str]) -> str:
+        return f"{stop[1]} {stop[2].strip()}" if leads and _WORDS_FOLLOW.match(line, stop.end()) else stop[2] + stop[1]
+
+    return _AFTER_THE_STOP.sub(moved, line)
 
 
 def spans(text: str) -> Iterator[tuple[int, int, bool]]:
