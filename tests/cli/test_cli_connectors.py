@@ -54,6 +54,34 @@ def test_the_token_comes_from_the_environment_once(youju, tmp_path, monkeypatch)
     assert ids(youju) == ["handbook/hr/leave.md", "handbook/pay.md"]
 
 
+def test_the_variable_goes_only_where_it_is_needed_and_belongs(youju, tmp_path, monkeypatch):
+    monkeypatch.setenv("YOUJU_SYNC_ALLOWED_HOSTS", "127.0.0.1,localhost")
+
+    def add(url, token):
+        return youju("connectors", "add", url, "-k", "kb", "--json", YOUJU_GIT_TOKEN=token)
+
+    with Repository(tmp_path / "a").serving() as own, Repository(tmp_path / "b").serving() as other:
+        own.commit(FILES)
+        assert not add(own.url, "s3cret").succeeded().json["has_token"]
+        own.login = other.login = "oauth2:s3cret"
+        assert add(own.url, "s3cret").succeeded().json["has_token"]
+        assert "not stored" in add(own.url, "a typo").succeeded().err
+        assert "was not sent to localhost" in add(other.url.replace("127.0.0.1", "localhost"), "s3cret").err
+        assert other.logins_seen == {""}
+
+
+def test_a_held_sync_and_a_deleted_source_name_commands_that_work(youju, docs):
+    write_tree(docs, {f"hr/{number}.md": f"Rule {number}." for number in range(5)})
+    youju("connectors", "add", docs, "-k", "kb").succeeded()
+    shutil.rmtree(docs / "hr")
+    run = youju("sync")
+    assert (run.code, len(ids(youju))) == (1, 7) and "6 of its 7" in run.err
+    assert "6 deleted" in youju(*shlex.split(run.err.rpartition("run: youju ")[2])).succeeded().out
+    youju("knowledge", "delete", "kb", "--source", "my docs/pay.md").succeeded()
+    assert "  my docs/pay.md" in youju("connectors", "list").out
+    assert "1 added" in youju("connectors", "restore", "my docs", "-k", "kb").succeeded().out
+
+
 def test_a_path_that_does_not_exist_leaves_nothing_behind(youju, docs):
     youju("connectors", "add", docs / "none", "-k", "kb").failed_with("no folder")
     run = youju("ingest", docs / "none\nFailed other.md", "-k", "kb")
@@ -105,7 +133,7 @@ def test_serve_keeps_the_interval(installed, youju, docs, runtime, database_url)
         eventually(lambda: Catalog(runtime.database).knowledge()[0].sources == 1)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 0
-    assert not ConnectorLibrary(runtime).all()[0].is_held
+    assert not ConnectorLibrary(runtime).all()[0].is_leased
 
 
 def test_a_long_scan_gives_its_estimate_once_where_there_is_no_bar(capsys):

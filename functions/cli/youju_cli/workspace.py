@@ -61,7 +61,7 @@ def prepare_schema(settings: Settings, database: Database) -> None:
         return
     if settings.database_url and not migrate.is_empty(database):
         raise SetupError("The database has another version's schema. Back it up, then run `youju migrate`.")
-    migrate.upgrade(database)
+    migrate.upgrade(database, settings)
 
 
 def load_models(runtime: Runtime) -> None:

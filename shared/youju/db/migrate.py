@@ -6,6 +6,7 @@ import psycopg
 
 from youju.db.connection import Connection, Database, long_statements
 from youju.errors import SetupError
+from youju.settings import Settings
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _OLDEST_POSTGRES = 15
@@ -29,8 +30,11 @@ def server_versions(database: Database) -> tuple[str, str | None]:
         return (connection.info.parameter_status("server_version") or "").partition(" ")[0], _pgvector(connection)
 
 
-def upgrade(database: Database) -> None:
-    """Apply the missing revisions in one transaction. Of several callers at once, one works and the others wait."""
+def upgrade(database: Database, settings: Settings | None = None) -> None:
+    """Apply the missing revisions in one transaction. Of several callers at once, one works and the others wait.
+
+    Stored tokens are encrypted with the key of the `settings`, by default those of the environment.
+    """
     if is_current(database):
         return
     try:
@@ -42,7 +46,7 @@ def upgrade(database: Database) -> None:
             if revision != _head():
                 _check_server(connection)
                 _install_pgvector(connection)
-                _run_alembic(connection)
+                _run_alembic(connection, settings)
     except psycopg.errors.InsufficientPrivilege as error:
         raise SetupError(
             f"The database user may not create Youju's schema ({error.diag.message_primary}). Have an administrator "
@@ -89,7 +93,7 @@ def _install_pgvector(connection: Connection) -> None:
     connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
 
 
-def _run_alembic(connection: Connection) -> None:
+def _run_alembic(connection: Connection, settings: Settings | None) -> None:
     import sqlalchemy
     from alembic import command
     from alembic.config import Config
@@ -100,7 +104,7 @@ def _run_alembic(connection: Connection) -> None:
         poolclass=sqlalchemy.NullPool,
         use_native_hstore=False,
     )
-    config = Config()
+    config = Config(attributes={"settings": settings})
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     try:
         with engine.connect() as config.attributes["connection"]:

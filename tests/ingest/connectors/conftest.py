@@ -16,8 +16,8 @@ class Base:
         self.runtime, self.library, self.catalog = runtime, ConnectorLibrary(runtime), Catalog(runtime.database)
 
     def add(self, target, *, is_tool=False, name=None, **options):
-        spec = spec_of(NewConnector(target=str(target), **options), local=True, is_tool=is_tool)
-        self.record = self.library.add("kb", spec, name)
+        request = NewConnector(target=str(target), **options)
+        self.record = self.library.add("kb", spec_of(request, local=True, is_tool=is_tool), name, request.named())
         return self
 
     def follow(self, target, **options):
@@ -26,6 +26,14 @@ class Base:
     def sync(self, control=None):
         assert Runner(self.runtime).run(self.record.id, control or Control(), only_if_wanted=False) == "done"
         return self.info
+
+    def accept(self):
+        self.library.accept(self.record)
+        return self.sync()
+
+    @property
+    def texts(self):
+        return {source_id: self.source(source_id).text for source_id in self.ids}
 
     @property
     def info(self):

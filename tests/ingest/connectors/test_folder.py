@@ -10,7 +10,7 @@ import pytest
 from tests.support.files import write_tree, zipped
 from tests.support.files.chats import CHAT, bubbles, chatgpt_talk, composer_rows, cursor_database
 from youju.errors import InvalidRequestError
-from youju.sources import Document
+from youju.sources import Document, Unread
 from youju_ingest.connectors import folder as folder_connector
 from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.sync.runner import Runner
@@ -147,16 +147,41 @@ def test_a_damaged_file_keeps_its_sources_until_it_is_mended(base, docs):
     assert base.ids == IDS
 
 
-def test_a_source_deleted_by_hand_comes_back(base, docs):
+def test_a_source_deleted_by_hand_is_excluded_until_it_is_restored(base, docs):
     base.follow(docs)
-    base.catalog.delete_source("kb", IDS[0])
-    assert base.sync().added == 1
+    base.catalog.delete_source("kb", IDS[2])
+    base.catalog.delete_path("kb", "docs/hr/")
+    write_tree(docs, {"hr/leave.md": "Changed."})
+    assert (base.sync().excluded_sources, base.ids) == (IDS[:3], IDS[3:])
+    base.library.restore(base.library.get(base.record.id), [IDS[2]])
+    assert (base.sync().excluded_sources, base.ids) == (IDS[:2], IDS[2:])
+    base.library.restore(base.library.get(base.record.id))
+    assert (base.sync().excluded_sources, base.ids) == ([], IDS)
+
+
+@pytest.mark.parametrize(
+    "passing",
+    [Unread(IDS[0], "failed", "The worker was killed.", transient=True), Document(IDS[0], "A part.", transient=True)],
+)
+def test_a_file_that_failed_for_a_passing_cause_is_read_again(base, docs, monkeypatch, passing):
+    with monkeypatch.context() as patch:
+        patch.setattr(folder_connector, "Reading", lambda files: [passing] if files[0].id == IDS[0] else Reading(files))
+        base.follow(docs)
+    assert base.sync().failed == 0
+    assert "20 days" in base.source(IDS[0]).text
+
+
+def test_adding_again_keeps_the_settings_that_are_not_named(base, docs):
+    base.follow(docs, exclude=["hr"], base_url="https://wiki.example")
+    info = base.follow(docs, every="1h", exclude=None)
+    assert (info.exclude, info.base_url, info.every, base.ids) == (["hr"], "https://wiki.example", "1h", IDS[2:])
+    assert (base.follow(docs, exclude=[]).every, base.ids) == ("1h", IDS)
 
 
 def test_patterns_and_links_can_be_changed_by_adding_again(base, docs):
     base.follow(docs, include=["*.md", "*.txt"], exclude=["./hr/leave.md"])
     assert base.ids == ["docs/hr/报销.txt"]
-    assert counts(base.follow(docs, include=["hr/**"], base_url="https://wiki.example/d/"))["embedded"] == 1
+    assert counts(base.follow(docs, include=["hr/**"], exclude=[], base_url="https://wiki.example/d/"))["embedded"] == 1
     assert len(base.library.all("kb")) == 1
     assert base.source("docs/hr/报销.txt").info.url == "https://wiki.example/d/hr/%E6%8A%A5%E9%94%80.txt"
 

@@ -11,8 +11,13 @@ from dulwich.web import make_wsgi_chain
 
 from tests.support.hosts import Repository, running
 from youju.db.sources.connectors import Spec
+from youju.errors import InvalidRequestError
+from youju.sources import Document
+from youju_ingest.connectors.base import linked
 from youju_ingest.connectors.git import remote
-from youju_ingest.connectors.git.connector import files_url
+from youju_ingest.connectors.git.connector import shown_at
+from youju_ingest.connectors.http.client import may_carry_token
+from youju_ingest.connectors.targets import ConnectorChange
 from youju_ingest.indexing.redaction import MARK
 
 TOKEN = "glpat-" + "a1B2c3D4e5F6" * 2
@@ -97,6 +102,31 @@ def test_the_token_is_used_and_never_shown(base, repository, log_lines, in_addre
     assert base.follow(repository.url, every="1h").status == "ok"
 
 
+def test_the_token_waits_for_a_401_and_is_stored_encrypted(base, repository, make_runtime):
+    repository.commit(FILES)
+    assert (base.follow(repository.url, token=TOKEN).added, repository.logins_seen) == (3, {""})
+    with base.runtime.database.connection() as connection:
+        assert TOKEN not in str(connection.execute("SELECT * FROM connectors").fetchall())
+    repository.login = f"oauth2:{TOKEN}"
+    assert base.sync().status == "ok"
+    base.runtime = make_runtime(sync_allowed_hosts="127.0.0.1", secret_key="another machine's")
+    assert (base.sync().error_code, len(base.ids)) == ("token_lost", 3)
+
+
+def test_a_token_goes_only_over_https_or_to_an_allowed_host(base):
+    assert may_carry_token("https://code.example/a.git", ()) and may_carry_token("http://git.corp/a.git", ["git.corp"])
+    assert not may_carry_token("http://code.example/a.git", ["git.corp"])
+    with pytest.raises(InvalidRequestError, match="plain HTTP"):
+        base.add("http://localhost:1/a.git", token=TOKEN)
+
+
+def test_a_connector_keeps_its_branch_when_added_again_and_its_token_only_on_its_host(base, repository):
+    base.add(repository.url, branch="v1", token=TOKEN).add(repository.url, every="1h")
+    assert (len(base.library.all()), base.info.branch, base.info.has_token) == (1, "v1", True)
+    assert base.library.change(base.record, ConnectorChange(target=f"{repository.url[:-4]}-2")).spec.token
+    assert not base.library.change(base.record, ConnectorChange(target="http://127.0.0.1:1/a.git")).spec.token
+
+
 def test_a_redirect_gets_no_token_and_passes_the_guard(base, repository, tmp_path):
     with Repository(tmp_path / "moved").serving() as moved:
         moved.commit(FILES)
@@ -148,13 +178,16 @@ def test_a_server_other_than_gits_own_is_read(base, repository):
 
 
 @pytest.mark.parametrize(
-    ("target", "files"),
+    ("target", "address"),
     [
-        ("https://github.com/a/b.git", "https://github.com/a/b/blob/release/2"),
-        ("https://gitee.com/a/b", "https://gitee.com/a/b/blob/release/2"),
-        ("https://gitlab.example.com/a/b/c.git", "https://gitlab.example.com/a/b/c/-/blob/release/2"),
+        ("https://github.com/a/b.git", "https://github.com/a/b/blob/release/2/hr/Pay.md"),
+        ("https://gitee.com/a/b", "https://gitee.com/a/b/blob/release/2/hr/Pay.md"),
+        ("https://gitlab.example.com/a/b/c.git", "https://gitlab.example.com/a/b/c/-/blob/release/2/hr/Pay.md"),
+        ("https://github.com/a/b.wiki.git", "https://github.com/a/b/wiki/Pay"),
+        ("https://gitlab.com/a/b.wiki.git", "https://gitlab.com/a/b/-/wikis/hr/Pay"),
         ("https://code.example.com/github/b.git", None),
     ],
 )
-def test_links_follow_the_host(target, files):
-    assert files_url(Spec("git", target), "release/2") == files
+def test_links_follow_the_host(target, address):
+    [document] = linked([Document("a", "Text.")], *shown_at(Spec("git", target), "release/2", "hr/Pay.md"))
+    assert document.url == address

@@ -55,6 +55,26 @@ def settled(client):
     return eventually(lambda: [c for c in client.get(CONNECTORS).json()["connectors"] if c["status"] != "running"])[0]
 
 
+def test_patch_changes_what_it_names_and_a_deleted_source_is_restored(client, site):
+    client.post(CONNECTORS, json={"target": site.url, "name": "s", "every": "1d", "exclude": ["0.html"]})
+    assert settled(client)["added"] == 3
+    changed = client.patch(f"{CONNECTORS}/s", json={"every": None}).json()
+    assert (changed["every"], changed["exclude"], settled(client)["unchanged"]) == (None, ["0.html"], 3)
+    for bad in ({"excludes": ["a"]}, {"branch": "main"}, {"target": "/etc"}, {"target": None, "every": "x"}):
+        assert client.patch(f"{CONNECTORS}/s", json=bad).status_code == 422
+    client.delete("/api/knowledge/kb/sources/s/1.html")
+    assert settled(client)["excluded_sources"] == ["s/1.html"]
+    assert client.post(f"{CONNECTORS}/s/restore", json={"sources": ["s/2.html"]}).status_code == 422
+    client.post(f"{CONNECTORS}/s/restore", json={})
+    assert (settled(client)["added"], settled(client)["excluded_sources"]) == (1, [])
+
+
+def test_a_crawl_counts_its_pages_before_any_is_embedded(client, site, stalled):
+    client.post(CONNECTORS, json={"target": site.url, "name": "s"})
+    eventually(lambda: [c for c in client.get(CONNECTORS).json()["connectors"] if (c["done"], c["total"]) == (3, 4)])
+    assert client.post(f"{CONNECTORS}/s/cancel").json()["cancelling"]
+
+
 def test_a_connector_is_added_synced_and_removed(client, site):
     added = client.post(CONNECTORS, json={"target": site.url, "name": "官网", "every": "1d"}).json()
     assert (added["name"], added["type"], added["status"], added["every"]) == ("官网", "site", "running", "1d")

@@ -66,7 +66,7 @@ def test_only_changed_pages_are_sent_and_those_behind_unchanged_ones_stay(base, 
     info = base.sync()
     assert (info.updated, info.deleted, info.embedded, site.fetched()) == (1, 1, 1, ["/docs/b.html"])
     base.catalog.delete_source("kb", "s/docs/a.html")
-    assert base.sync().added == 1
+    assert (base.sync().deleted, base.ids) == (0, DOCS[1:-1])
 
 
 def test_an_etag_is_echoed(base, site):
@@ -160,8 +160,8 @@ def test_a_page_that_is_down_fails_the_sync_and_deletes_nothing(base, site, docs
     [
         ((404, {}, b""), "404"),
         ((302, {"Location": "/sign-in"}, b""), "redirects to"),
-        ((302, {"Location": "/docs/"}, b""), "more than 5"),
-        ((200, HTML, page("Back soon.").encode()), "now shows one"),
+        ((302, {"Location": "/docs/"}, b""), "out of reach"),
+        ((200, HTML, page("Back soon.").encode()), "out of reach"),
     ],
 )
 def test_a_site_that_has_vanished_deletes_nothing(base, site, docs, reply, reason):
@@ -176,9 +176,8 @@ def test_one_notice_in_place_of_every_page_deletes_nothing_until_a_full_sync(bas
     site.write({name: page(name) for name in names} | {"sitemap.xml": sitemap(*(f"{site.url}/{n}" for n in names))})
     base.follow(f"{site.url}/sitemap.xml")
     site.write(dict.fromkeys(names, page("Back soon.")))
-    assert (base.sync().status, base.sync().status, len(base.ids)) == ("failed", "failed", 3)
-    base.library.outdate(base.record)
-    assert base.sync().deleted == 2
+    assert (base.sync().status, base.sync().status, len(base.ids)) == ("held", "held", 3)
+    assert base.accept().deleted == 2
 
 
 def test_a_redirect_to_a_private_address_is_not_followed(base, site, docs, tmp_path):
@@ -217,6 +216,65 @@ def test_limits_are_named(base, site, docs, monkeypatch):
     monkeypatch.setattr(connector, "MAX_PAGES", 3)
     assert "limit of 3 pages" in base.sync().error
     assert base.ids == DOCS
+
+
+@pytest.mark.parametrize("status", [302, 303, 307, 401, 403])
+@pytest.mark.parametrize("path", ["/docs/a.html", "/docs/%E6%8C%87%E5%8D%97", "/files/m.pdf"])
+def test_a_reply_that_may_pass_deletes_and_overwrites_nothing(base, site, docs, status, path):
+    base.follow(docs, name="s")
+    before = base.texts
+    site.write({"sign-in.html": page("Sign in.")})
+    site.replies[path] = (status, {"Location": "/sign-in.html"}, b"")
+    assert (base.sync().status, base.texts, base.accept().status, base.texts) == ("ok", before, "ok", before)
+    site.replies[path] = (410, {}, b"")
+    assert base.sync().deleted
+
+
+@pytest.mark.parametrize("reply", [(403, {}, b""), (404, {}, b""), (503, {}, b""), (200, {}, b"<urlset><url>")])
+def test_a_found_sitemap_that_cannot_be_read_keeps_the_pages_that_still_answer(base, site, docs, reply):
+    lone = {"docs/lone.html": page("Nothing links here."), "docs/old.html": page("Soon gone.")}
+    site.write(lone | {"sitemap.xml": sitemap(f"{docs}/lone.html?a=1&b=2", f"{docs}/old.html")})
+    base.follow(docs, name="s")
+    site.replies["/sitemap.xml"] = reply
+    (site.root / "docs/old.html").unlink()
+    assert [base.sync().deleted for _ in range(2)] == [1, 0]
+    assert set(base.ids) - set(DOCS) == {"s/docs/lone.html?a=1&b=2"}
+
+
+@pytest.mark.parametrize(
+    ("path", "rule", "is_indexed"),
+    [
+        ("files/m.pdf", "noindex", False),
+        ("docs/b.html", "googlebot: nofollow, noindex", True),
+        ("docs/b.html", "max-image-preview: none", True),
+        ("docs/b.html", "unavailable_after: Friday, 25 Jun 2100 15:00:00 PST, NoIndex", False),
+        ("docs/b.html", "Youju: none", False),
+    ],
+)
+def test_the_robots_header_binds_those_whom_it_names(base, site, docs, path, rule, is_indexed):
+    headers = {"X-Robots-Tag": rule} | (HTML if path.endswith("html") else {})
+    site.replies[f"/{path}"] = (200, headers, (site.root / path).read_bytes())
+    base.follow(docs, name="s")
+    assert (f"s/{path}" in base.ids) == is_indexed
+
+
+def test_a_page_is_stored_under_its_canonical_address_where_that_has_a_page(base, site):
+    def naming(address, text):
+        return page(text, head=f'<link rel="canonical" href="{address}">')
+
+    site.write({"index.html": page("Start.", "a.html?ref=nav", "b.html", "c.html"), "a.html": naming("a.html", "A.")})
+    site.write({"b.html": naming("/", "A careless template."), "c.html": naming("none.html", "A dead address.")})
+    site.replies["/a.html?ref=nav"] = (200, HTML, naming("/a.html", "A, from the menu.").encode())
+    base.follow(site.url, name="s")
+    assert (base.sync().unchanged, base.ids) == (4, ["s/a.html", "s/b.html", "s/c.html", "s/index.html"])
+
+
+def test_a_sitemap_over_the_limit_is_refused_before_any_page_is_fetched(base, site):
+    addresses = [f"{site.url}/{'blog' if number else 'docs'}/{number}.html" for number in range(5001)]
+    site.write({"sitemap.xml": sitemap(*addresses), "docs/0.html": page("The manual.")})
+    info = base.follow(f"{site.url}/sitemap.xml")
+    assert (info.error_code, [path for path, _ in site.log]) == ("too_many_pages", ["/robots.txt", "/sitemap.xml"])
+    assert base.follow(f"{site.url}/sitemap.xml", exclude=["blog"]).added == 1
 
 
 @given(st.text(st.sampled_from("a/.%2F?#&=:@[] \n文\x00")), st.sampled_from(["", "http://", "//"]))

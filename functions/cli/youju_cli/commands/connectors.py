@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -12,7 +11,6 @@ from youju.errors import InvalidRequestError
 from youju.text.names import knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
-from youju_cli.configuration import load_settings
 from youju_cli.loading.tally import line
 
 if TYPE_CHECKING:
@@ -56,11 +54,11 @@ def add(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add a connector and run its first sync. The same target again changes its settings.
+    """Add a connector and run its first sync. The same target again changes only what is named; '' clears an option.
 
-    A private repository's token comes from YOUJU_GIT_TOKEN, and is stored in the database.
+    A repository that asks for a token gets YOUJU_GIT_TOKEN, which is then stored encrypted.
     """
-    from youju_cli.loading import syncing
+    from youju_cli.loading import git_token, syncing
     from youju_ingest.connectors import targets
     from youju_ingest.connectors.library import ConnectorLibrary
 
@@ -70,17 +68,17 @@ def add(
     options = {"include": include, "exclude": exclude, "branch": branch, "base_url": base_url, "every": every}
     request = targets.NewConnector.checked(target=tool or target, username=username, **options)
     spec = targets.spec_of(request, local=True, is_tool=tool is not None)
-    if spec.type == "git" and "://" in spec.target and (token := load_settings().git_token):
-        spec = replace(spec, token=token.get_secret_value().strip())
     with workspace.open_runtime() as runtime:
-        info = syncing.sync(runtime, ConnectorLibrary(runtime).add(knowledge, spec, name))
+        info = git_token.first_sync(runtime, ConnectorLibrary(runtime).add(knowledge, spec, name, request.named()))
     if as_json:
         terminal.say_json(info.model_dump(mode="json"))
     else:
         syncing.show(info)
+        syncing.show_exclusions(info)
     if info.status == "failed":
         removal = shlex.join(["youju", "connectors", "remove", info.name, "-k", knowledge])
         terminal.remark(f"The connector is saved. `youju sync` tries again, and `{removal}` removes it.")
+    if info.status in ("failed", "held"):
         raise typer.Exit(1)
     if not as_json:
         schedule = f"`youju serve` syncs it every {info.every}" if info.every else "`youju sync` brings it up to date"
@@ -89,7 +87,8 @@ def add(
 
 @app.command("list")
 def list_connectors(knowledge: AnyBase = None, as_json: AsJson = False) -> None:
-    """List the connectors, with their last result."""
+    """List the connectors, with their last result, and what they leave out."""
+    from youju_cli.loading import syncing
     from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
 
     with workspace.open_runtime() as runtime:
@@ -98,6 +97,8 @@ def list_connectors(knowledge: AnyBase = None, as_json: AsJson = False) -> None:
         _say_json(infos)
     elif infos:
         terminal.say_table(("Base", "Name", "Type", "Target", "Every", "Last synced", "Status"), map(_row, infos))
+        for info in infos:
+            syncing.show_exclusions(info)
     else:
         terminal.say(_NONE_YET)
 
@@ -117,28 +118,50 @@ def remove(
     terminal.say(f'Removed "{name}", and deleted {terminal.count(deleted, "source")}.')
 
 
+@app.command()
+def restore(
+    name: Annotated[str, typer.Argument(metavar="N", help="The connector's name.")],
+    knowledge: Base,
+    sources: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Default: all of them.")] = None,
+) -> None:
+    """Bring back a connector's sources that were deleted by hand."""
+    from youju_cli.loading import syncing
+    from youju_ingest.connectors.library import ConnectorLibrary
+
+    with workspace.open_runtime() as runtime:
+        library = ConnectorLibrary(runtime)
+        info = syncing.sync(runtime, library.restore(library.named(knowledge_name(knowledge), name), sources or None))
+    syncing.show(info)
+    if info.status in ("failed", "held"):
+        raise typer.Exit(1)
+
+
 def sync(
+    name: Annotated[str | None, typer.Argument(metavar="[N]", help="Only this connector of the base.")] = None,
     knowledge: AnyBase = None,
     watch: Annotated[
         bool, typer.Option("--watch", help="Go on until Ctrl-C: folders and histories as they change, others when due.")
     ] = False,
-    full: Annotated[bool, typer.Option("--full", help="Read every file again, changed or not.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Read every file again, and accept what was held.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Make knowledge bases match their connectors.
 
-    Only changes are fetched and embedded, and an interrupted sync resumes. Exits with 1 if a connector failed.
+    Only changes are fetched and embedded, and an interrupted sync resumes. Exits with 1 if one failed or is held.
     """
     from youju_cli.loading import syncing
     from youju_ingest.connectors.library import ConnectorLibrary
 
     with workspace.open_runtime() as runtime:
         library, infos = ConnectorLibrary(runtime), []
-        records = library.all(knowledge := _base(knowledge))
+        knowledge = _base(knowledge)
+        if name is not None and (knowledge is None or watch):
+            raise typer.BadParameter("A connector's name goes with -k, and without --watch.")
+        records = [library.named(knowledge, name)] if name is not None and knowledge else library.all(knowledge)
         if watch and not records:
             raise InvalidRequestError(_NONE_YET)
         for record in records if full else ():
-            library.outdate(record)
+            library.accept(record, full=True)
         if watch:
             with suppress(KeyboardInterrupt):
                 for info in syncing.watch(runtime, knowledge):
@@ -152,7 +175,7 @@ def sync(
         _say_json(infos)
     elif not infos:
         terminal.say(_NONE_YET)
-    if any(info.status == "failed" for info in infos):
+    if any(info.status in ("failed", "held") for info in infos):
         raise typer.Exit(1)
 
 
@@ -166,7 +189,7 @@ def _say_json(infos: Sequence["ConnectorInfo"]) -> None:
 
 def _row(info: "ConnectorInfo") -> tuple[object, ...]:
     synced = info.last_synced_at and f"{info.last_synced_at.astimezone():%Y-%m-%d %H:%M}"
-    status = f"failed: {info.error}" if info.error else info.status
+    status = f"{info.status}: {info.error}" if info.error else info.status
     if info.status == "ok" and info.failed:
         status += f", {terminal.count(info.failed, 'unreadable source')}"
     target = f"{info.target} ({info.branch})" if info.branch else info.target

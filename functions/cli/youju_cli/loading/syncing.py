@@ -1,5 +1,6 @@
 """Syncs in the foreground: once, or whenever a folder changes."""
 
+import shlex
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -20,6 +21,13 @@ from youju_ingest.connectors.sync.runner import Runner
 _WAIT_SECONDS = 0.5
 _TICK_MILLISECONDS = 1000
 _COUNTS = ("added", "updated", "unchanged", "deleted", "skipped", "failed")
+_GIVE_TOKEN = "Add the connector again with its token in YOUJU_GIT_TOKEN. Its other settings stay."
+_ADVICE = {
+    "token_needed": _GIVE_TOKEN,
+    "token_lost": _GIVE_TOKEN,
+    "no_branch": "Add the connector again with its --name and a --branch.",
+    "too_many_pages": "Add the connector again with --exclude PATH, or a sitemap with --include PATH.",
+}
 
 
 def sync(runtime: Runtime, record: ConnectorRecord) -> ConnectorInfo:
@@ -51,6 +59,22 @@ def show(info: ConnectorInfo) -> None:
         terminal.say(f"Redacted {terminal.count(info.redactions, 'credential')}.")
     if info.error:
         terminal.error(line(info.error))
+    if info.status == "held":
+        accept = shlex.join(["youju", "sync", info.name, "-k", info.knowledge, "--full"])
+        terminal.remark(f"If that is a fault, mend it and sync again. If it is meant, run: {accept}")
+    if advice := _ADVICE.get(info.error_code or ""):
+        terminal.remark(advice)
+
+
+def show_exclusions(info: ConnectorInfo) -> None:
+    for label, values in (("reads only", info.include), ("excludes", info.exclude)):
+        if values:
+            terminal.say(line(f'"{info.name}" {label} {", ".join(values)}'))
+    if info.excluded_sources:
+        restore = shlex.join(["youju", "connectors", "restore", info.name, "-k", info.knowledge])
+        terminal.say(f'"{info.name}" leaves out what was deleted by hand. `{restore} [ID]...` brings it back:')
+        for source_id in info.excluded_sources:
+            terminal.say(f"  {line(source_id)}")
 
 
 def watch(runtime: Runtime, knowledge: str | None) -> Iterator[ConnectorInfo]:

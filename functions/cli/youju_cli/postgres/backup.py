@@ -9,6 +9,7 @@ from typing import IO
 from youju.db import migrate
 from youju.db.connection import Database
 from youju.errors import InvalidRequestError, SetupError
+from youju.settings import Settings
 from youju_cli.postgres.cluster import shortage
 from youju_cli.postgres.server import EmbeddedServer
 
@@ -41,7 +42,7 @@ def restore(server: EmbeddedServer, file: Path) -> Path | None:
                 database = Database(scratch.locate)
                 if migrate.is_empty(database):
                     raise InvalidRequestError(f"{file} is a backup of some other database than Youju's.")
-                migrate.upgrade(database)
+                migrate.upgrade(database, Settings.load().model_copy(update={"home": server.home}))
                 database.release()
                 _run(scratch, ["vacuumdb", "--analyze", "--quiet"], server.home)
             return server.adopt(scratch.cluster.data)

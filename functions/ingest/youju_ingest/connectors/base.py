@@ -13,9 +13,21 @@ from youju.sources import Document, Source, Unread
 
 
 class SyncError(YoujuError):
-    """The target could not be listed in full, so nothing may be deleted."""
+    """The target could not be listed in full, so nothing may be deleted. `cause` is a code for the page to explain."""
 
     code, status = "sync_failed", 502
+
+    def __init__(self, message: str, cause: str = "sync_failed") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
+class HeldError(SyncError):
+    """The sync would remove or overwrite `count` sources, which takes a person's word."""
+
+    def __init__(self, message: str, cause: str, count: int) -> None:
+        super().__init__(message, cause)
+        self.count = count
 
 
 class SyncCancelledError(Exception):
@@ -56,7 +68,7 @@ class Connector(ABC):
     keeps_chats: ClassVar[bool] = True
     """Tools drop their old chats, which is when a copy matters most."""
     restores_sources: ClassVar[bool] = True
-    """Whether a source that was deleted by hand comes back although its item has not changed."""
+    """Whether an item is read again because one of its sources is missing."""
 
     total = 0
     """How many items are known of so far."""
@@ -70,6 +82,10 @@ class Connector(ABC):
     @abstractmethod
     def open(self, item: Item) -> Iterable[Source | Unread]:
         """Called only for the item that was listed last."""
+
+    def follows(self, path: str) -> bool:
+        """False for an item that the settings leave out, whose removal is therefore meant."""
+        return True
 
     def inherited(self) -> Mapping[str, Sequence[str]]:
         """Sources that came from these items by another way, by the item's path. The sync takes them over."""

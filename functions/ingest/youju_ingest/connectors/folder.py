@@ -33,9 +33,14 @@ class FolderConnector(Connector):
             yield Item(path, file_version(file), source_id(f"{self._record.name}/{path}"))
         for place, error in self._disk.refusals.items():
             if place == self._root or not self._globs.exclude(f"{os.path.relpath(place, self._root)}/"):
-                raise SyncError(f"{place} cannot be read: {error.strerror}. Check the path and its permissions.")
+                raise SyncError(
+                    f"{place} cannot be read: {error.strerror}. Check the path and its permissions.",
+                    "folder_unreadable",
+                )
         if not self._files:
-            raise SyncError(f"{self._root} has no files to read. Check that it is mounted, and the patterns.")
+            raise SyncError(
+                f"{self._root} has no files to read. Check that it is mounted, and the patterns.", "no_files"
+            )
 
     def open(self, item: Item) -> Iterable[Source | Unread]:
         try:
@@ -43,6 +48,9 @@ class FolderConnector(Connector):
         except OSError as error:
             return [unopened(item.file_id, error)]
         return linked(Reading([file]), self._record.spec.base_url, item.path)
+
+    def follows(self, path: str) -> bool:
+        return self._globs.admit(path)
 
     def inherited(self) -> Mapping[str, Sequence[str]]:
         """What `youju ingest` made of this folder, except of files that are still there but not followed."""

@@ -15,24 +15,24 @@ from youju.db.sources.connectors import Spec
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_NAME_CHARS
 from youju.text.names import storable
-from youju_ingest.connectors.http.client import parsed
+from youju_ingest.connectors.http.client import PLAIN_HTTP, may_carry_token, parsed
 from youju_ingest.connectors.http.guard import permitted_addresses
 from youju_ingest.connectors.site.addresses import normal
 
 _UNITS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_INTERVAL = 366 * 86_400
-_HISTORY_INTERVAL = 15 * 60
 _MAX_PATTERNS = 100
 _REPOSITORY_PAGE = re.compile(r"https://(?:[^/]*@)?(?:github|gitlab|gitee)\.com/[^/]+/[^/]+/?")
 _NOT_IN_NAMES = re.compile("[/\\\\\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class NewConnector(BaseModel):
+class ConnectorChange(BaseModel):
+    """A field that is left out stays as it is, and an empty one is cleared."""
+
     # A misspelt `exclude` must not index what it was meant to keep out.
     model_config = ConfigDict(extra="forbid")
 
-    target: str = Field(max_length=2000, description="A git URL (.git at its end, or git+ in front), site or sitemap")
-    name: str | None = Field(None, description="Starts the ids of its sources. Default: from the target")
+    target: str | None = Field(None, max_length=2000, description="Its new address. A token stays with its host")
     include: list[str] | None = Field(None, max_length=_MAX_PATTERNS, description="Patterns as in .gitignore")
     exclude: list[str] | None = Field(None, max_length=_MAX_PATTERNS)
     branch: str | None = Field(None, max_length=255)
@@ -50,20 +50,48 @@ class NewConnector(BaseModel):
             fault = error.errors()[0]
             raise InvalidRequestError(f"{fault['loc'][0]}: {fault['msg']}.") from None
 
+    def named(self) -> set[str]:
+        """The fields of a Spec that it sets or clears."""
+        return {"every_seconds" if name == "every" else name for name in self.model_fields_set}
+
+
+class NewConnector(ConnectorChange):
+    """Of a connector that exists, the settings stay that are left out or null."""
+
+    target: str = Field(max_length=2000, description="A git URL (.git at its end, or git+ in front), site or sitemap")
+    name: str | None = Field(None, description="Starts the ids of its sources. Default: from the target")
+
+    def named(self) -> set[str]:
+        return ConnectorChange(**self.model_dump(exclude={"name"}, exclude_none=True)).named()
+
 
 def spec_of(request: NewConnector, *, local: bool = False, is_tool: bool = False) -> Spec:
     """`local` allows this machine's files, which only the command line may name."""
+    return _configured(Spec("history", request.target) if is_tool else _located(request.target.strip(), local), request)
+
+
+def changed_spec(earlier: Spec, request: ConnectorChange) -> Spec:
+    """Only what the request gives, at the connector's old or new place."""
+    if "target" not in request.model_fields_set or request.target == earlier.target:
+        return _configured(Spec(earlier.type, earlier.target), request)
+    target = (request.target or "").strip()
+    spec = _located(f"git+{target.removeprefix('git+')}" if earlier.type == "git" else target, local=False)
+    if spec.type != earlier.type:
+        raise InvalidRequestError(f"The connector follows a {earlier.type}. Add another one for a {spec.type}.")
+    return _configured(spec, request)
+
+
+def _configured(spec: Spec, request: ConnectorChange) -> Spec:
     from youju_ingest.connectors.globs import Globs
 
     token = request.token.get_secret_value().strip() if request.token else None
-    spec = Spec("history", request.target) if is_tool else _located(request.target.strip(), local)
     spec = replace(
         spec,
-        include=request.include or [],
-        exclude=request.exclude or [],
+        include=list(filter(None, request.include or [])),
+        exclude=list(filter(None, request.exclude or [])),
         branch=request.branch or None,
         base_url=request.base_url or None,
-        every_seconds=seconds_of(request.every) if request.every else _HISTORY_INTERVAL if is_tool else None,
+        every_seconds=seconds_of(request.every) if request.every else None,
         username=request.username or spec.username,
         token=token or spec.token,
     )
@@ -78,6 +106,8 @@ def spec_of(request: NewConnector, *, local: bool = False, is_tool: bool = False
 def check_address(spec: Spec, allowed_hosts: tuple[str, ...]) -> None:
     """A host that cannot be found now is left to the sync, which checks each connection anyway."""
     if spec.type in ("git", "site") and "://" in spec.target:
+        if spec.token and not may_carry_token(spec.target, allowed_hosts):
+            raise InvalidRequestError(PLAIN_HTTP)
         address = parsed(spec.target)
         with suppress(OSError, UnicodeError):
             permitted_addresses(address.host or "", address.port or 0, allowed_hosts)

@@ -1,6 +1,7 @@
 """Connectors: what each follows, and how its latest sync went."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from typing import Literal
@@ -10,12 +11,12 @@ from youju.db.connection import Database
 from youju.db.index.locked_base import LockedBase
 
 ConnectorType = Literal["folder", "git", "site", "history"]
-State = Literal["running", "ok", "failed", "cancelled"]
+State = Literal["running", "ok", "failed", "cancelled", "held"]
 
 
 @dataclass(frozen=True, slots=True)
 class Spec:
-    """`target` holds no credentials, so it may be shown."""
+    """`target` holds no credentials, so it may be shown. `token` is encrypted, except on its way in."""
 
     type: ConnectorType
     target: str
@@ -43,6 +44,7 @@ class Report:
     skipped: int = 0
     failed: int = 0
     deleted: int = 0
+    held: int = 0
     taken_over: int = 0
     embedded: int = 0
     redactions: int = 0
@@ -51,16 +53,23 @@ class Report:
 
 @dataclass(frozen=True, slots=True)
 class ConnectorRecord:
-    """`is_held` tells a sync that is under way from one that was interrupted, whose `state` is `running` too."""
+    """`is_leased` tells a sync that is under way from one that was interrupted, whose `state` is `running` too.
+
+    `excluded_sources` were deleted by hand. While it is `accepting`, its sync is not held.
+    """
 
     id: UUID
     knowledge: str
     name: str
     state: State
     requested: bool
-    is_held: bool
+    is_leased: bool
     is_due: bool
+    cancelling: bool
+    accepting: bool
+    excluded_sources: list[str]
     error: str | None
+    error_code: str | None
     bookmark: str | None
     last_synced_at: datetime | None
     report: Report
@@ -72,18 +81,33 @@ class ConnectorRecord:
 
     @property
     def awaits_sync(self) -> bool:
-        return self.requested or (self.state == "running" and not self.is_held)
+        return self.requested or (self.state == "running" and not self.is_leased)
 
 
 def origin_of(connector: UUID) -> str:
     return f"connector:{connector}"
 
 
+def exclude_sources(base: LockedBase, condition: str, parameters: Mapping[str, object]) -> None:
+    """Before a person deletes these sources: have their connectors leave them out from now on."""
+    base.connection.execute(
+        f"""
+        UPDATE connectors SET excluded_sources = ARRAY(SELECT DISTINCT unnest(excluded_sources || ids) ORDER BY 1)
+        FROM origins JOIN (
+            SELECT origin, array_agg(id) AS ids FROM sources WHERE knowledge = %(base)s AND {condition} GROUP BY origin
+        ) deleted USING (origin)
+        WHERE origins.connector = connectors.id
+        """,
+        {**parameters, "base": base.key},
+    )
+
+
 _SPEC = [each.name for each in fields(Spec)]
 _SELECT = f"""
     SELECT id, knowledge.name, connectors.name, state, requested, coalesce(held_until > now(), false),
            coalesce(ended_at + every_seconds * interval '1 second' <= now(), false),
-           error, bookmark, last_synced_at, report, {", ".join(_SPEC)}
+           cancelling, accepting, excluded_sources, error, error_code, bookmark, last_synced_at,
+           report, {", ".join(_SPEC)}
     FROM connectors JOIN knowledge ON knowledge.key = connectors.knowledge JOIN origins ON origins.connector = id
 """
 
@@ -119,6 +143,31 @@ class Connectors:
     def change(self, connector: UUID, spec: Spec) -> None:
         self._update(connector, ", ".join(f"{name} = %s" for name in _SPEC), *asdict(spec).values())
 
+    def excluded_sources(self, origin: str) -> set[str]:
+        with self._database.connection() as connection:
+            query = "SELECT unnest(excluded_sources) FROM connectors JOIN origins ON connector = id WHERE origin = %s"
+            return {source_id for (source_id,) in connection.execute(query, (origin,))}
+
+    def restore_sources(self, connector: UUID, ids: Sequence[str]) -> None:
+        """Stop excluding them, and have the items read again that may hold them."""
+        with self._database.connection() as connection:
+            connection.execute(
+                """
+                WITH outdated AS (
+                    UPDATE origin_items SET version = ''
+                    WHERE origin = %(origin)s AND (position > sources OR ids && %(ids)s::text[])
+                )
+                UPDATE connectors SET excluded_sources = ARRAY(
+                    SELECT unnest(excluded_sources) EXCEPT SELECT unnest(%(ids)s::text[]) ORDER BY 1
+                )
+                WHERE id = %(id)s
+                """,
+                {"id": connector, "origin": origin_of(connector), "ids": list(ids)},
+            )
+
+    def accept(self, connector: UUID) -> None:
+        self._update(connector, "accepting = true")
+
     def delete(self, connector: UUID) -> None:
         with self._database.connection() as connection:
             connection.execute("DELETE FROM connectors WHERE id = %s", (connector,))
@@ -131,7 +180,7 @@ class Connectors:
         self._update(
             connector,
             """
-            requested = false, cancelling = true, ended_at = now(), state = CASE
+            requested = false, accepting = false, cancelling = true, ended_at = now(), state = CASE
                 WHEN EXISTS (SELECT FROM origins WHERE connector = id AND held_until > now()) AND state = 'running'
                 THEN state WHEN requested OR state = 'running' THEN 'cancelled' ELSE state
             END
@@ -150,15 +199,16 @@ class Connectors:
         return bool(row and row[0])
 
     def end(
-        self, connector: UUID, state: State, report: Report, *, error: str | None = None, bookmark: str | None = None
+        self, connector: UUID, state: State, report: Report, error: str | None, code: str | None, bookmark: str | None
     ) -> None:
         self._update(
             connector,
             """
-            state = %s, report = %s, error = %s, bookmark = %s, ended_at = now(),
+            state = %s, report = %s, error = %s, error_code = %s, bookmark = %s, ended_at = now(),
+            accepting = accepting AND requested,
             last_synced_at = CASE WHEN %s THEN now() ELSE last_synced_at END
             """,
-            *(state, json.dumps(asdict(report)), error, bookmark, state == "ok"),
+            *(state, json.dumps(asdict(report)), error, code, bookmark, state == "ok"),
         )
 
     def _update(self, connector: UUID, changes: str, *values: object) -> None:
@@ -168,12 +218,5 @@ class Connectors:
     def _select(self, condition: str, *values: object) -> list[ConnectorRecord]:
         with self._database.connection() as connection:
             rows = connection.execute(f"{_SELECT} WHERE {condition} ORDER BY 2, 3", values).fetchall()
-        records = []
-        for id_, knowledge, name, state, requested, held, due, error, bookmark, synced, report, *spec in rows:
-            latest = Report(**report)
-            records.append(
-                ConnectorRecord(
-                    id_, knowledge, name, state, requested, held, due, error, bookmark, synced, latest, Spec(*spec)
-                )
-            )
-        return records
+        at = -len(_SPEC)
+        return [ConnectorRecord(*[*row[: at - 1], Report(**row[at - 1]), Spec(*row[at:])]) for row in rows]

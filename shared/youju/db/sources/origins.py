@@ -37,7 +37,7 @@ _COLUMNS = ", ".join(_FIELDS)
 _IN_BASE = "knowledge = (SELECT key FROM knowledge WHERE name = %s)"
 
 
-class HeldOrigin:
+class Lease:
     """An origin's records while one sync holds it."""
 
     def __init__(self, database: Database, name: str, holder: uuid.UUID) -> None:
@@ -120,7 +120,7 @@ class Origins:
             return bool(connection.execute(query, (origin,)).rowcount)
 
     @contextmanager
-    def hold(self, origin: str, seconds: float) -> Iterator[HeldOrigin | None]:
+    def hold(self, origin: str, seconds: float) -> Iterator[Lease | None]:
         """Keep other syncs off the origin, for `seconds` unless renewed. None: another sync holds it.
 
         A lease that outlasts the invocation excludes others for certain, because Lambda ends the holder first.
@@ -140,7 +140,7 @@ class Origins:
             yield None
             return
         try:
-            yield HeldOrigin(self._database, origin, holder)
+            yield Lease(self._database, origin, holder)
         finally:
             with self._database.connection() as connection:
                 query = "UPDATE origins SET holder = NULL, held_until = NULL WHERE origin = %s AND holder = %s"
@@ -151,6 +151,21 @@ class Origins:
         with self._database.connection() as connection:
             query = f"SELECT id, kind = 'conversation' AND nodes > 0 FROM sources WHERE {_IN_BASE} AND origin = %s"
             return dict(connection.execute(query, (knowledge, origin)).fetchall())
+
+    def documents(self, knowledge: str, origin: str) -> dict[str, str | None]:
+        """The ids of the origin's indexed documents, each with its address."""
+        with self._database.connection() as connection:
+            query = f"SELECT id, url FROM sources WHERE {_IN_BASE} AND origin = %s AND kind = 'document' AND nodes > 0"
+            return dict(connection.execute(query, (knowledge, origin)).fetchall())
+
+    def digests(self, knowledge: str, ids: Iterable[str]) -> dict[str, bytes]:
+        """The SHA-256 of each of these documents' texts."""
+        with self._database.connection() as connection:
+            query = f"""
+                SELECT id, sha256(convert_to(text, 'UTF8')) FROM sources
+                WHERE {_IN_BASE} AND id = ANY(%b::text[]) AND text IS NOT NULL
+            """
+            return dict(connection.execute(query, (knowledge, list(ids)), prepare=False).fetchall())
 
     def missing(self, knowledge: str, ids: Iterable[str]) -> set[str]:
         """Those of the ids that the base does not have."""

@@ -17,6 +17,7 @@ from dulwich.repo import Repo
 
 from youju.db.sources.connectors import ConnectorRecord, Spec
 from youju.db.sources.origins import ItemState
+from youju.settings import Settings
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError, linked
 from youju_ingest.connectors.git.remote import MAX_FETCH_BYTES, Remote
@@ -29,6 +30,7 @@ from youju_ingest.readers.selection import Listing, Rules, select
 _FILES_PER_FETCH = 200
 _RECENT_COMMITS = 50
 _MOST_COMMITS = 1000
+_WIKI_PAGES = (".md", ".markdown", ".rst", ".adoc", ".asciidoc", ".org", ".textile", ".mediawiki", ".rdoc", ".txt")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
@@ -37,7 +39,7 @@ class GitConnector(Connector):
 
     redacts_documents = True
 
-    def __init__(self, record: ConnectorRecord, client: Client, resources: ExitStack) -> None:
+    def __init__(self, record: ConnectorRecord, settings: Settings, client: Client, resources: ExitStack) -> None:
         self._record, self._spec = record, record.spec
         self._remote: Remote | None = None
         self._branch: str | None = None
@@ -45,14 +47,14 @@ class GitConnector(Connector):
         self._changed: list[str] = []
         self._dates: dict[str, datetime | None] = {}
         if "://" in self._spec.target:
-            self._remote = Remote(self._spec, client)
+            self._remote = Remote(self._spec, settings, client)
             self._store = DiskObjectStore.init(resources.enter_context(TemporaryDirectory(prefix="youju-")))
             resources.callback(self._store.close)
         else:
             try:
                 self._local = resources.enter_context(Repo(self._spec.target))
             except NotGitRepository:
-                raise SyncError(f"{self._spec.target} is not a git repository. Check the path.") from None
+                raise SyncError(f"{self._spec.target} is not a git repository. Check the path.", "not_git") from None
             self._store = self._local.object_store
 
     def items(self, known: Mapping[str, ItemState]) -> Iterator[Item]:
@@ -69,7 +71,7 @@ class GitConnector(Connector):
             self._changed = [path for path in versions if not known.get(path, ItemState()).is_current(versions[path])]
             self._dates = self._last_changes(commit, set(self._changed))
         if not versions:
-            raise SyncError(f"{self._spec.target} has no files to read. Check the branch and the patterns.")
+            raise SyncError(f"{self._spec.target} has no files to read. Check the branch and the patterns.", "no_files")
         self.total = len(versions)
         for path, version in versions.items():
             yield Item(path, version, source_id(f"{self._record.name}/{path}"))
@@ -84,7 +86,9 @@ class GitConnector(Connector):
             return [Unread(item.file_id, "failed" if _is_document(item.path) else "skipped", reason)]
         name = f"{self._record.name}/{item.path}"
         file = File.from_stream(io.BytesIO(content), name, modified=self._dates[item.path])
-        return linked(Reading([file]), self._spec.base_url or files_url(self._spec, self._branch), item.path)
+        spec = self._spec
+        place = (spec.base_url, item.path) if spec.base_url else shown_at(spec, self._branch, item.path)
+        return linked(Reading([file]), *place)
 
     def _tip(self) -> ObjectID:
         if self._remote:
@@ -94,7 +98,9 @@ class GitConnector(Connector):
             default = {bytes(name): target for name, target in self._local.refs.get_symrefs().items()}.get(b"HEAD")
         branches = [name for name in references if name.startswith(b"refs/heads/")]
         if not branches:
-            raise SyncError(f"{self._spec.target} has no branch. Check the address, and that it has a commit.")
+            raise SyncError(
+                f"{self._spec.target} has no branch. Check the address, and that it has a commit.", "no_files"
+            )
         if wanted := self._spec.branch:
             names = [f"refs/{kind}/{wanted}".encode() for kind in ("heads", "tags")]
         else:
@@ -107,7 +113,7 @@ class GitConnector(Connector):
                 return references[name]
         others = ", ".join(name.split(b"/", 2)[-1].decode(errors="replace") for name in sorted(branches)[:10])
         missing = f'branch "{wanted}"' if wanted else "default branch"
-        raise SyncError(f"{self._spec.target} has no {missing}. Name one with --branch: {others}.")
+        raise SyncError(f"{self._spec.target} has no {missing}. Its branches include: {others}.", "no_branch")
 
     def _fetch_history(self, tip: ObjectID, depth: int) -> Commit:
         """History serves only to date the files, so little is taken where it would bring all their old contents."""
@@ -118,7 +124,7 @@ class GitConnector(Connector):
                 self._remote.fetch_into(self._store, [tip], 1)
         commit = peel_sha(self._store, tip)[1]
         if not isinstance(commit, Commit):
-            raise SyncError(f'"{self._branch}" is not a commit. Name a branch.')
+            raise SyncError(f'"{self._branch}" is not a commit. Name a branch.', "no_branch")
         return commit
 
     def _files(self, commit: Commit) -> dict[str, ObjectID]:
@@ -159,13 +165,19 @@ class GitConnector(Connector):
             remote.fetch_into(self._store, list(missing))
 
 
-def files_url(spec: Spec, branch: str | None) -> str | None:
-    """Where GitHub, GitLab and Gitee show a branch's files. A company's own server is known by its name."""
+def shown_at(spec: Spec, branch: str | None, path: str) -> tuple[str | None, str]:
+    """Where GitHub, GitLab and Gitee show a file: an address, and a path under it. A host is known by its name."""
     labels = set((urlsplit(spec.target).hostname or "").split("."))
     if labels.isdisjoint({"github", "gitlab", "jihulab", "gitee"}):
-        return None
-    view = "blob" if labels & {"github", "gitee"} else "-/blob"
-    return f"{spec.target.rstrip('/').removesuffix('.git')}/{view}/{quote(branch or 'HEAD')}"
+        return None, path
+    project = spec.target.rstrip("/").removesuffix(".git")
+    views = "" if labels & {"github", "gitee"} else "/-"
+    if not project.endswith(".wiki"):
+        return f"{project}{views}/blob/{quote(branch or 'HEAD')}", path
+    if (file := PurePosixPath(path)).suffix.lower() in _WIKI_PAGES:
+        # GitHub's wikis have no folders.
+        path = file.stem if "github" in labels else str(file.with_suffix(""))
+    return f"{project.removesuffix('.wiki')}{views}/{'wiki' if 'github' in labels else 'wikis'}", path
 
 
 def _is_document(path: str) -> bool:

@@ -12,12 +12,22 @@ from dulwich.object_store import DiskObjectStore, ObjectStoreGraphWalker
 from dulwich.objects import ObjectID
 
 from youju.db.sources.connectors import Spec
+from youju.encryption import decrypt
+from youju.settings import Settings
 from youju_ingest.connectors.base import SyncError
-from youju_ingest.connectors.http.client import MAX_REDIRECTS, Client, origin, parsed
+from youju_ingest.connectors.http.client import (
+    MAX_REDIRECTS,
+    PLAIN_HTTP,
+    Client,
+    FetchError,
+    may_carry_token,
+    origin,
+    parsed,
+)
 
 MAX_FETCH_BYTES = 2**30
 
-_NO_ACCESS = "Check the address. A private repository needs a token that may read it: add the connector again with one."
+_NO_ACCESS = "Check the address. A private repository needs a token that may read it."
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +46,10 @@ class _Response:
 class Remote(AbstractHttpGitClient):
     """`can_filter`, known after the first call, tells whether the server can send history without file contents."""
 
-    def __init__(self, spec: Spec, client: Client) -> None:
+    def __init__(self, spec: Spec, settings: Settings, client: Client) -> None:
         super().__init__(spec.target, quiet=True)
-        self._spec = spec
-        self._client = client
+        self._spec, self._settings, self._client = spec, settings, client
+        self._login: dict[str, str] = {}
         self.can_filter = False
 
     def references(self) -> tuple[dict[bytes, ObjectID], bytes | None]:
@@ -82,29 +92,41 @@ class Remote(AbstractHttpGitClient):
         raise_for_status: bool = True,
     ) -> tuple[Any, Callable[[int], bytes]]:
         asked, body = url, data if data is None or isinstance(data, bytes) else b"".join(data)
-        for _ in range(MAX_REDIRECTS + 1):
+        for _ in range(MAX_REDIRECTS + 2):
+            is_own = origin(url) == origin(self._spec.target)
             # Hosts choose between their web pages and the protocol by the agent's name.
-            sent = {"User-Agent": "git/2 (Youju)", **(headers or {}), **self._login(url)}
+            sent = {"User-Agent": "git/2 (Youju)", **(headers or {}), **(self._login if is_own else {})}
             with self._client.request(url, sent, body) as reply:
                 if target := reply.redirect():
                     url = target
                     continue
+                if reply.status == 401 and is_own and self._spec.token and not self._login:
+                    self._login = self._credentials(self._spec.token)
+                    continue
                 if raise_for_status and reply.status != 200:
-                    advice = _NO_ACCESS if reply.status in (401, 403, 404) else "Try again later."
-                    raise SyncError(f"{self._spec.target} answered {reply.status}. {advice}")
+                    answered = f"{self._spec.target} answered {reply.status}."
+                    if reply.status not in (401, 403, 404):
+                        raise FetchError(f"{answered} Try again later.")
+                    is_refused = is_own and (reply.status == 401 or self._login)
+                    raise SyncError(f"{answered} {_NO_ACCESS}", "token_needed" if is_refused else "not_git")
                 content = reply.download(MAX_FETCH_BYTES)
                 moved = "" if url == asked else url
                 return _Response(reply.status, reply.header("Content-Type"), moved, content), content.read
         raise SyncError(f"{self._spec.target} redirects more than {MAX_REDIRECTS} times. Check the address.")
 
-    def _login(self, url: str) -> dict[str, str]:
-        """The token goes only to the server that it was given for."""
-        if not self._spec.token or origin(url) != origin(self._spec.target):
-            return {}
+    def _credentials(self, stored: str) -> dict[str, str]:
+        """For the server that the token was given for, once it has asked."""
+        if not may_carry_token(self._spec.target, self._settings.sync_allowed_hosts):
+            raise SyncError(PLAIN_HTTP, "token_over_http")
+        if (token := decrypt(self._settings, stored)) is None:
+            raise SyncError(
+                "The repository's token was stored under another secret key. Give the token again, or restore the key.",
+                "token_lost",
+            )
         target = parsed(self._spec.target)
         # Gitee checks the name, which for a personal repository is its owner's. GitHub and GitLab take any.
         usual = (target.path or "/").split("/")[1] if target.host == "gitee.com" else "oauth2"
-        pair = f"{self._spec.username or usual}:{self._spec.token}"
+        pair = f"{self._spec.username or usual}:{token}"
         return urllib3.make_headers(basic_auth=pair, basic_auth_encoding="utf-8")
 
     @contextmanager
@@ -114,5 +136,6 @@ class Remote(AbstractHttpGitClient):
             yield
         except (GitProtocolError, ChecksumMismatch, ValueError, AssertionError) as error:
             raise SyncError(
-                f"{self._spec.target} did not answer as a git repository does ({type(error).__name__}). {_NO_ACCESS}"
+                f"{self._spec.target} did not answer as a git repository does ({type(error).__name__}). {_NO_ACCESS}",
+                "not_git",
             ) from None

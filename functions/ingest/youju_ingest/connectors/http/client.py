@@ -17,10 +17,11 @@ from urllib3.util import Url, parse_url
 
 from youju.providers.hosted.transport import tls_context
 from youju_ingest.connectors.base import Control, SyncError
-from youju_ingest.connectors.http.guard import is_public, permitted_addresses
+from youju_ingest.connectors.http.guard import is_allowed, is_public, permitted_addresses
 
 AGENT = "Youju"
 MAX_REDIRECTS = 5
+PLAIN_HTTP = "A token is not sent over plain HTTP. Use the https address, or name the host in YOUJU_SYNC_ALLOWED_HOSTS."
 
 _TIMEOUT = urllib3.Timeout(connect=10, read=60)
 _DOWNLOAD_SECONDS = 240
@@ -29,6 +30,9 @@ _ASCII = bytes(range(33, 127)).decode()
 
 class FetchError(SyncError):
     """No complete reply came."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "unreachable")
 
 
 class OverLimitError(SyncError):
@@ -46,6 +50,11 @@ def parsed(url: str) -> Url:
 def origin(url: str) -> tuple[str | None, str | None, int | None]:
     parts = parsed(url)
     return parts.scheme, parts.host, parts.port
+
+
+def may_carry_token(url: str, allowed_hosts: Sequence[str]) -> bool:
+    scheme, host, port = origin(url)
+    return scheme == "https" or is_allowed(host or "", port or 0, allowed_hosts)
 
 
 @dataclass(frozen=True, slots=True)

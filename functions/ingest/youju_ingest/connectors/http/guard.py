@@ -31,12 +31,16 @@ def look_up(host: str) -> list[str]:
     return list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)))
 
 
+def is_allowed(host: str, port: int, allowed_hosts: Sequence[str]) -> bool:
+    names = {host.lower(), host.lower().strip("[]"), f"{host.lower()}:{port}"}
+    return not names.isdisjoint(name.lower() for name in allowed_hosts)
+
+
 def permitted_addresses(
     host: str, port: int, allowed_hosts: Sequence[str], resolve: Callable[[str], list[str]] = look_up
 ) -> list[str]:
     """Connect to one of these and not to the name, which a second lookup could turn into another address."""
     addresses = resolve(host.strip("[]"))
-    names = {host.lower(), host.lower().strip("[]"), f"{host.lower()}:{port}"}
-    if names.isdisjoint(name.lower() for name in allowed_hosts) and not all(map(is_public, addresses)):
+    if not is_allowed(host, port, allowed_hosts) and not all(map(is_public, addresses)):
         raise PrivateAddressError(host)
     return addresses

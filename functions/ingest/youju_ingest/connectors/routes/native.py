@@ -4,13 +4,13 @@ from collections.abc import Callable
 from uuid import UUID
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, Field
 
 from youju.text.names import knowledge_name
 from youju.web.auth.guard import AdminKey
-from youju.web.fields import Deleted
+from youju.web.fields import Deleted, Text
 from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
-from youju_ingest.connectors.targets import NewConnector, spec_of
+from youju_ingest.connectors.targets import ConnectorChange, NewConnector, spec_of
 
 
 class ConnectorList(BaseModel):
@@ -23,23 +23,46 @@ class RemovedConnector(Deleted):
     sources: int
 
 
+class Restoration(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    sources: list[Text] | None = Field(None, description="Ids among its `excluded_sources`. Default: all")
+
+
 def router(library: ConnectorLibrary, submit: Callable[[UUID], None]) -> APIRouter:
     routes = APIRouter(prefix="/api/knowledge/{name}/connectors", tags=["connectors"])
 
     @routes.post("")
     def add_connector(caller: AdminKey, name: str, request: NewConnector) -> ConnectorInfo:
-        """Follow a git repository or a site, and start the first sync. The same target again changes its settings."""
-        record = library.add(knowledge_name(name), spec_of(request), request.name)
+        """Follow a git repository or a site, and start its sync. The same target again changes what it names."""
+        record = library.add(knowledge_name(name), spec_of(request), request.name, request.named())
         return ConnectorInfo.of(library.request_sync(record, submit))
 
     @routes.get("")
     def list_connectors(caller: AdminKey, name: str) -> ConnectorList:
         return ConnectorList(connectors=list(map(ConnectorInfo.of, library.all(knowledge_name(name)))))
 
+    @routes.patch("/{connector}")
+    def change_connector(caller: AdminKey, name: str, connector: str, request: ConnectorChange) -> ConnectorInfo:
+        """Change the fields that are named, and start a sync."""
+        record = library.change(library.named(knowledge_name(name), connector), request)
+        return ConnectorInfo.of(library.request_sync(record, submit))
+
     @routes.post("/{connector}/sync")
-    def sync_connector(caller: AdminKey, name: str, connector: str, full: bool = False) -> ConnectorInfo:
-        """Returns at once. `full` reads every file again, changed or not."""
-        return ConnectorInfo.of(library.request_sync(library.named(knowledge_name(name), connector), submit, full=full))
+    def sync_connector(
+        caller: AdminKey, name: str, connector: str, full: bool = False, accept: bool = False
+    ) -> ConnectorInfo:
+        """Returns at once. With `accept` it is not held. `full` accepts too, and reads every file again."""
+        record = library.named(knowledge_name(name), connector)
+        if accept or full:
+            library.accept(record, full=full)
+        return ConnectorInfo.of(library.request_sync(record, submit))
+
+    @routes.post("/{connector}/restore")
+    def restore_sources(caller: AdminKey, name: str, connector: str, request: Restoration) -> ConnectorInfo:
+        """Bring back sources that were deleted by hand."""
+        record = library.restore(library.named(knowledge_name(name), connector), request.sources)
+        return ConnectorInfo.of(library.request_sync(record, submit))
 
     @routes.post("/{connector}/cancel")
     def cancel_sync(caller: AdminKey, name: str, connector: str) -> ConnectorInfo:

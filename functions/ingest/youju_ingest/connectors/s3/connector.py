@@ -25,16 +25,16 @@ from youju_ingest.readers.reading import Reading
 def sync_object(runtime: Runtime, bucket: Bucket, address: Address, invocation: Invocation) -> Result:
     """After `unfinished` or `busy`, call again later. A passing fault raises."""
     origins = Origins(runtime.database)
-    with origins.hold(address.origin, invocation.lease_seconds()) as held:
-        if held is None:
+    with origins.hold(address.origin, invocation.lease_seconds()) as lease:
+        if lease is None:
             return "busy"
         if (stored := bucket.find(address)) is None:
             # Outdated first, or the same bytes put back after a fault here would pass for indexed.
             origins.outdate(address.origin)
             Catalog(runtime.database).delete_origin(address.knowledge, address.origin)
-            held.forget()
+            lease.forget()
             return "done"
-        sync = Sync(runtime, address.knowledge, held, Control(invocation.is_ending))
+        sync = Sync(runtime, address.knowledge, lease, Control(invocation.is_ending))
         try:
             sync.run(_ObjectConnector(bucket, address, stored, origins), create=True)
         except OutOfTimeError:

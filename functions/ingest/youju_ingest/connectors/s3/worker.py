@@ -84,7 +84,7 @@ class Worker:
         every_seconds = record.spec.every_seconds if record else None
         if self._schedule:
             self._schedule.set(job.sync, every_seconds)
-        if job.scheduled and record and every_seconds and not record.is_held:
+        if job.scheduled and record and every_seconds and not record.is_leased:
             connectors.request(job.sync)
         share = Share(invocation.lease_seconds(), job.since or time.time(), continues=job.since is not None)
         result = Runner(self._runtime).run(job.sync, Control(invocation.is_ending, invocation.is_late), share=share)

@@ -5,7 +5,8 @@ import io
 import re
 import zlib
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ from youju_ingest.connectors.site.visitor import Visitor
 
 _MAX_BYTES = 50 * 2**20
 _MAX_SITEMAPS = 200
+_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[[^<]*?]]>)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)")
 _MARKDOWN_LINK = re.compile(r"\]\(\s*<?((?:[^\s()<>]|\([^\s()]*\)){1,2000})")
 
 Pages = dict[str, str]
@@ -25,65 +27,91 @@ def is_index(url: str) -> bool:
     return bool(re.search(r"(?:\.xml|\.xml\.gz|/llms\.txt|/sitemap\.txt)$", urlsplit(url).path, re.IGNORECASE))
 
 
-def read_index(visitor: Visitor, url: str) -> Pages:
-    return _llms(visitor, url, required=True) if url.endswith("/llms.txt") else _sitemaps(visitor, [url], required=True)
+@dataclass(slots=True)
+class Listed:
+    """What a site lists of itself. It is not `whole` where a list that may exist could not be read."""
+
+    pages: Pages = field(default_factory=dict)
+    llms: Pages = field(default_factory=dict)
+    whole: bool = True
 
 
-def discover(visitor: Visitor, start: str, scope: Scope) -> tuple[Pages, Pages]:
+class _MissingError(SyncError):
+    """There is no list at the address."""
+
+
+def read_index(visitor: Visitor, url: str) -> Listed:
+    """Raises SyncError unless all of it can be read."""
+    return Listed(_llms(visitor, url)) if url.endswith("/llms.txt") else _sitemaps(visitor, [url], required=True)
+
+
+def discover(visitor: Visitor, start: str, scope: Scope) -> Listed:
     """What the sitemaps and llms.txt list, where the site has them in the usual places."""
     declared = [url for link in visitor.sitemaps(start) if (url := normal(link, start)) and site_of(url) == scope.site]
     folders = dict.fromkeys(urljoin(start, folder) for folder in (scope.folder, "/"))
-    sitemaps = [*declared, *(f"{folder}sitemap.xml" for folder in folders)]
-    llms = next(filter(None, (_llms(visitor, f"{folder}llms.txt", required=False) for folder in folders)), {})
-    return _sitemaps(visitor, sitemaps, required=False), llms
+    guessed = [url for folder in folders if (url := f"{folder}sitemap.xml") not in declared]
+    listed = _sitemaps(visitor, declared, guessed, required=False)
+    for folder in folders:
+        try:
+            listed.llms = listed.llms or _llms(visitor, f"{folder}llms.txt")
+        except SyncError as error:
+            listed.whole &= isinstance(error, _MissingError)
+    return listed
 
 
 def markdown_links(text: str, page: str) -> list[str]:
     return [url for link in _MARKDOWN_LINK.findall(text) if (url := normal(link, page))]
 
 
-def _llms(visitor: Visitor, url: str, *, required: bool) -> Pages:
-    text = _fetch(visitor, url, required).decode("utf-8-sig", "replace")
+def _llms(visitor: Visitor, url: str) -> Pages:
+    text = _fetch(visitor, url).decode("utf-8-sig", "replace")
     # Many sites answer any address with their front page.
-    return {} if text.lstrip().startswith("<") else dict.fromkeys(markdown_links(text, url), "")
+    if text.lstrip().startswith("<"):
+        raise SyncError(f"{url} is a web page, and no list of pages. Check the address.", "bad_sitemap")
+    return dict.fromkeys(markdown_links(text, url), "")
 
 
-def _sitemaps(visitor: Visitor, urls: Iterable[str], *, required: bool) -> Pages:
-    """A sitemap that an index names is always required, since without it the list would be incomplete."""
-    pages: Pages = {}
-    needed = dict.fromkeys(urls, required)
-    waiting = deque(needed)
+def _sitemaps(visitor: Visitor, named: Sequence[str], guessed: Sequence[str] = (), *, required: bool) -> Listed:
+    listed, seen = Listed(), dict.fromkeys([*named, *guessed])
+    waiting = deque(seen)
     while waiting:
         url = waiting.popleft()
-        if len(needed) > _MAX_SITEMAPS:
-            raise SyncError(f"The site has more than the limit of {_MAX_SITEMAPS} sitemaps. Name one as the target.")
-        content = _fetch(visitor, url, needed[url])
-        for kind, link, date in _entries(content, url, needed[url]):
+        if len(seen) > _MAX_SITEMAPS:
+            raise SyncError(
+                f"The site has more than the limit of {_MAX_SITEMAPS} sitemaps. Name one as the target.",
+                "too_many_pages",
+            )
+        try:
+            entries = _entries(_fetch(visitor, url), url)
+        except SyncError as error:
+            if required:
+                raise
+            listed.whole &= url in guessed and isinstance(error, _MissingError)
+            continue
+        for kind, link, date in entries:
             if not (address := normal(link, url)):
                 continue
             if kind == "url":
-                pages[address] = date
-            elif address not in needed and site_of(address) == site_of(url):
-                needed[address] = True
+                listed.pages[address] = date
+            elif address not in seen and site_of(address) == site_of(url):
+                seen[address] = None
                 waiting.append(address)
-    return pages
+    return listed
 
 
-def _entries(content: bytes, url: str, required: bool) -> list[tuple[str, str, str]]:
+def _entries(content: bytes, url: str) -> list[tuple[str, str, str]]:
     if url.endswith(".txt"):
         return [("url", line, "") for line in content.decode("utf-8-sig", "replace").split() if "://" in line]
-    damaged = SyncError(f"{url} is not a whole sitemap. Mend it, or give another address as the target.")
+    damaged = SyncError(f"{url} is not a whole sitemap. Mend it, or give another address as the target.", "bad_sitemap")
     try:
         if content.startswith(b"\x1f\x8b"):
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(_MAX_BYTES)
     except (OSError, EOFError, zlib.error):
         raise damaged from None
     if not re.search(rb"<(?:\w+:)?(?:urlset|sitemapindex)\b", content[:4096]):
-        if required:
-            raise damaged
-        return []
+        raise damaged
     try:
-        root = ElementTree.fromstring(content.strip())
+        root = ElementTree.fromstring(_BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", content.strip()))
     except (ElementTree.ParseError, ValueError):
         raise damaged from None
     return [
@@ -93,9 +121,11 @@ def _entries(content: bytes, url: str, required: bool) -> list[tuple[str, str, s
     ]
 
 
-def _fetch(visitor: Visitor, url: str, required: bool) -> bytes:
+def _fetch(visitor: Visitor, url: str) -> bytes:
     status, content = visitor.read(url, _MAX_BYTES)
-    if required and status != 200:
+    if status != 200:
         cause = f"answered {status}" if visitor.may_fetch(url) else "is forbidden by robots.txt"
-        raise SyncError(f"{url} {cause}. Check the address.")
+        raise (_MissingError if status in (404, 410) else SyncError)(
+            f"{url} {cause}. Check the address.", "bad_sitemap"
+        )
     return content

@@ -35,6 +35,7 @@ _SUFFIXES = {
     "application/pdf": ".pdf",
 }
 _SHELL_CHARS = 80
+_RULES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _NEEDS_SCRIPT = (
     "The page needs JavaScript to show its text, and Youju runs none. "
     "Follow the site's llms.txt, or the repository that it is built from."
@@ -51,6 +52,8 @@ class Notes:
     packed_links: str = ""
     is_indexable: bool = True
     needs_script: bool = False
+    canonical: str = ""
+    was_in_sitemap: bool = False
     checked_at: float = 0
     failure: str = ""
     may_pass: bool = False
@@ -96,21 +99,34 @@ def received(reply: Reply, scope: Scope) -> Page | None:
     if not (suffix := suffix or (".pdf" if is_pdf(reply.url) else "")):
         return None
     content = reply.read(MAX_PDF_BYTES if suffix == ".pdf" else MAX_PAGE_BYTES)
+    robots = reply.raw.headers.getlist("X-Robots-Tag")
     notes = Notes(hashlib.sha256(content).hexdigest(), reply.header("ETag"), reply.header("Last-Modified"))
     if suffix == ".pdf":
-        return Page(reply.url, notes, suffix, content)
+        return Page(reply.url, replace(notes, is_indexable="noindex" not in _rules(robots)), suffix, content)
     text = _decoded(content, kind.get_content_charset())
     page = Page(reply.url, notes, suffix, codecs.BOM_UTF8 + text.encode(errors="replace"))
-    robots = reply.header("X-Robots-Tag")
     if suffix == ".html":
         page, links, robots = _surveyed(page, LexborHTMLParser(text), robots)
     else:
         links = markdown_links(text, reply.url)
-    rules = set(re.split(r"[\s,]+", robots.lower()))
-    followed = dict.fromkeys(filter(scope.has, links)) if rules.isdisjoint({"nofollow", "none"}) else {}
+    rules = _rules(robots)
+    followed = dict.fromkeys(filter(scope.has, links)) if "nofollow" not in rules else {}
     packed = base64.b64encode(zlib.compress(" ".join(followed).encode())).decode()
-    is_indexable = rules.isdisjoint({"noindex", "none"})
-    return replace(page, notes=replace(page.notes, packed_links=packed, is_indexable=is_indexable))
+    return replace(page, notes=replace(page.notes, packed_links=packed, is_indexable="noindex" not in rules))
+
+
+def _rules(lines: Iterable[str]) -> set[str]:
+    """Those for Youju. A name before a colon is a crawler's, and holds to the end of its line, or else a rule's."""
+    rules: set[str] = set()
+    for line in lines:
+        crawler = "youju"
+        for part in line.lower().split(","):
+            *names, words = map(str.strip, part.split(":"))
+            if names and names[0] not in _RULES_WITH_VALUES and re.fullmatch(r"[\w-]+", names[0]):
+                crawler = names.pop(0)
+            if crawler == "youju" and not names:
+                rules.update(words.split())
+    return rules | {"noindex", "nofollow"} if "none" in rules else rules
 
 
 def _decoded(content: bytes, charset: str | None) -> str:
@@ -121,7 +137,7 @@ def _decoded(content: bytes, charset: str | None) -> str:
     return File.from_stream(io.BytesIO(content), "page").text()
 
 
-def _surveyed(page: Page, tree: LexborHTMLParser, robots: str) -> tuple[Page, list[str], str]:
+def _surveyed(page: Page, tree: LexborHTMLParser, robots: list[str]) -> tuple[Page, list[str], list[str]]:
     """The page with what its markup says, its links, and its rules for robots."""
 
     def values(selector: str, attribute: str) -> list[str]:
@@ -129,19 +145,20 @@ def _surveyed(page: Page, tree: LexborHTMLParser, robots: str) -> tuple[Page, li
 
     base = next((url for link in values("base[href]", "href") if (url := normal(link, page.url))), page.url)
     links = values(":is(a, area)[href]:not([rel~=nofollow])", "href") + values("frame[src], iframe[src]", "src")
-    rules = [robots, *values("meta[name=robots i], meta[name=youju i]", "content")]
+    rules = [*robots, *values("meta[name=robots i], meta[name=youju i]", "content")]
     for refresh in values("meta[http-equiv=refresh i]:not(noscript *)", "content"):
         if moved := re.match(r"""\s*\d\s*;\s*url\s*=\s*['"]?([^'"]+)""", refresh, re.IGNORECASE):
             links.append(moved[1])
             rules.append("noindex")
     date = next(iter(values('meta[property="article:modified_time"]', "content")), "")
+    canonical = next((url for link in values("link[rel~=canonical i]", "href") if (url := normal(link, base))), "")
     has_script = tree.css_first("script") is not None
     tree.strip_tags(["script", "noscript", "style", "template", "nav", "header", "footer"])
     text = tree.body.text(strip=True) if tree.body else ""
     has_content = tree.css_first("h1, h2, h3, article, li, td, pre, p ~ p") is not None
     is_shell = has_script and (not text or (len(text) < _SHELL_CHARS and not has_content))
-    page = replace(page, notes=replace(page.notes, needs_script=is_shell), stated_date=date)
-    return page, [url for link in links if (url := normal(link, base))], ",".join(rules)
+    page = replace(page, notes=replace(page.notes, needs_script=is_shell, canonical=canonical), stated_date=date)
+    return page, [url for link in links if (url := normal(link, base))], rules
 
 
 def _date(text: str) -> datetime | None:

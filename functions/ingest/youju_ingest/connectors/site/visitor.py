@@ -67,7 +67,7 @@ class Visitor:
             try:
                 _, content = self.read(address, _MAX_ROBOTS_BYTES, obeying=False)
             except FetchError as error:
-                raise SyncError(error.message) from None
+                raise SyncError(error.message, error.cause) from None
             self._robots[address] = rules = Protego.parse(content.decode("utf-8-sig", "replace"))
             self._pause = max(self._pause, min(rules.crawl_delay(AGENT) or 0, _LONGEST_PAUSE_SECONDS))
             self._not_before = time.monotonic() + self._pause

@@ -57,7 +57,7 @@ class Background:
         while not self._shutdown.wait(_POLL_SECONDS):
             with _logged():
                 for record in Connectors(self._runtime.database).all():
-                    if not record.is_held and (record.is_due or record.awaits_sync):
+                    if not record.is_leased and (record.is_due or record.awaits_sync):
                         self.submit(record.id)
 
     def _work(self, connector: UUID) -> None:

@@ -1,30 +1,34 @@
 """Makes a base match what a connector lists.
 
 Changed items are written first and deletions come last, so a moved file still finds its vectors, and a sync that
-stops halfway has removed nothing.
+stops halfway has removed nothing. Under a guard, items of one short text wait until it has seen them together.
 """
 
 import re
 import time
 from collections import Counter, deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 
 from youju.db.catalog import Catalog
-from youju.db.sources.connectors import Report
-from youju.db.sources.origins import HeldOrigin, ItemState, Origins
+from youju.db.sources.connectors import Connectors, Report
+from youju.db.sources.origins import ItemState, Lease, Origins
 from youju.errors import YoujuError
 from youju.runtime import Runtime
-from youju.sources import Outcome, Source, Unread
+from youju.sources import Document, Outcome, Source, Unread
 from youju.text.names import storable
-from youju_ingest.connectors.base import Connector, Control, Item, SyncCancelledError
+from youju_ingest.connectors.base import Connector, Control, HeldError, Item, SyncCancelledError
 from youju_ingest.connectors.s3.invocation import OutOfTimeError
+from youju_ingest.connectors.sync.guard import Guard
 from youju_ingest.readers import READER_VERSION, ocr
 
 _SAVE_SECONDS = 2
 _MOST_PROBLEMS = 10
+_MOST_WAITING = 200
+_SHORT_CHARS = 50_000
+_EXCLUDED = "It was deleted by hand, so the connector leaves it out."
 
 
 @dataclass(slots=True)
@@ -37,21 +41,33 @@ class _Opened:
     failures: list[str] = field(default_factory=list)
     unwritten: int = 0
     exhausted: bool = False
+    is_retried: bool = False
 
     def finished(self) -> ItemState:
         kept = _vouched_for(self.state.ids, self.failures, self.item.file_id)
-        return replace(self.state, finished=True, ids=list(self.ids | dict.fromkeys(kept)))
+        version = "" if self.is_retried else self.state.version
+        return replace(self.state, version=version, finished=True, ids=list(self.ids | dict.fromkeys(kept)))
+
+
+@dataclass(frozen=True, slots=True)
+class _Waiting:
+    """An item that has been read and is not written yet. `state` is its earlier one."""
+
+    item: Item
+    state: ItemState
+    sources: list[Source | Unread]
 
 
 class Sync:
     """`earlier` is the report of the invocation that this one takes over from."""
 
     _connector: Connector
+    _guard: Guard | None
 
     def __init__(
-        self, runtime: Runtime, knowledge: str, held: HeldOrigin, control: Control, earlier: Report | None = None
+        self, runtime: Runtime, knowledge: str, lease: Lease, control: Control, earlier: Report | None = None
     ) -> None:
-        self._runtime, self._knowledge, self._held = runtime, knowledge, held
+        self._runtime, self._knowledge, self._lease = runtime, knowledge, lease
         self._control = control
         self._origins = Origins(runtime.database)
         self._listed: dict[str, ItemState] = {}
@@ -59,14 +75,17 @@ class Sync:
         self._saved_at = time.monotonic()
         self._advanced = self._has_read = False
         self._opened: deque[_Opened] = deque()
+        self._waiting: list[_Waiting] = []
+        self._excluded: set[str] = set()
         self._interruption: Exception | None = None
         self._warnings: list[str] = []
         sums = ("added", "updated", "embedded", "redactions")
         self._counts = Counter({name: getattr(earlier, name, 0) for name in sums})
 
-    def run(self, connector: Connector, *, create: bool = False) -> None:
-        """Raises OutOfTimeError, SyncCancelledError or the fault that stopped it. The work so far is saved."""
-        self._connector = connector
+    def run(self, connector: Connector, *, guard: Guard | None = None, create: bool = False) -> None:
+        """Raises OutOfTimeError, SyncCancelledError, HeldError or the fault that stopped it. Its work is saved."""
+        self._connector, self._guard = connector, guard
+        self._excluded = Connectors(self._runtime.database).excluded_sources(self._lease.name)
         inherited = connector.inherited()
         known = self._known()
         for path, ids in inherited.items():
@@ -77,14 +96,18 @@ class Sync:
         try:
             scans = ocr.reporting(self._watch_scan) if self._control.is_late else nullcontext()
             with scans, closing(self._changed_sources(known)) as sources:
-                for outcome in self._write(sources, create):
-                    self._count(outcome)
+                self._write(sources, create)
+            if isinstance(self._interruption, HeldError):
+                raise self._interruption
+            if guard and not self._interruption:
+                guard.check_losses(self._losses(guard, known), self._unwritten())
+            self._write(self._release(), create)
         finally:
             self._save()
         if self._interruption:
             raise self._interruption
         self._delete_the_rest(inherited)
-        self._held.finish(known.keys() - self._listed.keys())
+        self._lease.finish(known.keys() - self._listed.keys())
 
     def report(self) -> Report:
         """Safe to call from another thread."""
@@ -93,7 +116,7 @@ class Sync:
         errors = [f"{path}: {state.error}" for path, state in listed.items() if state.error]
         counts = self._counts.copy()
         return Report(
-            done=sum(state.finished for state in listed.values()),
+            done=len(listed) - sum(not opened.exhausted for opened in self._opened.copy()),
             total=self._connector.total if listed else 0,
             unchanged=max(0, sources - failed - counts["added"] - counts["updated"]),
             skipped=sum(state.position for state in listed.values()) - sources,
@@ -103,7 +126,7 @@ class Sync:
         )
 
     def _known(self) -> dict[str, ItemState]:
-        known = self._origins.items(self._held.name)
+        known = self._origins.items(self._lease.name)
         ids = chain.from_iterable(state.ids for state in known.values() if state.finished)
         missing = self._origins.missing(self._knowledge, ids) if self._connector.restores_sources else set()
         return {
@@ -120,7 +143,7 @@ class Sync:
                 self._control.raise_if_cancelled()
                 state = known.get(item.path, ItemState())
                 if not state.is_current(item.version):
-                    yield from self._read(item, state)
+                    yield from self._take(item, state)
                 elif item.notes != state.notes:
                     self._note(item.path, replace(state, notes=item.notes))
                 else:
@@ -131,13 +154,45 @@ class Sync:
         except YoujuError as error:
             self._interruption = error
 
-    def _read(self, item: Item, state: ItemState) -> Iterator[Source | Unread]:
+    def _take(self, item: Item, state: ItemState) -> Iterator[Source | Unread]:
+        sources = (
+            Unread(source.id, "skipped", _EXCLUDED) if storable(source.id) in self._excluded else source
+            for source in self._connector.open(item)
+        )
+        first = list(islice(sources, 2)) if self._guard else []
+        if not self._guard or len(first) > 1 or not all(map(_may_wait, first)):
+            yield from self._read(item, state, chain(first, sources))
+            return
+        self._waiting.append(_Waiting(item, state, first))
+        self._listed[item.path], self._has_read = ItemState(), True
+        if len(self._waiting) == _MOST_WAITING:
+            yield from self._release()
+
+    def _release(self) -> Iterator[Source | Unread]:
+        if self._guard:
+            self._guard.check_texts(self._unwritten())
+        released, self._waiting = self._waiting, []
+        for each in released:
+            yield from self._read(each.item, each.state, each.sources)
+
+    def _unwritten(self) -> list[Document]:
+        return [source for each in self._waiting for source in each.sources if isinstance(source, Document)]
+
+    def _losses(self, guard: Guard, known: Mapping[str, ItemState]) -> set[str]:
+        """The sources that this sync would remove, or newly mark as failed."""
+        lost = set(guard.before)
+        lost.difference_update(*(state.ids for state in self._listed.values()))
+        lost.difference_update(*(state.ids for path, state in known.items() if not self._connector.follows(path)))
+        lost.difference_update(*(each.state.ids for each in self._waiting if each.state.failed))
+        return lost - {document.id for document in self._unwritten()}
+
+    def _read(self, item: Item, state: ItemState, sources: Iterable[Source | Unread]) -> Iterator[Source | Unread]:
         """Goes on after the last record that was written of this version."""
         if state.version != item.version or not item.version:
             state = ItemState(item.version, READER_VERSION, ids=state.ids)
         self._opened.append(opened := _Opened(item, replace(state, notes=item.notes)))
         self._note(item.path, opened.state)
-        for position, source in enumerate(self._connector.open(item)):
+        for position, source in enumerate(sources):
             self._control.raise_if_cancelled()
             if position > state.position and self._control.is_ending():
                 raise OutOfTimeError
@@ -145,6 +200,7 @@ class Sync:
                 opened.ids[storable(source.id)] = None
             if isinstance(source, Unread) and source.status == "failed":
                 opened.failures.append(source.id)
+            opened.is_retried |= isinstance(source, Unread | Document) and source.transient
             if position >= state.position:
                 opened.unwritten += 1
                 yield source
@@ -155,7 +211,7 @@ class Sync:
         if not progress.done and self._has_read and self._control.is_late and self._control.is_late():
             raise OutOfTimeError
 
-    def _write(self, sources: Iterator[Source | Unread], create: bool) -> Iterator[Outcome]:
+    def _write(self, sources: Iterator[Source | Unread], create: bool) -> None:
         """Where nothing has changed, neither the model nor LlamaIndex is loaded."""
         if (first := next(sources, None)) is None:
             return
@@ -163,14 +219,16 @@ class Sync:
         from youju_ingest.service import IngestService
 
         self._save()
-        embedder = ParkingEmbedder(self._runtime.embedder, self._held, self._control)
-        yield from IngestService(Runtime(self._runtime.settings, self._runtime.database, embedder=embedder)).write(
+        embedder = ParkingEmbedder(self._runtime.embedder, self._lease, self._control)
+        outcomes = IngestService(Runtime(self._runtime.settings, self._runtime.database, embedder=embedder)).write(
             self._knowledge,
             chain([first], sources),
-            origin=self._held.name,
+            origin=self._lease.name,
             redact_documents=self._connector.redacts_documents,
             create=create,
         )
+        for outcome in outcomes:
+            self._count(outcome)
 
     def _count(self, outcome: Outcome) -> None:
         """Outcomes come in the order of the records, so this one belongs to the oldest item that is open."""
@@ -207,22 +265,31 @@ class Sync:
 
     def _save(self) -> None:
         if self._unsaved:
-            self._held.save(self._unsaved, advanced=self._advanced)
+            self._lease.save(self._unsaved, advanced=self._advanced)
         self._unsaved, self._advanced, self._saved_at = {}, False, time.monotonic()
 
     def _delete_the_rest(self, inherited: Mapping[str, Sequence[str]]) -> None:
         self._control.raise_if_cancelled()
-        if not self._held.renew(0):
+        if not self._lease.renew(0):
             raise SyncCancelledError
         if ids := list(chain.from_iterable(inherited.values())):
-            self._origins.hand_over(self._knowledge, ids, owner=None, heir=self._held.name)
-        own = self._origins.sources(self._knowledge, self._held.name)
+            self._origins.hand_over(self._knowledge, ids, owner=None, heir=self._lease.name)
+        own = self._origins.sources(self._knowledge, self._lease.name)
         keep = {source_id for state in self._listed.values() for source_id in state.ids}
         keep.update(source_id for source_id, is_chat in own.items() if is_chat and self._connector.keeps_chats)
+        # One that was deleted by hand during this sync may have been written again.
+        keep -= Connectors(self._runtime.database).excluded_sources(self._lease.name)
         if gone := own.keys() - keep:
-            Catalog(self._runtime.database).delete_origin(self._knowledge, self._held.name, keep)
+            Catalog(self._runtime.database).delete_origin(self._knowledge, self._lease.name, keep)
             replaced = {source_id for path, ids in inherited.items() if path in self._listed for source_id in ids}
             self._counts.update(deleted=len(gone - replaced), taken_over=len(gone & replaced))
+
+
+def _may_wait(source: Source | Unread) -> bool:
+    """A notice is short. The work on a scan must not be lost to a sync that stops."""
+    return isinstance(source, Unread) or (
+        isinstance(source, Document) and not source.paged and len(source.text) <= _SHORT_CHARS
+    )
 
 
 def _vouched_for(earlier: Sequence[str], failures: Sequence[str], file_id: str) -> list[str]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import PrivateAttr
 
-from youju.db.sources.origins import HeldOrigin
+from youju.db.sources.origins import Lease
 from youju.providers.base import Embedder, Vectors
 from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.s3.invocation import OutOfTimeError
@@ -17,13 +17,13 @@ from youju_ingest.connectors.s3.invocation import OutOfTimeError
 
 class ParkingEmbedder(Embedder):
     _inner: Embedder = PrivateAttr()
-    _held: HeldOrigin = PrivateAttr()
+    _lease: Lease = PrivateAttr()
     _control: Control = PrivateAttr()
     _has_advanced: bool = PrivateAttr(False)
 
-    def __init__(self, inner: Embedder, held: HeldOrigin, control: Control) -> None:
+    def __init__(self, inner: Embedder, lease: Lease, control: Control) -> None:
         super().__init__(model_name=inner.model_name, max_tokens=inner.max_tokens)
-        self._inner, self._held, self._control = inner, held, control
+        self._inner, self._lease, self._control = inner, lease, control
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         return self._inner.count_tokens(texts)
@@ -31,13 +31,13 @@ class ParkingEmbedder(Embedder):
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
         self._control.raise_if_cancelled()
         digests = [hashlib.sha256(f"{self.model_name}\n{text}".encode()).digest() for text in texts]
-        vectors = self._held.vectors(digests)
+        vectors = self._lease.vectors(digests)
         if missing := {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in vectors}:
             if self._has_advanced and self._control.is_ending():
                 raise OutOfTimeError
             rows = self._inner.embed_passages(list(missing.values()))
             made = {digest: row.tobytes() for digest, row in zip(missing, rows, strict=True)}
-            self._held.park(made)
+            self._lease.park(made)
             vectors |= made
             self._has_advanced = True
         return np.array([np.frombuffer(vectors[digest], np.float32) for digest in digests], np.float32)

@@ -4,19 +4,21 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from uuid import UUID
 
 from youju import logs
 from youju.db.sources.connectors import ConnectorRecord, Connectors, Report, State, origin_of
-from youju.db.sources.origins import HeldOrigin, Origins
+from youju.db.sources.origins import Lease, Origins
 from youju.errors import UnavailableError, YoujuError
 from youju.runtime import Runtime
 from youju.text.names import storable
-from youju_ingest.connectors.base import Connector, Control, SyncCancelledError, SyncError
+from youju_ingest.connectors.base import Connector, Control, HeldError, SyncCancelledError, SyncError
 from youju_ingest.connectors.http.client import Client
+from youju_ingest.connectors.http.guard import PrivateAddressError
 from youju_ingest.connectors.s3.invocation import OutOfTimeError
+from youju_ingest.connectors.sync.guard import Guard
 from youju_ingest.connectors.sync.loop import Sync
 
 Result = Literal["done", "busy", "unfinished"]
@@ -57,53 +59,60 @@ class Runner:
         record = self._connectors.get(connector)
         if record is None or (only_if_wanted and not _is_wanted(record)):
             return "done"
-        with self._origins.hold(origin_of(connector), share.lease_seconds if share else LEASE_SECONDS) as held:
-            if held is None:
+        with self._origins.hold(origin_of(connector), share.lease_seconds if share else LEASE_SECONDS) as lease:
+            if lease is None:
                 return "busy"
             if (record := self._connectors.get(connector)) is None:
-                held.forget()
+                lease.forget()
                 return "done"
             if only_if_wanted and not _is_wanted(record):
                 return "done"
-            return self._attend(record, held, control, share, on_progress)
+            return self._attend(record, lease, control, share, on_progress)
 
     def _attend(
         self,
         record: ConnectorRecord,
-        held: HeldOrigin,
+        lease: Lease,
         control: Control,
         share: Share | None,
         on_progress: Callable[[Report], None],
     ) -> Result:
         earlier = record.report if share and share.continues else Report()
-        sync = Sync(self._runtime, record.knowledge, held, control, earlier)
+        sync = Sync(self._runtime, record.knowledge, lease, control, earlier)
         self._connectors.start(record.id, earlier)
         try:
-            with self._heartbeat(record, held, control, sync, on_progress), ExitStack() as resources:
+            with self._heartbeat(record, lease, control, sync, on_progress), ExitStack() as resources:
                 connector = self._connector(record, control, share, resources)
-                sync.run(connector)
+                sync.run(connector, guard=self._guard(record))
             report = sync.report()
             if report.failed and not report.added + report.updated + report.unchanged:
-                raise SyncError(f"No file could be read. {report.problems[0]}")
+                raise SyncError(f"No file could be read. {report.problems[0]}", "nothing_readable")
         except (SyncCancelledError, KeyboardInterrupt) as stop:
             if not self._shutdown.is_set():
-                self._end(record, held, "cancelled", sync)
+                self._end(record, lease, "cancelled", sync)
             if isinstance(stop, KeyboardInterrupt):
                 raise
         except Exception as error:  # noqa: BLE001 (whatever stops a sync is shown with its connector)
             # An outage after some progress, such as a throttled model, is no reason to give up a long sync.
             if isinstance(error, OutOfTimeError) or (
-                share and isinstance(error, UnavailableError) and self._origins.take_advance(held.name)
+                share and isinstance(error, UnavailableError) and self._origins.take_advance(lease.name)
             ):
                 if self._connectors.report(record.id, sync.report()):
                     self._connectors.request(record.id)
                     return "unfinished"
-                self._end(record, held, "cancelled", sync)
+                self._end(record, lease, "cancelled", sync)
             else:
-                self._end(record, held, "failed", sync, error=_sentence(error))
+                self._end(record, lease, "held" if isinstance(error, HeldError) else "failed", sync, fault=error)
         else:
-            self._end(record, held, "ok", sync, bookmark=connector.bookmark)
+            self._end(record, lease, "ok", sync, bookmark=connector.bookmark)
         return "done"
+
+    def _guard(self, record: ConnectorRecord) -> Guard | None:
+        """A commit is always meant, and a history deletes nothing."""
+        if record.accepting or record.spec.type not in ("folder", "site"):
+            return None
+        guard = Guard(self._origins, record)
+        return guard if guard.before else None
 
     def _connector(
         self, record: ConnectorRecord, control: Control, share: Share | None, resources: ExitStack
@@ -122,7 +131,7 @@ class Runner:
             case "git":
                 from youju_ingest.connectors.git.connector import GitConnector
 
-                return GitConnector(record, client, resources)
+                return GitConnector(record, self._runtime.settings, client, resources)
             case "site":
                 from youju_ingest.connectors.site.connector import SiteConnector
 
@@ -132,7 +141,7 @@ class Runner:
     def _heartbeat(
         self,
         record: ConnectorRecord,
-        held: HeldOrigin,
+        lease: Lease,
         control: Control,
         sync: Sync,
         on_progress: Callable[[Report], None],
@@ -144,7 +153,7 @@ class Runner:
             while not over.wait(_BEAT_SECONDS):
                 on_progress(report := sync.report())
                 with suppress(UnavailableError):
-                    goes_on = held.renew(LEASE_SECONDS) and self._connectors.report(record.id, report)
+                    goes_on = lease.renew(LEASE_SECONDS) and self._connectors.report(record.id, report)
                     if not goes_on or self._shutdown.is_set():
                         control.cancelled.set()
 
@@ -159,20 +168,21 @@ class Runner:
     def _end(
         self,
         record: ConnectorRecord,
-        held: HeldOrigin,
+        lease: Lease,
         state: State,
         sync: Sync,
         *,
-        error: str | None = None,
+        fault: Exception | None = None,
         bookmark: str | None = None,
     ) -> None:
         """A sync that has lost its lease leaves the record to the one that holds it now."""
-        report = sync.report()
-        if held.renew(0):
-            self._connectors.end(record.id, state, report, error=error and storable(error), bookmark=bookmark)
+        report = replace(sync.report(), held=fault.count if isinstance(fault, HeldError) else 0)
+        error, code = _explained(fault) if fault else (None, None)
+        if lease.renew(0):
+            self._connectors.end(record.id, state, report, error and storable(error), code, bookmark)
         logs.event(
             "sync",
-            logging.WARNING if state == "failed" else logging.INFO,
+            logging.WARNING if fault else logging.INFO,
             knowledge=record.knowledge,
             connector=record.name,
             result=state,
@@ -185,12 +195,18 @@ def _is_wanted(record: ConnectorRecord) -> bool:
     return record.requested or record.state == "running" or record.is_due
 
 
-def _sentence(error: Exception) -> str:
+def _explained(error: Exception) -> tuple[str, str]:
+    """A sentence and a code."""
+    if isinstance(error, HeldError):
+        return f"The sync is held. {error.message} None of them was changed.", error.cause
     if isinstance(error, SyncError):
-        return f"{error.message} Nothing was deleted."
+        return f"{error.message} Nothing was deleted.", error.cause
     if isinstance(error, YoujuError):
-        return error.message
+        return error.message, "private_address" if isinstance(error, PrivateAddressError) else error.code
     if isinstance(error, OSError) and error.strerror:
-        return f"The sync could not use {error.filename or 'its temporary files'}: {error.strerror}."
+        return f"The sync could not use {error.filename or 'its temporary files'}: {error.strerror}.", "sync_failed"
+    if isinstance(error, MemoryError):
+        return "The sync ran out of memory. The next one goes on from there.", "sync_out_of_memory"
     logs.logger.exception("sync_failed")
-    return f"The sync failed unexpectedly ({type(error).__name__}). The log shows where, with YOUJU_LOG_LEVEL=info."
+    kind = type(error).__name__
+    return f"The sync failed unexpectedly ({kind}). The log shows where, with YOUJU_LOG_LEVEL=info.", "sync_failed"
