@@ -25,7 +25,8 @@ provider:
   # An edge endpoint would cut a stream after 30 quiet seconds.
   endpointType: REGIONAL
   apiGateway:
-    binaryMediaTypes: [multipart/form-data]
+    # Uploads come in, and pictures go out whatever the client accepts.
+    binaryMediaTypes: ['*/*']
   # The size at which a function gets a whole processor, which its imports need.
   memorySize: 1769
   timeout: 29
@@ -111,9 +112,11 @@ functions:
     handler: youju_ingest.handler.handler
     package: {artifact: dist/ingest.zip}
     role: !Sub '${IngestRole.Arn}'
+    ephemeralStorageSize: 2048
     environment: &ingesting
       # The LLM reads scanned pages.
       <<: *llm
+      YOUJU_KEEP_ORIGINALS: ${param:keepOriginals, ''}
       YOUJU_QUEUE_URL: !Ref Queue
       YOUJU_SYNC_ALLOWED_HOSTS: ${param:syncAllowedHosts, ''}
     events:

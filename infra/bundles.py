@@ -81,6 +81,7 @@ CHAT = Bundle(
         "markdown-it-py",
         "mcp",
         "nh3",
+        "pypdfium2",
         "sse-starlette",
         "text2num",
         "uvicorn",

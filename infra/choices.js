@@ -8,7 +8,7 @@ const PARAMETERS = [
   ...['auroraVersion', 'auroraMinCapacity', 'auroraMaxCapacity', 'deletionProtection'],
   ...['databaseUrl', 'databaseSecretArn', 'subnetIds', 'securityGroupIds', 'sessionRetentionDays', 'alarmEmail'],
   ...['oidcIssuer', 'oidcClientId', 'oidcClientSecretArn', 'oidcMembers', 'oidcAdmins', 'oidcScopes', 'oidcGroupsClaim'],
-  ...['publicUrl', 'signInHours', 'memberDailyTokens', 'trustedProxies', 'syncAllowedHosts'],
+  ...['publicUrl', 'signInHours', 'memberDailyTokens', 'trustedProxies', 'syncAllowedHosts', 'keepOriginals'],
 ];
 
 // osls shows an Error with its whole stack, and a string as it is.

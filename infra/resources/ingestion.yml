@@ -12,7 +12,7 @@ Resources:
       # The signature admits an upload, not its origin, and the page may be served under any domain.
       CorsConfiguration:
         CorsRules:
-          - {AllowedMethods: [POST], AllowedOrigins: ['*'], AllowedHeaders: ['*']}
+          - {AllowedMethods: [GET, POST], AllowedOrigins: ['*'], AllowedHeaders: ['*']}
       LifecycleConfiguration:
         Rules:
           - {Status: Enabled, AbortIncompleteMultipartUpload: {DaysAfterInitiation: 1}}

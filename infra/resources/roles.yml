@@ -44,6 +44,7 @@ Resources:
             Statement:
               - <<: &logging {Effect: Allow, Action: [logs:CreateLogStream, logs:PutLogEvents]}
                 Resource: !GetAtt ChatLogGroup.Arn
+              - &reading {Effect: Allow, Action: [s3:GetObject], Resource: !Sub '${Bucket.Arn}/originals/*'}
 
   StreamRole:
     Type: AWS::IAM::Role
@@ -58,6 +59,7 @@ Resources:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt StreamLogGroup.Arn}
+              - *reading
 
   IngestRole:
     Type: AWS::IAM::Role
@@ -71,6 +73,7 @@ Resources:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt IngestLogGroup.Arn}
+              - &keeping {<<: *reading, Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]}
               - {Effect: Allow, Action: [s3:GetObject, s3:PutObject], Resource: !Sub '${Bucket.Arn}/knowledge/*'}
               # Without this, S3 reports a missing object as forbidden.
               - {Effect: Allow, Action: [s3:ListBucket], Resource: !GetAtt Bucket.Arn}
@@ -88,6 +91,7 @@ Resources:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt WorkerLogGroup.Arn}
+              - *keeping
               - {Effect: Allow, Action: [s3:GetObject], Resource: !Sub '${Bucket.Arn}/knowledge/*'}
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
@@ -114,3 +118,4 @@ Resources:
             Version: '2012-10-17'
             Statement:
               - {<<: *logging, Resource: !GetAtt ManageLogGroup.Arn}
+              - {<<: *reading, Action: [s3:DeleteObject]}

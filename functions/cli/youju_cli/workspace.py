@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from youju import providers
 from youju.db import migrate
 from youju.db.connection import Database
+from youju.db.team.base_readers import BaseReaders
 from youju.deadline import Deadline
 from youju.errors import DatabaseUnavailableError, SetupError
 from youju.home import home
@@ -52,6 +53,7 @@ def open_runtime(*, with_models: bool = False) -> Iterator[Runtime]:
         providers.read_ahead(settings)
     with open_database(settings) as database:
         prepare_schema(settings, database)
+        BaseReaders(database, settings).note_sign_in()
         yield Runtime(settings, database)
 
 

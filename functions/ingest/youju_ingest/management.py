@@ -10,6 +10,7 @@ from youju.access import KeyRole
 from youju.db import migrate
 from youju.db.keys import Keys
 from youju.db.sessions import Sessions
+from youju.db.team.base_readers import BaseReaders
 from youju.errors import InvalidRequestError
 from youju.runtime import Runtime
 from youju_ingest.connectors.s3.invocation import Invocation, OutOfTimeError
@@ -28,7 +29,8 @@ class Migrate(_Action):
     action: Literal["migrate"]
 
     def run(self, runtime: Runtime, invocation: Invocation) -> Reply:
-        migrate.upgrade(runtime.database)
+        migrate.upgrade(runtime.database, runtime.settings)
+        BaseReaders(runtime.database, runtime.settings).note_sign_in()
         keys = Keys(runtime.database)
         return {"key": None if keys.any_exist() else keys.create("admin", "admin")[0]}
 

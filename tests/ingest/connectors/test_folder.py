@@ -96,6 +96,11 @@ def test_an_ingested_source_outlives_a_take_over_that_cannot_read_its_file(base,
     assert "20 days" in base.source(f"{path_name(docs)}/hr/leave.md").text
 
 
+def test_a_new_connector_does_not_take_the_name_of_an_uploaded_folder(base, docs):
+    list(IngestService(base.runtime).write("kb", [Document(IDS[0], "Uploaded.")]))
+    assert (base.follow(docs).name, base.source(IDS[0]).text) == ("docs-2", "Uploaded.")
+
+
 def test_only_its_own_sources_are_deleted(base, docs, tmp_path):
     write_tree(tmp_path / "other/docs", {"a.md": "Another folder of the same name."})
     assert base.follow(tmp_path / "other/docs").name == "docs"

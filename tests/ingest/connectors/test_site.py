@@ -160,7 +160,7 @@ def test_a_page_that_is_down_fails_the_sync_and_deletes_nothing(base, site, docs
     [
         ((404, {}, b""), "404"),
         ((302, {"Location": "/sign-in"}, b""), "redirects to"),
-        ((302, {"Location": "/docs/"}, b""), "out of reach"),
+        ((301, {"Location": "/docs/"}, b""), "more than 5"),
         ((200, HTML, page("Back soon.").encode()), "out of reach"),
     ],
 )

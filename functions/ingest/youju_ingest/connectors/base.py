@@ -64,7 +64,6 @@ class Item:
 
 
 class Connector(ABC):
-    redacts_documents: ClassVar[bool] = False
     keeps_chats: ClassVar[bool] = True
     """Tools drop their old chats, which is when a copy matters most."""
     restores_sources: ClassVar[bool] = True

@@ -137,7 +137,9 @@ class ConnectorLibrary:
                 )
             usual = targets.default_name(spec)
             names = chain([usual], (f"{usual}-{number}" for number in count(2)))
-            free = name or next(each for each in names if each not in existing)
+            # A name starts its sources' ids, which must not be those of an uploaded folder.
+            unused = (each for each in names if not self._origins.unowned_documents(knowledge, f"{each}/"))
+            free = name or next(each for each in unused if each not in existing)
             is_timed = spec.type == "history" and not spec.every_seconds and "every_seconds" not in named
             new = replace(spec, every_seconds=_HISTORY_INTERVAL) if is_timed else spec
             if connector := self._connectors.create(knowledge, free, new):

@@ -37,8 +37,6 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 class GitConnector(Connector):
     """`resources` ends with the sync."""
 
-    redacts_documents = True
-
     def __init__(self, record: ConnectorRecord, settings: Settings, client: Client, resources: ExitStack) -> None:
         self._record, self._spec = record, record.spec
         self._remote: Remote | None = None

@@ -224,7 +224,6 @@ class Sync:
             self._knowledge,
             chain([first], sources),
             origin=self._lease.name,
-            redact_documents=self._connector.redacts_documents,
             create=create,
         )
         for outcome in outcomes:
