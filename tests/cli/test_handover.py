@@ -1,10 +1,13 @@
+import signal
 import stat
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests.support.service import eventually
 from tests.support.shop import WARRANTY, stock
 from youju.errors import YoujuError
 from youju.settings import Settings
@@ -37,3 +40,21 @@ def test_other_settings_other_users_and_a_stopped_server_get_nothing(settings):
         assert handover.hand_over(settings.model_copy(update={"gate_threshold": 0.9}), {}) is None
         assert stat.S_IMODE((settings.home / "commands").stat().st_mode) == 0o700
     assert handover.hand_over(settings, {}) is None
+
+
+def test_a_slow_server_is_waited_for(settings, monkeypatch):
+    monkeypatch.setattr(handover, "_BEAT_SECONDS", 0.01)
+    monkeypatch.setattr(handover, "_SILENCE_SECONDS", 1)
+    with handover.accepting(settings, lambda request: time.sleep(1.5) or iter([{"response": request}])):
+        assert list(handover.hand_over(settings, {})) == [{"response": {}}]
+
+
+def test_a_command_beside_a_suspended_server_works_alone(installed, settings, database_url):
+    youju = installed.using(YOUJU_HOME=str(settings.home), YOUJU_DATABASE_URL=database_url)
+    with youju.serving() as (process, _):
+        eventually(lambda: list(settings.home.glob("commands/*")))
+        process.send_signal(signal.SIGSTOP)
+        try:
+            assert youju("search", "lamp", "--json").succeeded().json["results"] == []
+        finally:
+            process.send_signal(signal.SIGCONT)

@@ -66,7 +66,6 @@ def gateway_event(method, url, **request):
     built = httpx.Request(method, f"https://abc.execute-api.us-east-1.amazonaws.com{url}", **request)
     path, _, query = built.url.raw_path.decode().partition("?")
     parameters, body = parse_qs(query), built.read()
-    is_binary = built.headers.get("content-type", "").startswith("multipart/form-data")
     return {
         "resource": "/{proxy+}",
         "path": path,
@@ -76,8 +75,8 @@ def gateway_event(method, url, **request):
         "queryStringParameters": {name: values[-1] for name, values in parameters.items()} or None,
         "multiValueQueryStringParameters": parameters or None,
         "requestContext": {"stage": "prod", "path": f"/prod{path}", "identity": {"sourceIp": "192.0.2.1"}},
-        "body": (base64.b64encode(body) if is_binary else body).decode() or None,
-        "isBase64Encoded": is_binary,
+        "body": base64.b64encode(body).decode() or None,
+        "isBase64Encoded": bool(body),
     }
 
 
@@ -142,9 +141,9 @@ class Instance(ThreadingHTTPServer):
 
     def request(self, method, url, **request):
         reply = self.invoke(gateway_event(method, url, **request))
-        assert not reply["isBase64Encoded"], "the gateway passes on text only"
+        body = base64.b64decode(reply["body"]) if reply["isBase64Encoded"] else reply["body"].encode()
         repeated = [(name, value) for name, values in reply["multiValueHeaders"].items() for value in values]
-        return httpx.Response(reply["statusCode"], headers=[*reply["headers"].items(), *repeated], text=reply["body"])
+        return httpx.Response(reply["statusCode"], headers=[*reply["headers"].items(), *repeated], content=body)
 
 
 class _RuntimeApi(BaseHTTPRequestHandler):

@@ -66,6 +66,7 @@ def stack(template, tasks, aws, model_server, empty_database_url):
     variables = {
         "YOUJU_DATABASE_URL": make_conninfo(**connection),
         "YOUJU_DATABASE_SECRET_ARN": secret["ARN"],
+        "YOUJU_SECRET_KEY": "generated",
         "YOUJU_BUCKET": aws.bucket,
         "YOUJU_QUEUE_URL": aws.queue_url,
         **model_server.env_for("rerank", bedrock=True),

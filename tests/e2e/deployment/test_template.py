@@ -115,7 +115,7 @@ def test_every_route_reaches_its_function(template, runtime):
 def test_the_gateway_suits_streams_and_uploads(template):
     (api,) = template.of_type("AWS::ApiGateway::RestApi").values()
     assert api["EndpointConfiguration"]["Types"] == ["REGIONAL"]
-    assert api["BinaryMediaTypes"] == ["multipart/form-data"]
+    assert api["BinaryMediaTypes"] == ["*/*"]
     assert [name for name in FUNCTIONS if "AWS_LAMBDA_EXEC_WRAPPER" in variables(template, name)] == ["stream"]
     assert Settings().request_timeout < template.function("chat")["Timeout"]
     assert Settings().stream_timeout < template.function("stream")["Timeout"]
@@ -149,13 +149,13 @@ def test_each_role_allows_only_what_its_function_does(template):
     answering = common | {"bedrock:InvokeModelWithResponseStream"}
     queueing = ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes", "GetQueueUrl", "SendMessage")
     assert own == {
-        "chat": answering,
-        "stream": answering,
-        "ingest": answering | {"s3:GetObject", "s3:PutObject", "s3:ListBucket", "sqs:SendMessage"},
+        "chat": answering | {"s3:GetObject"},
+        "stream": answering | {"s3:GetObject"},
+        "ingest": answering | {"s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:ListBucket", "sqs:SendMessage"},
         "worker": answering
         | {"s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:ListBucket"}
         | {"sqs:ChangeMessageVisibility", *(f"sqs:{name}" for name in queueing)},
-        "manage": common,
+        "manage": common | {"s3:DeleteObject"},
     }
     for name in FUNCTIONS:
         statements = template.statements(name)
@@ -166,7 +166,16 @@ def test_each_role_allows_only_what_its_function_does(template):
     writing = [
         each for each in template.statements("worker") if {"s3:PutObject", "s3:DeleteObject"} & set(each["Action"])
     ]
-    assert [each["Resource"] for each in writing] == [{"Fn::Sub": "${Bucket.Arn}/schedule/*"}]
+    assert [each["Resource"]["Fn::Sub"] for each in writing] == [
+        "${Bucket.Arn}/originals/*",
+        "${Bucket.Arn}/schedule/*",
+    ]
+
+
+def test_every_function_gets_one_generated_secret_key(template):
+    assert "GenerateSecretString" in template.of_type("AWS::SecretsManager::Secret")["SecretKey"]
+    for name in FUNCTIONS:
+        assert variables(template, name)["YOUJU_SECRET_KEY"] == {"Fn::Sub": "{{resolve:secretsmanager:${SecretKey}}}"}
 
 
 def test_every_variable_is_a_setting(template):

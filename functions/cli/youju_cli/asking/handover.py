@@ -2,6 +2,7 @@
 
 They meet at a Unix socket in the home that only its owner can open, so no key is needed and no one else gets in.
 The socket is named after the version and the settings: where those differ, a command finds none and works alone.
+So it does where the server sends no first sign of life, an empty line, as one that is suspended with Ctrl-Z.
 """
 
 import hashlib
@@ -27,6 +28,9 @@ from youju.settings import Settings
 
 Events = Iterator[dict[str, Any]]
 
+_BEAT_SECONDS = 1
+_FIRST_SIGN_SECONDS, _SILENCE_SECONDS = 2, 15
+
 # These change nothing about an answer.
 _OWN_TO_A_PROCESS = {"home", "log_level", "api_key", "git_token"}
 
@@ -37,9 +41,23 @@ def accepting(settings: Settings, work: Callable[[dict[str, Any]], Events]) -> I
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
+            self._writing, over = threading.Lock(), threading.Event()
+            threading.Thread(target=self._beat, args=(over,), daemon=True).start()
             with suppress(OSError):  # The command has been stopped.
-                for event in _reported(work, self.rfile.readline()):
-                    self.wfile.write(json.dumps(event).encode() + b"\n")
+                if request := self.rfile.readline():
+                    for event in _reported(work, request):
+                        self._send(json.dumps(event))
+            over.set()
+
+        def _beat(self, over: threading.Event) -> None:
+            with suppress(OSError):
+                while not over.is_set():
+                    self._send("")
+                    over.wait(_BEAT_SECONDS)
+
+        def _send(self, line: str) -> None:
+            with self._writing:
+                self.request.sendall(f"{line}\n".encode())
 
     try:
         if (path := _address(settings)) is None:
@@ -61,14 +79,17 @@ def accepting(settings: Settings, work: Callable[[dict[str, Any]], Events]) -> I
 
 
 def hand_over(settings: Settings, request: dict[str, Any]) -> Events | None:
-    """The server's events, or None where none listens."""
+    """The server's events, or None where none answers. One that wakes later has not been given the request."""
     if (path := _address(settings)) is None:
         return None
     connection = socket.socket(socket.AF_UNIX)
     try:
         if path.parent.stat().st_uid != os.geteuid():
             raise PermissionError
+        connection.settimeout(_FIRST_SIGN_SECONDS)
         connection.connect(str(path))
+        connection.recv(1)
+        connection.settimeout(_SILENCE_SECONDS)
         connection.sendall(json.dumps(request).encode() + b"\n")
     except OSError:
         connection.close()
@@ -77,8 +98,8 @@ def hand_over(settings: Settings, request: dict[str, Any]) -> Events | None:
 
 
 def _received(connection: socket.socket) -> Events:
-    with connection, connection.makefile("rb") as lines:
-        for event in map(json.loads, lines):
+    with connection, connection.makefile("rb") as lines, suppress(OSError):
+        for event in map(json.loads, filter(bytes.strip, lines)):
             if "error" in event:
                 raise YoujuError(event["error"])
             yield event

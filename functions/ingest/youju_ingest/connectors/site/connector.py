@@ -103,8 +103,8 @@ class SiteConnector(Connector):
             self._lists = indexes.read_index(self._visitor, self._target)
         yield from self._crawl(self._lists.pages, 0)
         yield from self._crawl((url for url in self._lists.llms if not self._has_twin(item_path(url))), MAX_DEPTH)
-        has_lost_sitemap = not self._lists.pages and any(state.notes.get("was_in_sitemap") for state in known.values())
-        if self._in_doubt or has_lost_sitemap or not self._lists.whole:
+        had_sitemap = self._follows_links and any(state.notes.get("was_in_sitemap") for state in known.values())
+        if self._in_doubt or not self._lists.whole or (had_sitemap and not self._lists.pages):
             urls = filter(None, self._origins.documents(self._record.knowledge, self._record.origin).values())
             yield from self._crawl((url for url in urls if item_path(url) not in self._listed), MAX_DEPTH)
 
