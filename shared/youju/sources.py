@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import IO, Any, Literal
+from typing import IO, Any, Literal, NamedTuple
 
 Role = Literal["user", "assistant"]
 SourceKind = Literal["document", "conversation"]
@@ -49,12 +49,25 @@ class Original:
     """The file as it was given. `digest` is its hexadecimal SHA-256.
 
     `open` gives a stream at its start. It reads a copy, so it works on any thread and after the file has gone.
+    A PDF or a picture `has_pages` that can be shown.
     """
 
     name: str
     size: int
     digest: str
     open: Callable[[], AbstractContextManager[IO[bytes]]] = field(compare=False, repr=False)
+    has_pages: bool = False
+
+
+class ScannedLine(NamedTuple):
+    """Words that OCR read. Pages count from 1, and the box is in fractions of the page as it is shown."""
+
+    page: int
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +84,7 @@ class Document:
     `has_hidden` says that its file holds content that the text leaves out, such as a hidden sheet or deleted words,
     and `redactions` counts the credentials removed from it. Either keeps the `original` from all but admins.
     A document has an `original` only if it is the whole of a file. `pictures` are in the order of the text.
+    `file_digest` is the hexadecimal SHA-256 of the outermost file, where the id is taken from that file's name.
     """
 
     id: str
@@ -90,6 +104,8 @@ class Document:
     redactions: int = field(default=0, compare=False)
     pictures: tuple[Picture, ...] = ()
     original: Original | None = field(default=None, compare=False)
+    scanned_lines: tuple[ScannedLine, ...] = field(default=(), compare=False)
+    file_digest: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +123,7 @@ class Conversation:
     """`unreadable_records` counts what its reader had to pass over, such as a half-written line.
 
     `modified_at` is when its tool last changed it. With `keep_newer`, which readers set, it replaces no later copy.
-    `file_id` is as for a document.
+    `file_id` and `file_digest` are as for a document.
     """
 
     id: str
@@ -119,6 +135,7 @@ class Conversation:
     modified_at: datetime | None = field(default=None, compare=False)
     keep_newer: bool = field(default=False, compare=False)
     file_id: str | None = field(default=None, compare=False)
+    file_digest: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

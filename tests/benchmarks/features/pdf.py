@@ -16,7 +16,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from tests.benchmarks import ROOT
-from youju_ingest.readers import isolation, read_paths
+from youju import isolation
+from youju_ingest.readers import read_paths
 
 
 def prose(name, pattern):

@@ -8,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.files import read
+from youju import isolation
 from youju.deadline import Deadline
 from youju.errors import CancelledError
-from youju_ingest.readers import isolation
-from youju_ingest.readers.errors import UnreadableError
 
 # Backtracks for ever without releasing the interpreter's lock, as a native parser's loop does.
 ENDLESS = (re.fullmatch, "(a+)+b", "a" * 80)
@@ -22,14 +21,14 @@ def test_one_worker_serves_file_after_file():
 
 
 def test_a_crash_fails_only_its_call():
-    with pytest.raises(UnreadableError, match="crashed") as raised:
+    with pytest.raises(isolation.WorkerError, match="crashed") as raised:
         isolation.call(ctypes.string_at, 0)
-    assert (raised.value.code, raised.value.transient) == ("damaged", False)
+    assert raised.value.code == "damaged"
     assert isolation.call(len, b"next") == 4
 
 
 def test_a_hang_fails_only_its_call():
-    with pytest.raises(UnreadableError, match=r"no result in 0\.2 s"):
+    with pytest.raises(isolation.WorkerError, match=r"no result in 0\.2 s"):
         isolation.call(*ENDLESS, seconds=0.2)
     assert isolation.call(len, b"next") == 4
 

@@ -105,7 +105,7 @@ def test_the_background_of_slides_is_not_put_through_ocr():
 def test_a_typed_pdf_loads_no_engine(tmp_path):
     (tmp_path / "a.pdf").write_bytes(drawn(text("Typed")))
     script = (
-        "import sys, pathlib; from youju_ingest.readers import read_paths, isolation\n"
+        "import sys, pathlib; from youju import isolation; from youju_ingest.readers import read_paths\n"
         "print(next(iter(read_paths([pathlib.Path('a.pdf')]))).text)\n"
         "loaded = \"sorted({'cv2', 'onnxruntime', 'rapidocr'} & set(__import__('sys').modules))\"\n"
         "print(eval(loaded), isolation.call(eval, loaded))"

@@ -15,7 +15,7 @@ from youju_ingest.connectors.folder import file_version
 from youju_ingest.readers.files import File, digest
 from youju_ingest.readers.reading import Folder, Reading, on_disk
 
-Tool = Literal["cursor", "claude-code", "codex"]
+Tool = Literal["cursor", "claude-code", "codex", "copilot"]
 
 # Folders, each with the patterns of the files to read in it.
 _Places = list[tuple[Path, tuple[str, ...]]]
@@ -72,8 +72,8 @@ def _history(tool: str) -> Folder:
     return Folder(tool, files, if_empty, only_chats=True)
 
 
-def _cursor(home: Path, environment: Mapping[str, str]) -> _Places:
-    """Databases come first, since they know a chat's title and project, which its transcript does not."""
+def _user_folders(editor: str, home: Path, environment: Mapping[str, str]) -> list[Path]:
+    """Where VS Code, or an editor built on it, keeps its user's data."""
     settings = {
         "darwin": home / "Library/Application Support",
         "linux": Path(environment.get("XDG_CONFIG_HOME") or home / ".config"),
@@ -81,14 +81,19 @@ def _cursor(home: Path, environment: Mapping[str, str]) -> _Places:
     }
     # The folders of other systems count where they exist, as in a home that was copied from one.
     own = settings.get(sys.platform, settings["linux"])
-    folders = [
-        folder
+    return [
+        folder / editor / "User"
         for folder in dict.fromkeys([own, *settings.values(), home / ".config"])
-        if folder == own or (folder / "Cursor").is_dir()
+        if folder == own or (folder / editor).is_dir()
     ]
+
+
+def _cursor(home: Path, environment: Mapping[str, str]) -> _Places:
+    """Databases come first, since they know a chat's title and project, which its transcript does not."""
+    folders = _user_folders("Cursor", home, environment)
     databases = ("globalStorage/state.vscdb", "workspaceStorage/*/state.vscdb")
     transcripts = tuple(f"*/agent-transcripts/{name}" for name in ("*/*.jsonl", "*.jsonl", "*/*.txt", "*.txt"))
-    return [*((folder / "Cursor/User", databases) for folder in folders), (home / ".cursor/projects", transcripts)]
+    return [*((folder, databases) for folder in folders), (home / ".cursor/projects", transcripts)]
 
 
 def _claude_code(home: Path, environment: Mapping[str, str]) -> _Places:
@@ -100,8 +105,16 @@ def _codex(home: Path, environment: Mapping[str, str]) -> _Places:
     return [(root / folder, ("**/*.jsonl", "**/*.jsonl.zst")) for folder in ("sessions", "archived_sessions")]
 
 
+def _copilot(home: Path, environment: Mapping[str, str]) -> _Places:
+    folders = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
+    sessions = tuple(f"{folder}/*.{suffix}" for folder in folders for suffix in ("jsonl", "json"))
+    editors = ("Code", "Code - Insiders", "VSCodium")
+    return [(folder, sessions) for editor in editors for folder in _user_folders(editor, home, environment)]
+
+
 _PLACES: dict[str, Callable[[Path, Mapping[str, str]], _Places]] = {
     "cursor": _cursor,
     "claude-code": _claude_code,
     "codex": _codex,
+    "copilot": _copilot,
 }

@@ -1,20 +1,12 @@
 """Why a file gave no source. A message is a sentence for the user, naming the cause and the fix."""
 
 import errno
-import re
 from typing import ClassVar, Literal
 
+from youju.isolation import WorkerError, out_of_memory
 from youju.sources import Unread, UnreadCode
 
 ENCRYPTED = "The document is encrypted with a password. Save a copy without it."
-OUT_OF_MEMORY = "Memory ran out while the file was read. Free some and try again, or split the file."
-
-# As C++, Rust, ONNX Runtime, OpenCV, OpenBLAS and the loader put it.
-_NO_MEMORY = re.compile(
-    r"bad.alloc|memory allocation|(?:cannot|failed to|unable to) allocate|(?:insufficient|out of) memory|"
-    r"failed to map segment",
-    re.IGNORECASE,
-)
 
 
 class ReaderError(Exception):
@@ -43,19 +35,17 @@ class NothingToIndexError(ReaderError):
     status = "skipped"
 
 
-def tells_of_no_memory(message: str) -> bool:
-    return bool(_NO_MEMORY.search(message))
-
-
 def explained(error: Exception) -> ReaderError:
     """What to report of anything that a parser or the system raised."""
     if isinstance(error, ReaderError):
         return error
     number = error.errno if isinstance(error, OSError) else None
-    if isinstance(error, MemoryError) or number == errno.ENOMEM or tells_of_no_memory(str(error)):
-        return UnreadableError(OUT_OF_MEMORY, "out_of_memory", transient=True)
+    if ended := error if isinstance(error, WorkerError) else out_of_memory(error):
+        return UnreadableError(str(ended), ended.code, transient=ended.code != "damaged")
     if isinstance(error, RecursionError):
         return UnreadableError("The file's content is nested too deeply to read. Flatten it.", "too_large")
+    if isinstance(error, UnicodeDecodeError):
+        return UnreadableError("The text is truncated or mixes encodings. Save the file as UTF-8.", "garbled")
     if number == errno.ENOSPC:
         return UnreadableError("The disk for temporary files is full. Make room and try again.", transient=True)
     if isinstance(error, OSError) and number:

@@ -123,21 +123,32 @@ class File:
         check_size(self.size, MAX_TEXT_BYTES, "The text")
         return encodings.decode(self.content(), self.encoding or "utf-8")
 
-    def original(self) -> Original:
+    def checksum(self) -> str:
+        """It may be asked for while the file is being read, and leaves the reader where it was."""
+        with self._opener() as stream:
+            position, checksum = stream.tell(), hashlib.sha256()
+            stream.seek(0)
+            for block in iter(partial(stream.read, _COPIED_IN_MEMORY), b""):
+                checksum.update(block)
+            stream.seek(position)
+        return checksum.hexdigest()
+
+    def original(self, *, has_pages: bool = False) -> Original:
         """A copy, since a source is stored later, when its upload or archive may be closed and its file changed."""
+        name = storable(self.name.name)
         with self.open() as stream:
             if self.size <= _COPIED_IN_MEMORY:
                 content = stream.read()
                 checksum = hashlib.sha256(content).hexdigest()
-                return Original(storable(self.name.name), len(content), checksum, partial(io.BytesIO, content))
-            handle, name = tempfile.mkstemp(prefix="youju-")
-            opener = partial(Path(name).open, "rb")
-            weakref.finalize(opener, os.unlink, name)
+                return Original(name, len(content), checksum, partial(io.BytesIO, content), has_pages)
+            handle, path = tempfile.mkstemp(prefix="youju-")
+            opener = partial(Path(path).open, "rb")
+            weakref.finalize(opener, os.unlink, path)
             with os.fdopen(handle, "w+b") as copy:
                 shutil.copyfileobj(stream, copy)
                 size = copy.tell()
                 copy.seek(0)
-                return Original(storable(self.name.name), size, hashlib.file_digest(copy, "sha256").hexdigest(), opener)
+                return Original(name, size, hashlib.file_digest(copy, "sha256").hexdigest(), opener, has_pages)
 
 
 def file_date(timestamp: float) -> datetime | None:

@@ -17,19 +17,32 @@ from youju_ingest.readers import archives, limits
 from youju_ingest.readers.chats import specstory
 from youju_ingest.readers.chats.cursor import export as cursor_export
 from youju_ingest.readers.chats.cursor import transcript as cursor_transcript
-from youju_ingest.readers.documents import containers, html, mail, plain
+from youju_ingest.readers.documents import containers, html, mail, plain, subtitles
 from youju_ingest.readers.documents.markup import asciidoc, markdown, notebook, rst
 from youju_ingest.readers.documents.sheets import delimited
-from youju_ingest.readers.encodings import is_garbled
 from youju_ingest.readers.errors import NothingToIndexError, UnreadableError, explained
 from youju_ingest.readers.files import File, Item
+from youju_ingest.readers.garbled import is_garbled
 from youju_ingest.readers.json_files import recognition
 from youju_ingest.readers.ocr import pictures
 
 _log = logging.getLogger(__name__)
 
 _BINARY = "This is a binary file in an unsupported format, such as a video or a program."
-_BINARY_SUFFIXES = {".pdf", ".docx", ".pptx", ".xlsx", ".doc", ".ppt", ".xls", ".odt", ".epub", ".zip", ".vscdb"}
+_BINARY_SUFFIXES = {
+    ".pdf",
+    ".docx",
+    ".pptx",
+    ".xlsx",
+    ".doc",
+    ".ppt",
+    ".xls",
+    ".odt",
+    ".epub",
+    ".msg",
+    ".zip",
+    ".vscdb",
+}
 _TEXT_SUFFIXES = {".txt", ".md", ".markdown", ".csv", ".tsv", ".html", ".htm", ".json", ".jsonl"}
 
 
@@ -49,7 +62,17 @@ class _Packing:
 
 def read_file(file: File) -> Iterator[Item]:
     """Yield the file's sources, and an Unread for whatever gave none."""
-    return _reported(file, _Packing(archives.Allowance(file.size)))
+    checksum = None
+    named_by_file = file.id.removesuffix(".gz").removesuffix(".zst")
+    for item in _reported(file, _Packing(archives.Allowance(file.size))):
+        if not isinstance(item, Unread) and item.id.startswith(named_by_file):
+            try:
+                checksum = checksum or file.checksum()
+            except OSError as error:
+                yield unopened(file.id, error)
+                return
+            item = replace(item, file_digest=checksum)
+        yield item
 
 
 def summarised(items: Iterable[Item], container_id: str, if_empty: str) -> Iterator[Item]:
@@ -124,8 +147,10 @@ def _read(file: File, packing: _Packing) -> Iterable[Item]:
         return [pictures.read(file)]
     if document := containers.read_binary(file, head):
         return [document]
+    if containers.is_outlook_message(file, head):
+        return _read_mail(mail.read_outlook(file), file, packing)
     if mail.recognises(file):
-        return _read_mail(file, packing)
+        return _read_mail(mail.read(file), file, packing)
     if file.encoding:
         return _read_text(file)
     if file.suffix in _BINARY_SUFFIXES | _TEXT_SUFFIXES:
@@ -142,7 +167,7 @@ def _read_text(file: File) -> Iterable[Item]:
     _refuse_if_void(file, head)
     if plain.is_code(file, head):
         return [plain.read_code(file)]
-    for markup in (notebook, rst, asciidoc):
+    for markup in (subtitles, notebook, rst, asciidoc):
         if markup.recognises(file, head):
             return [markup.read(file)]
     if recognition.recognises(file, head):
@@ -187,8 +212,8 @@ def _embedded_text(packing: _Packing, content: bytes, name: str) -> str:
     return "\n\n".join(item.text for item in items if isinstance(item, Document))
 
 
-def _read_mail(file: File, packing: _Packing) -> Iterator[Item]:
-    for part in mail.read(file):
+def _read_mail(parts: Iterable[Document | File], file: File, packing: _Packing) -> Iterator[Item]:
+    for part in parts:
         if isinstance(part, File):
             part.modified = file.modified
         yield from _reported(part, packing.deeper()) if isinstance(part, File) else [part]

@@ -13,7 +13,7 @@ from pathspec import GitIgnoreSpec
 _CLUTTER = re.compile(
     r"\.(?!specstory$|github$).*|~\$.*|__MACOSX|__pycache__|node_modules|Thumbs\.db|desktop\.ini"
     r"|.*(?:\.lock|-lock\.json|-lock\.yaml|\.min\.js|\.min\.css|\.js\.map|\.css\.map|\.svg|\.vscdb[-.]\w+)"
-    r"|auth\.json|credentials\.json"
+    r"|auth\.json|credentials\.json|archive_browser\.html"
 )
 EXPORTED_CHATS = re.compile(r"conversations(?:-\d+)?\.(?:json|zip)")
 _EXPORT_SIGNS = {

@@ -44,12 +44,7 @@ def read_binary(file: File, head: bytes) -> Document | None:
     """RTF, and the compound files of Office 97, which also hold newer files that have a password."""
     if head.lstrip(b"\xef\xbb\xbf\r\n\t ").startswith(b"{\\rtf"):
         return converted.read(file, "rtf")
-    if not head.startswith(_COMPOUND_FILE_MARK):
-        return None
-    import olefile
-
-    with file.open() as stream:
-        names = {path[0].lower() for path in olefile.OleFileIO(stream).listdir()}
+    names = _compound_parts(file, head)
     if "encryptedpackage" in names:
         raise UnreadableError(ENCRYPTED, "encrypted")
     if "worddocument" in names:
@@ -58,6 +53,17 @@ def read_binary(file: File, head: bytes) -> Document | None:
         return replace(converted.read(file, "ppt"), warning=_OLD_SLIDES)
     if names & {"workbook", "book"}:
         return workbook.read(file)
-    if "__properties_version1.0" in names:
-        raise UnreadableError("Outlook's .msg format is not supported. Save the message as .eml.", "unsupported")
     return None
+
+
+def is_outlook_message(file: File, head: bytes) -> bool:
+    return "__properties_version1.0" in _compound_parts(file, head)
+
+
+def _compound_parts(file: File, head: bytes) -> set[str]:
+    if not head.startswith(_COMPOUND_FILE_MARK):
+        return set()
+    import olefile
+
+    with file.open() as stream:
+        return {path[0].lower() for path in olefile.OleFileIO(stream).listdir()}

@@ -3,7 +3,7 @@
 import email
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.header import decode_header
@@ -11,6 +11,7 @@ from email.message import Message
 from email.utils import parsedate_to_datetime
 from typing import cast
 
+from youju import isolation
 from youju.sources import Document
 from youju_ingest.readers import encodings
 from youju_ingest.readers.documents import html
@@ -32,7 +33,7 @@ def recognises(file: File) -> bool:
     return {"mime-version", "content-type"} <= names or {"message-id", "from", "date"} <= names
 
 
-def read(file: File) -> Iterator[Document | File]:
+def read(file: File) -> Iterable[Document | File]:
     """Yields a message, and after it its attachments for the readers of their formats. Of a mailbox, its messages."""
     content = file.content().removeprefix(b"\xef\xbb\xbf").lstrip()
     sources = _SEPARATOR.split(content)[1:] if _SEPARATOR.match(content) else []
@@ -40,16 +41,23 @@ def read(file: File) -> Iterator[Document | File]:
         named = {digest(source.rstrip().decode("latin-1")): source for source in sources}
         return (File.from_stream(io.BytesIO(source), f"{file.id}/{name}.eml") for name, source in named.items())
     # In a message that was copied from a screen, the line that ends the headers may hold spaces.
-    return _message(email.message_from_bytes(re.sub(rb"(?m)^[ \t]++(?=\r?$)", b"", content)), file)
+    message = email.message_from_bytes(re.sub(rb"(?m)^[ \t]++(?=\r?$)", b"", content))
+    was_sent = "@" in _header(message["From"]) or "To" in message
+    if message.get_content_type() in ("multipart/related", "text/html") and not was_sent:
+        page = next((part for part in message.walk() if part.get_content_type() == "text/html"), message)
+        address = str(message["Snapshot-Content-Location"] or page["Content-Location"])
+        return [html.read_page(_text(page), file.id, address if address.startswith("http") else None, file.name.stem)]
+    return _message(message, file)
+
+
+def read_outlook(file: File) -> Iterator[Document | File]:
+    from youju_ingest.readers.documents import outlook
+
+    return _message(email.message_from_bytes(isolation.call(outlook.as_mime, file.content())), file)
 
 
 def _message(message: Message, file: File) -> Iterator[Document | File]:
     subject = _header(message["Subject"])
-    if message.get_content_type() in ("multipart/related", "text/html") and "@" not in _header(message["From"]):
-        page = next((part for part in message.walk() if part.get_content_type() == "text/html"), message)
-        address = str(message["Snapshot-Content-Location"] or page["Content-Location"])
-        yield html.read_page(_text(page), file.id, address if address.startswith("http") else None, file.name.stem)
-        return
     attachments: list[Message] = []
     body = list(_body(message, attachments))
     files: dict[str, File] = {}
@@ -60,7 +68,9 @@ def _message(message: Message, file: File) -> Iterator[Document | File]:
     stated = {name: _header(message[name]) for name in ("From", "To", "Cc", "Date")} | {"Attachments": ", ".join(files)}
     head = "\n".join(f"- {name}: {value}" for name, value in stated.items() if value)
     text = "\n\n".join(filter(None, [subject and f"# {subject}", head, *body]))
-    yield Document(file.id, text, subject or file.name.stem, created_at=_date(stated["Date"]))
+    # Its attachments are judged as sources of their own, so whatever they keep back is in this file too.
+    has_hidden = bool(files or message["Bcc"])
+    yield Document(file.id, text, subject or file.name.stem, created_at=_date(stated["Date"]), has_hidden=has_hidden)
     yield from files.values()
 
 

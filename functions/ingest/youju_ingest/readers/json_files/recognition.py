@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from youju.sources import Conversation, Document, Source, SourceKind, Unread
-from youju_ingest.readers.chats import chatgpt, claude_ai, claude_code, codex, message_lists
+from youju_ingest.readers.chats import chatgpt, claude_ai, claude_code, codex, copilot, deepseek, gemini, message_lists
 from youju_ingest.readers.chats.cursor import transcript as cursor_transcript
 from youju_ingest.readers.documents import plain
 from youju_ingest.readers.errors import UnreadableError
@@ -26,6 +26,7 @@ _OPENING = re.compile(r'\s*(?:\[\s*)?\{\s*"(?:[^"\\\n]|\\.)*"\s*:')
 _WRAPPERS = ("conversations", "documents", "data", "items", "records")
 _SAMPLE_RECORDS = 200
 _CHATS = (
+    (deepseek.is_chat, deepseek.read),
     (chatgpt.is_chat, chatgpt.read),
     (claude_ai.is_chat, claude_ai.read),
     (message_lists.is_chat, message_lists.read),
@@ -132,6 +133,8 @@ def _each(
 _FORMATS: tuple[tuple[Callable[[Record], bool], _Reader], ...] = (
     (bundles.is_bundle, lambda records, _: bundles.read(map(_sound, records))),
     (lambda record: any(is_chat(record) for is_chat, _ in _CHATS), _chats),
+    (copilot.is_record, _session(copilot.read)),
+    (gemini.is_record, gemini.read),
     (claude_code.is_record, _session(claude_code.read)),
     (codex.is_record, _session(codex.read)),
     (cursor_transcript.is_record, _session(cursor_transcript.read_records)),

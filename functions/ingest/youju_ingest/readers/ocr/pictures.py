@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from youju import isolation
 from youju.sources import PAGE_BREAK, Document
-from youju_ingest.readers import isolation, limits
+from youju_ingest.readers import limits
 from youju_ingest.readers.errors import NothingToIndexError, UnreadableError
 from youju_ingest.readers.files import File
 
@@ -49,6 +50,7 @@ def read(file: File) -> Document:
         unreadable_pages=tuple(sorted(found.unread)),
         warning=found.warning(),
         transient=found.transient,
+        original=file.original(has_pages=True),
     )
 
 

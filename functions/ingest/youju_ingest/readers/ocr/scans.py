@@ -12,9 +12,9 @@ from itertools import groupby
 
 from PIL.Image import Image
 
-from youju import logs
+from youju import isolation, logs
 from youju.errors import ProviderUnavailableError
-from youju_ingest.readers import isolation, ocr
+from youju_ingest.readers import ocr
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.ocr import engine, vision
 from youju_ingest.readers.pdf.layout import batches, lay_out

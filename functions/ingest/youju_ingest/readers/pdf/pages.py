@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from youju_ingest.readers.encodings import is_garbled
 from youju_ingest.readers.errors import UnreadableError
+from youju_ingest.readers.garbled import is_garbled
 from youju_ingest.readers.pdf.drawing import Drawing, annotations, box_of, drawing_of
 from youju_ingest.readers.pdf.glyphs import Run, TextLayer, upright
 from youju_ingest.readers.pdf.layout import lay_out

@@ -3,8 +3,9 @@
 import re
 from functools import partial
 
+from youju import isolation
 from youju.sources import PAGE_BREAK, Document
-from youju_ingest.readers import isolation, limits
+from youju_ingest.readers import limits
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.files import File
 from youju_ingest.readers.ocr import scans
@@ -47,6 +48,7 @@ def read(file: File) -> Document:
         unreadable_pages=tuple(sorted(found.unread)),
         warning=found.warning(),
         transient=found.transient,
+        original=file.original(has_pages=True),
     )
 
 

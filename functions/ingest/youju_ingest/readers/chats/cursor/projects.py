@@ -19,7 +19,7 @@ class Projects:
         self._database = database
         self._headers = headers
         self._workspaces = folder.absolute().parent / "workspaceStorage" if folder else None
-        self.of_workspace = _workspace_name(folder) if folder else None
+        self.of_workspace = workspace_name(folder) if folder else None
 
     def of(self, chat_id: str, chat: dict[str, Any]) -> str | None:
         header = self._headers.get(chat_id, {})
@@ -37,13 +37,13 @@ class Projects:
         if name := _name(at(uri, "fsPath") or at(uri, "path") or unquote(string(at(uri, "external") or uri))):
             return name
         workspace = folder_name(at(identifier, "id"))
-        return _workspace_name(self._workspaces / workspace) if workspace and self._workspaces else None
+        return workspace_name(self._workspaces / workspace) if workspace and self._workspaces else None
 
     @cached_property
     def _listed_by_workspaces(self) -> dict[str, str]:
         projects: dict[str, str] = {}
         for path in sorted(self._workspaces.glob("*/state.vscdb")) if self._workspaces else []:
-            if name := _workspace_name(path.parent):
+            if name := workspace_name(path.parent):
                 # A damaged workspace is reported when it is read itself, and costs other chats only their project.
                 with suppress(sqlite3.Error, OSError), open_database(path) as database:
                     projects.update(dict.fromkeys(_chat_ids(database), name))
@@ -65,7 +65,7 @@ def _chat_ids(database: CursorDatabase) -> Iterator[str]:
         yield from (view.removeprefix(_PANE_KEY) for view in members(parsed(database.value("ItemTable", key))))
 
 
-def _workspace_name(folder: Path) -> str | None:
+def workspace_name(folder: Path) -> str | None:
     workspace = parsed(neighbour(folder / "workspace.json"))
     return _name(unquote(string(at(workspace, "folder") or at(workspace, "workspace"))))
 

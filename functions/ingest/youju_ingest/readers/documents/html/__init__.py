@@ -2,8 +2,8 @@
 
 import re
 
+from youju import isolation
 from youju.sources import Document
-from youju_ingest.readers import isolation
 from youju_ingest.readers.documents.fields import described
 from youju_ingest.readers.files import File
 

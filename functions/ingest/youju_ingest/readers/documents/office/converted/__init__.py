@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
+from youju import isolation
 from youju.sources import PAGE_BREAK, Document
-from youju_ingest.readers import isolation
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.inline import Run, numeral, written
 from youju_ingest.readers.documents.office import symbols

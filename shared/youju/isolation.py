@@ -4,9 +4,11 @@ Workers are kept between files and spoken to over pipes: Lambda lacks the shared
 """
 
 import atexit
+import errno
 import faulthandler
 import os
 import pickle
+import re
 import signal
 import subprocess
 import sys
@@ -18,7 +20,7 @@ from contextlib import suppress
 from typing import IO, Any, TypeVar, TypeVarTuple, cast
 
 from youju.deadline import Deadline
-from youju_ingest.readers.errors import OUT_OF_MEMORY, UnreadableError, tells_of_no_memory
+from youju.sources import UnreadCode
 
 _Result = TypeVar("_Result")
 _Arguments = TypeVarTuple("_Arguments")
@@ -27,9 +29,30 @@ _MEMORY_BYTES = 4 * 2**30
 _IDLE_SECONDS = 60
 _SIGKILL = 9  # Windows lacks the name.
 _CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)
+# As C++, Rust, ONNX Runtime, OpenCV, OpenBLAS and the loader put it.
+_NO_MEMORY = re.compile(
+    r"bad.alloc|memory allocation|(?:cannot|failed to|unable to) allocate|(?:insufficient|out of) memory|"
+    r"failed to map segment",
+    re.IGNORECASE,
+)
+_OUT_OF_MEMORY = "Memory ran out while the file was read. Free some and try again, or split the file."
 _SLOTS = threading.BoundedSemaphore(min(4, max(2, os.cpu_count() or 1)))
 _LOCK = threading.Lock()
 _idle: dict["_Worker", threading.Timer] = {}
+
+
+class WorkerError(Exception):
+    """A worker ended without a result. The cause may pass, unless the file is `damaged`."""
+
+    def __init__(self, message: str, code: UnreadCode) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def out_of_memory(error: Exception) -> WorkerError | None:
+    """The error to report, if this one tells that memory ran out."""
+    is_refused = isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+    return WorkerError(_OUT_OF_MEMORY, "out_of_memory") if is_refused or _NO_MEMORY.search(str(error)) else None
 
 
 def call(function: Callable[[*_Arguments], _Result], *arguments: *_Arguments, seconds: float = 120) -> _Result:
@@ -73,23 +96,23 @@ class _Worker:
         self._requests.flush()
         return pickle.load(self._replies)
 
-    def failure(self, timeout: float | None) -> UnreadableError:
+    def failure(self, timeout: float | None) -> WorkerError:
         """Why the worker gave no reply, by how it ended and what it printed last."""
         if timeout:
             message = f"The parser gave no result in {timeout:g} s: the machine is busy, or the file too complex. "
-            return UnreadableError(message + "Try again, or split it.", "interrupted", transient=True)
+            return WorkerError(message + "Try again, or split it.", "interrupted")
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(5)
         self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - 4096))
-        if tells_of_no_memory(self._output.read().decode("latin-1")):
-            return UnreadableError(OUT_OF_MEMORY, "out_of_memory", transient=True)
+        if _NO_MEMORY.search(self._output.read().decode("latin-1")):
+            return WorkerError(_OUT_OF_MEMORY, "out_of_memory")
         if self.process.returncode == -_SIGKILL:
             message = "The parser was killed, as the system does when memory runs out. Free some and try again."
-            return UnreadableError(message, "out_of_memory", transient=True)
+            return WorkerError(message, "out_of_memory")
         if -(self.process.returncode or 0) in _CRASHES:
             message = "The parser crashed: the file is damaged or too complex. Export it again, or split it."
-            return UnreadableError(message, "damaged")
-        return UnreadableError("The parser was stopped before it finished. Try again.", "interrupted", transient=True)
+            return WorkerError(message, "damaged")
+        return WorkerError("The parser was stopped before it finished. Try again.", "interrupted")
 
     def stop(self) -> None:
         self.process.kill()
