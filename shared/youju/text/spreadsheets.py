@@ -3,12 +3,17 @@
 import re
 
 _NOT_TEXT = re.compile(r"\s*['=+\-@＝＋－＠]|[\t\r]|[\d\s.,:/%$eE+-]*+\Z")
+# A spreadsheet that splits at semicolons or tabs misses the quotation marks, and starts cells inside this one.
+_INNER_FORMULA = re.compile(r"""(?<=[;\t\r\n])(?=[ "]*+['=+\-@＝＋－＠])""")
+_INNER_MARK = re.compile(r"""(?<=[;\t\r\n])'(?=[ "]*+['=+\-@＝＋－＠])""")
 
 
 def as_text(cell: str) -> str:
-    return f"'{cell}" if cell and _NOT_TEXT.match(cell) else cell
+    marked = _INNER_FORMULA.sub("'", cell)
+    return f"'{marked}" if cell and _NOT_TEXT.match(cell) else marked
 
 
 def as_typed(cell: str) -> str:
     """Undoes `as_text`."""
-    return cell[1:] if as_text(cell[1:]) == cell else cell
+    plain = _INNER_MARK.sub("", cell)
+    return next((typed for typed in (plain[1:], plain) if as_text(typed) == cell), cell)
