@@ -7,8 +7,11 @@ from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
+from openpyxl.worksheet.filters import AutoFilter
+from openpyxl.worksheet.table import Table
 
 from tests.support.files import document, saved
+from tests.support.files.workbooks import stock
 
 
 def book_of(layout, *merged):
@@ -117,3 +120,53 @@ def test_one_long_row_widens_no_other(at):
     assert len(text) < 3 * len(content)
     assert "S1999" in text
     assert "| A499 | crate |" in text
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods"])
+def test_every_format_reads_as_it_is_displayed(kind):
+    read = document(stock(kind), f"stock.{kind}")
+    # The XLSX has never been calculated.
+    assert brief(stock(kind), f"stock.{kind}").replace("1042 ", "") == (
+        "## Stock + Item,Code,Rate,Life,Price,Stock/Relay,007,15%,10⁶,~~300~~240,40/Fuse,009,7.5%,~~5~~,¥19.5,2"
+        "/Total,,,,,(=SUM) + ## Teams + Name,Team/Li,Red/Wu,Blue/Xu,Red"
+    )
+    assert read.has_hidden
+    assert read.warning.startswith('Hidden cells were left out: row 3 and column C of "Stock"; row 6 of "Teams".')
+
+
+def test_what_is_hidden_goes_with_its_notes_but_a_merged_cell_that_shows_stays():
+    book = book_of("Zone,Pay,Name/EU,1,Li/,2,Wu/,3,Xu/US,4,Yu", "A2:A4")
+    sheet = book.active
+    sheet["B3"].comment = Comment("Raise in May", "me")
+    sheet.row_dimensions[2].hidden, sheet.column_dimensions["B"].hidden = True, True
+    assert brief(saved(book), "a.xlsx") == "Zone,Name/EU,Wu/EU,Xu/US,Yu"
+
+
+def test_filter_buttons_without_a_condition_keep_no_hidden_row():
+    book = book_of("Name,Pay/Li,1/Wu,2/Xu,3")
+    book.active.auto_filter.ref, book.active.row_dimensions[3].hidden = "A1:B4", True
+    assert brief(saved(book), "a.xlsx") == "Name,Pay/Li,1/Xu,3"
+
+
+def test_a_table_objects_filter_keeps_its_rows_and_its_last_row_is_a_total():
+    book = book_of("Name,Pay/Li,1/Wu,2/Sum,1")
+    table = Table(displayName="Pay", ref="A1:B4", totalsRowCount=1, autoFilter=AutoFilter("A1:B3"))
+    table.autoFilter.add_filter_column(0, ["Li"])
+    book.active.add_table(table)
+    book.active.row_dimensions[3].hidden = True
+    read = document(saved(book), "a.xlsx")
+    assert brief(saved(book), "a.xlsx") == "Name,Pay/Li,1/Wu,2/Sum (=SUBTOTAL),1"
+    assert not read.has_hidden and not read.warning
+
+
+def test_only_a_formula_over_visible_rows_of_its_own_column_marks_a_total():
+    book = book_of("Day,In,So far/a,1,=SUM(B$2:B2)/b,2,=SUM(B$2:B3)/Week,=SUM(B2:B3)/c,=SUM(Other!B2:B3)")
+    assert brief(saved(book), "a.xlsx").count("(=SUM)") == 1
+    book.active.row_dimensions.group(2, 3, hidden=True)
+    assert "(=SUM)" not in brief(saved(book), "a.xlsx")
+
+
+def test_several_unnamed_sheets_stay_apart():
+    book = book_of("Name,Pay/Li,1")
+    book.copy_worksheet(book.active).title = "Sheet2"
+    assert brief(saved(book), "a.xlsx") == "## Sheet + Name,Pay/Li,1 + ## Sheet2 + Name,Pay/Li,1"
