@@ -1,0 +1,111 @@
+"""The pipe tables of a Markdown text as columns of plain cells, each table whole and under its real header."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+from youju.sources import PAGE_BREAK
+from youju.text.outline import blocks
+from youju.text.sentences import cells
+
+_MAX_TITLE_CHARS = 120
+_STRUCK = re.compile(r"~~[^|\n]*?~~")
+_MARKED = re.compile(r"(\*\*|`)(?=\S)([^|\n]+?)\1|\[([^\[\]|\n]+)\]\([^\s()|]+\)")
+_FIGURE = re.compile(r"(?!(?:19|20)\d\d$)\W{0,3}\d[\d.,]*\W{0,2}")
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """`text` is the table as it is stored."""
+
+    title: str
+    names: list[str]
+    columns: list[list[str]]
+    text: str
+
+
+def grids(text: str) -> Iterator[Grid]:
+    for title, parts in _tables(text):
+        header = parts[0].partition("\n")[0]
+        names = cells(_plain(header))
+        body = "".join(part.split("\n", 2)[2] for part in parts).replace(f"\n{header}\n", "\n")
+        columns = _columns(_plain(body), len(names))
+        names += [""] * (len(columns) - len(names))
+        if len(names) > 2 and len({*names} - {""}) == 1 and names[0] and _has_names_on_top(columns):
+            title, names = names[0], [column.pop(0) for column in columns]
+        if len({*names[1:]} - {""}) < len(names) - 1 and _has_names_on_top(columns):
+            names = _with_second_row(names, columns)
+        yield Grid(title, _distinct(names), columns, "".join(parts))
+
+
+def _tables(text: str) -> list[tuple[str, list[str]]]:
+    """Each table's title and parts. A table goes on where its header comes again, under no other title."""
+    found: list[tuple[str, list[str]]] = []
+    heading, above, between = "", set[str](), list[str]()
+    for block in chain.from_iterable(map(blocks, text.split(PAGE_BREAK))):
+        if block.kind != "table":
+            between += filter(None, map(str.strip, block.text.splitlines()))
+            heading = block.text.partition("\n")[0].strip("# \r") if block.kind == "heading" else heading
+            continue
+        part = block.text.replace("\r", "").rstrip() + "\n"
+        if found and above >= {*between} and found[-1][1][0].startswith(part[: part.find("\n") + 1]):
+            found[-1][1].append(part)
+        elif part.count("\n") > 1:
+            caption = [
+                line.strip("#* ") for line in between[-1:] if len(line) <= _MAX_TITLE_CHARS and line[0] not in "-=`"
+            ]
+            found.append((": ".join(dict.fromkeys(filter(None, [heading, *caption])))[:_MAX_TITLE_CHARS], [part]))
+            above = {line for line in between if line[0] != "#"}
+        between = []
+    return found
+
+
+def _plain(text: str) -> str:
+    """Without struck words, emphasis and the addresses of links."""
+    if "~" in text:
+        text = _STRUCK.sub("", text)
+    if any(mark in text for mark in "*`["):
+        text = _MARKED.sub(lambda found: found[2] or found[3], text)
+    return text
+
+
+def _columns(body: str, width: int) -> list[list[str]]:
+    count = body.count("\n")
+    # Readers write every row alike, so that one split finds all the cells, five times as fast as row by row.
+    flat = body.replace(" |\n| ", " | \n | ")[2:-3].split(" | ")
+    is_regular = body.startswith("| ") and body.endswith(" |\n") and body.count("|") == count * (width + 1)
+    if is_regular and len(flat) == count * (width + 1) - 1 and flat[width :: width + 1].count("\n") == count - 1:
+        columns = [flat[at :: width + 1] for at in range(width)]
+        return [[*map(str.strip, column)] for column in columns] if "  " in body else columns
+    # Cells far past the header would widen every row.
+    rows = ([cell.replace("\\|", "|") for cell in cells(line)[: width + 16]] for line in body.split("\n")[:-1])
+    return [list(column[1:]) for column in zip_longest([""] * width, *rows, fillvalue="")]
+
+
+def _has_names_on_top(columns: list[list[str]]) -> bool:
+    """Whether the first row has no figure, but words over two columns of figures, or over the only one."""
+    if len(columns[0]) < 2 or any(_FIGURE.fullmatch(column[0]) for column in columns):
+        return False
+    over_figures = [column[0] for column in columns if _FIGURE.fullmatch(column[1])]
+    return sum(any(map(str.isalnum, name)) for name in over_figures) >= min(2, len(over_figures) or 2)
+
+
+def _with_second_row(upper: list[str], columns: list[list[str]]) -> list[str]:
+    names, group = [], ""
+    for name, column in zip(upper, columns, strict=True):
+        lower = column.pop(0)
+        group = name or (group if lower else "")
+        names.append(" ".join(dict.fromkeys(filter(None, [group, lower]))))
+        group = group if lower else ""
+    return names
+
+
+def _distinct(names: list[str]) -> list[str]:
+    found: dict[str, str] = {}
+    for number, name in enumerate(names, 1):
+        name = name or f"column {number}"
+        while name.lower() in found:
+            name += f" {number}"
+        found[name.lower()] = name
+    return list(found.values())

@@ -1,0 +1,215 @@
+import csv
+import io
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.files import document
+from tests.support.files.workbooks import stock
+from youju.tables.reading import tables
+
+
+def markdown(*rows):
+    header, *body = (row.split(",") if isinstance(row, str) else row for row in rows)
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in [header, ["---"] * len(header), *body])
+
+
+def only(text):
+    [(table, values)] = tables(text)
+    return table, [list(row) for row in zip(*values, strict=True)]
+
+
+def column(cells):
+    table, rows = only(markdown(["Id", "X"], *([f"A{at}", cell] for at, cell in enumerate(cells))))
+    return table.columns[1], [value for _, value in rows]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "unit"),
+    [
+        (["1,200", "12,345.5", "7"], [1200, 12345.5, 7], ""),
+        (["1.200", "12.345,5", "0,5"], [1200, 12345.5, 0.5], ""),
+        (["1 200,50 €", "3\u202f000 €"], [1200.5, 3000], "€"),
+        (["1'200.50", "12,34,567"], [1200.5, 1234567], ""),
+        (["0.125", "1.250"], [0.125, 1.25], ""),
+        (["($1,200.50)", "-$3", "$-4", "$ (5)", "$6"], [-1200.5, -3, -4, -5, 6], "$"),
+        (["−3", "4-", "+5", "1.5E+03", ".5"], [-3, -4, 5, 1500, 0.5], ""),
+        (["15%", "7 %", "(2.5%)", "-"], [0.15, 0.07, -0.025, None], "%"),
+        (["1.2万元", "￥800", "3亿"], [12000, 800, 3e8], "¥"),
+        (["$1.5M", "USD 20k", "$2 billion"], [1.5e6, 20000, 2e9], "$"),
+        (["5 m", "7m"], [5, 7], "m"),
+        (["3千克", "4千克"], [3, 4], "千克"),
+        (["1 day", "3 days", "—", "N/A", "#DIV/0!", ""], [1, 3, None, None, None, None], "day"),
+        (["~~300~~ 240", "**5**", "[6](https://a.example)", "7 (checked)", "8"], [240, 5, 6, 7, 8], ""),
+        (
+            ["2026/1/5", "2026年3月9日", "5 Jan 2026", "March 2nd, 2026"],
+            ["2026-01-05", "2026-03-09", "2026-01-05", "2026-03-02"],
+            "",
+        ),
+        (["1/2/2026", "25/3/26"], ["2026-02-01", "2026-03-25"], ""),
+        (["1/2/2026 1:05 PM", "3/25/2026"], ["2026-01-02 13:05:00", "2026-03-25"], ""),
+        (["01.02.2026", "03.04.2026"], ["2026-02-01", "2026-04-03"], ""),
+        (["05-Jan-26", "20260301", "2026年4月", "-"], ["2026-01-05", "2026-03-01", "2026-04", None], ""),
+    ],
+)
+def test_a_column_is_read_as_a_person_reads_it(cells, values, unit):
+    found, read = column(cells)
+    assert (read, found.unit) == (values, unit)
+
+
+@pytest.mark.parametrize(
+    ("cells", "why"),
+    [
+        (["007", "120", "130"], ""),
+        (["110101199003071234", "110101199003071235"], ""),
+        (["1.2.10", "1.3.11"], ""),
+        (["2010-11", "2011-12", "2012-13"], ""),
+        (["26 March", "27 March"], ""),
+        (["01/02/2026", "03/04/2026"], "day or the month"),
+        (["25/03/2026", "03/25/2026"], "day or the month"),
+        (["1.234", "950"], "decimals or thousands"),
+        (["1.5", "2.5", "2,5"], "'2,5'"),
+        (["$5", "$6", "€7"], "'€7'"),
+        (["5 kg", "6 kg", "700 g"], "'700 g'"),
+        (["15%", "20%", "0.3"], "'0.3'"),
+        (["1", "2", "3", "10-20"], "'10-20'"),
+        (["(1.2)", "(0.8)", "(3.1)"], "brackets"),
+    ],
+)
+def test_codes_and_ambiguous_columns_stay_text(cells, why):
+    found, read = column(cells)
+    assert (found.kind, read) == ("text", cells)
+    assert why in found.note
+
+
+def test_other_columns_settle_an_ambiguous_one_and_a_stray_word_is_named():
+    _, rows = only(
+        markdown("A,B,From,To", ["1.234", "2,5", "1/2/2026", "25/2/2026"], ["950", "7", "3/4/2026", "5/4/2026"])
+    )
+    assert rows == [[1234, 2.5, "2026-02-01", "2026-02-25"], [950, 7, "2026-04-03", "2026-04-05"]]
+    found, read = column(["1", "5", "pending", "9", "2"])
+    assert read == [1, 5, None, 9, 2] and "'pending'" in found.note
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Item,Fee/Tea,120/Rice,340/Salt,95/*Anything,555",
+        "Item,Fee/*全国,5551/甲,1203/乙,3407/丙,941",
+        "Item,Note,Fee/Tea,x,10/Rice,y,20/*,,30",
+        "Item,Fee/A,10/B,21/*One,31/C,5/D,7/*Two,12/*All,43",
+        "Zone,Shop,Fee/N,a,10/*N sum,,10/S,b,21/S,c,34/*S sum,,55/*All,,65",
+        "Zone,Shop,Fee/N,a,104/N,b,211/*N,Sum,315/S,c,34/S,d,77/*S,Sum,111",
+        "Item,Share,Price,Sum/A,33.3%,5,1204/B,33.3%,9,1311/C,33.3%,7,1187/*All,100%,7,3703",
+        "No,Day,Fee/1,2026-01-01,14/2,2026-01-02,93/3,2026-01-03,55/*Sum,,162/*Mean,,54",
+        "Zone,Fee/*North,351/a,120/b,231/*South,977/c,402/d,575",
+        "Item,Fee/A,1/B,2/*Stale,9 (=SUM)",
+        "Id,Item,Fee/*Kitchen,,/A1,Tea,1/A2,Rice,2/*Hall,,/A3,Lamp,3/*Exported by Li,,",
+        "Item,Kind,Fee/*Kitchen,,/Tea,x,1/Rice,y,5/*Hall,,/Lamp,z,3/*Source: the shop,,",
+        # Data that happens to add up.
+        "Item,Fee/A,10/B,20/C,30",
+        "Item,Fee/Total Nitrogen,50/Total,70/Sum,15",
+        "Item,Share/A,50/B,30/C,20",
+        "Item,Fee/Rent,1200/Power,345.5/Laptop,1545.5/Tea,20",
+        "Id,Day,Kind,Fee/A1,2026-01-01,Bill,104.17/A2,2026-01-02,Bill,211.35/A3,2026-01-09,,315.52",
+        "Id,Name,Fee/1001,Li,104.17/1002,Wu,211.35/1003,Xu,315.52",
+        "Name,Team,City,Pay/Li,Red,Dali,1041/Wu,Blue,Lhasa,2113/Xu,Grey,Wuxi,3154",
+        "Film,Role,Year/A,x,2005/B,,2005/C,y,2006/D,z,2007/E,,2006",
+        "Name,Team,Pay/Li,Red,5/Wu,,/Xu,Blue,7",
+        "Figure,Value/Sum,9 (=SUM)/Mean,3 (=AVERAGE)",
+    ],
+)
+def test_rows_that_sum_up_others_are_left_out_and_named(layout):
+    """Those with a star."""
+    header, *lines = layout.split("/")
+    table, rows = only(markdown(header, *(line.lstrip("*") for line in lines)))
+    kept = [line.split(",")[0] for line in lines if line[0] != "*"]
+    assert [f"{row[0]:g}" if isinstance(row[0], float) else row[0] for row in rows] == kept
+    assert all(line[1:].split(",")[0] in " ".join(table.notes) for line in lines if line[0] == "*")
+
+
+@pytest.mark.parametrize("layout", ["Item,Fee/A,10/B,20/C,30", "Item,Kind,Fee/A,x,10/B,y,20/D,z,5/C,,90"])
+def test_a_row_that_may_be_a_total_is_kept_and_named(layout):
+    table, rows = only(markdown(*layout.split("/")))
+    assert rows[-1][0] == "C" and "may be totals" in table.notes[0] and f"rowid {len(rows)}" in table.notes[0]
+
+
+@pytest.mark.parametrize("has_totals", [False, True])
+def test_random_ledgers_keep_exactly_their_data(has_totals):
+    draw = random.Random(1)
+    for _ in range(60):
+        rows, fees = [], []
+        for zone in "NSEW"[: draw.randint(2, 4)]:
+            own = [draw.randint(1, 5000) for _ in range(draw.randint(2, 30))]
+            rows += [[zone, draw.choice(["a", "b", "c", "d", "e", "f", ""]), fee] for fee in own]
+            rows += [[f"{zone} all", "", sum(own)]] * has_totals
+            fees += own
+        _, read = only(markdown("Zone,Kind,Fee", *rows, *[["All", "", sum(fees)]] * has_totals))
+        assert [fee for *_, fee in read] == fees
+
+
+CLEAN = [
+    ["North", "Tea", 1200.5, 3],
+    ["North", "Rice", 80, 5],
+    ["North", "Salt", 7, 1],
+    ["South", "Tea", 41, 9],
+    ["South", "Oil", 3, 2],
+]
+HEADER = ["Zone", "Item", "Sold Fee", "Sold Count"]
+GROUPED = [["Zone", "Item", "Sold", ""], ["", "", "Fee", "Count"]]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [HEADER, *CLEAN],
+        [["Sales in May", "", "", ""], HEADER, *CLEAN],
+        [*GROUPED, *CLEAN],
+        [HEADER, *CLEAN[:2], [""] * 4, *CLEAN[2:]],
+        [HEADER, *CLEAN[:2], HEADER, *CLEAN[2:]],
+        [HEADER, *CLEAN[:2], [""] * 4, HEADER, *CLEAN[2:]],
+        [*GROUPED, *CLEAN[:2], *GROUPED, *CLEAN[2:]],
+        [HEADER, *([zone * (at in (0, 3)), *rest] for at, (zone, *rest) in enumerate(CLEAN))],
+        [HEADER, *CLEAN, [""] * 4, ["合计", "", "1,331.50", 20]],
+    ],
+)
+@pytest.mark.parametrize("separator", [",", ";", None])
+def test_an_untidy_table_is_the_same_as_a_clean_one(rows, separator):
+    text = markdown(*rows)
+    if separator:
+        buffer = io.StringIO()
+        csv.writer(buffer, delimiter=separator).writerows(rows)
+        text = document(buffer.getvalue(), "a.csv").text
+    table, read = only(text)
+    assert ([one.name for one in table.columns], read) == (HEADER, CLEAN)
+
+
+def test_a_table_goes_on_over_pages_but_not_under_another_title():
+    first, second = markdown("Item,Fee", "Tea,1"), markdown("Item,Fee", "Rice,5")
+    found = [
+        (table.name, table.title, table.rows)
+        for table, _ in tables(f"# May\n\n{first}\f{second}\n\n# June\n\n{second}")
+    ]
+    assert found == [("t1", "May", 2), ("t2", "June", 1)]
+
+
+def test_markdown_as_people_type_it():
+    table, rows = only("Item|Fee||fee\n-|-:|-|-\n a \\| b |  5\r\nc|6|x|7\n\n```\n| a | b |\n| - | - |\n| 1 | 2 |\n```")
+    assert [one.name for one in table.columns] == ["Item", "Fee", "column 3", "fee 4"]
+    assert rows == [["a | b", 5, None, None], ["c", 6, "x", 7]]
+
+
+@pytest.mark.parametrize("kind", ["xlsx", "xls", "xlsb", "ods"])
+def test_a_total_that_counts_hidden_rows_is_known_by_its_formula(kind):
+    _, values = next(tables(document(stock(kind), f"stock.{kind}").text))
+    assert (list(values[0]), list(values[-1])) == (["Relay", "Fuse"], [40, 2])
+
+
+@given(
+    st.lists(st.lists(st.text("0129.,-/%($) e万a|~*\f", max_size=7), min_size=1, max_size=4), min_size=1, max_size=8)
+)
+def test_any_table_is_read(rows):
+    for table, values in tables(markdown(*rows)):
+        assert [len(one) for one in values] == [table.rows] * len(table.columns)
