@@ -57,8 +57,9 @@ class SessionNotFoundError(YoujuError):
 class SourceNotFoundError(YoujuError):
     code, status = "source_not_found", 404
 
-    def __init__(self, knowledge: str, source_id: str) -> None:
-        super().__init__(f'The knowledge base "{knowledge}" has no source "{source_id}". List its sources for the ids.')
+    def __init__(self, knowledge: str | None, source_id: str, advice: str = "List its sources for the ids.") -> None:
+        where = f'The knowledge base "{knowledge}" has no' if knowledge else "There is no"
+        super().__init__(f'{where} source "{source_id}". {advice}')
 
 
 class EmbeddingMismatchError(YoujuError):

@@ -57,9 +57,9 @@ class Settings(BaseSettings):
 
     default_language: Literal["zh", "en", "auto"] = "zh"
     gate_threshold: float | None = Field(None, ge=0, le=1)
-    context_tokens: int = Field(2500, ge=100)
+    context_tokens: int = Field(3500, ge=100)
     max_steps: int = Field(6, ge=0, le=50)
-    verify: Literal["literals", "llm", "off"] = "literals"
+    verify: Literal["literals", "llm", "off"] = "llm"
     timezone: ZoneInfo | None = None
     history_tokens: int = Field(2000, ge=0)
     redact_credentials: bool = True

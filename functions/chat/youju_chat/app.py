@@ -16,7 +16,7 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         spring.router(runtime, service),
         openai.router(service, catalog),
         dify.router(service),
-        mcp.router(service, catalog),
+        mcp.router(runtime),
         verify.router(runtime),
         team.router(runtime),
         conversations.router(runtime),

@@ -1,27 +1,101 @@
-"""The stages from a query bundle to passages, assembled as a LlamaIndex query engine."""
+"""The stages from a question to passages. None reads LlamaIndex's global Settings."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from llama_index.core.callbacks import CallbackManager
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
-from llama_index.core.query_engine import RetrieverQueryEngine
-from llama_index.core.response_synthesizers import BaseSynthesizer
 
 from youju.db.catalog import Catalog
+from youju.db.index.surroundings import Surroundings
+from youju.db.sources.conversations import Conversations
 from youju.runtime import Runtime
+from youju_chat.answer import references
+from youju_chat.answer.passages import Passages
+from youju_chat.gate import verdict as gate
+from youju_chat.gate.scoring import Gate
+from youju_chat.query.builder import build_query
 from youju_chat.retrieval.hybrid import HybridRetriever
+from youju_chat.retrieval.neighbours import Neighbours
 from youju_chat.retrieval.page_boost import PageBoost
 from youju_chat.retrieval.period_boost import PeriodBoost
 from youju_chat.retrieval.reranker import Rerank
 from youju_chat.retrieval.shortlist import Shortlist
+from youju_chat.schemas import DateRange, Explanation
+from youju_chat.types.hits import Hit
+from youju_chat.types.query import Query
+from youju_chat.types.question import Question
+from youju_chat.types.verdict import Verdict
+
+_TOKENS_PER_PASSAGE = 300
 
 
-def query_engine(
-    runtime: Runtime, synthesizer: BaseSynthesizer, after_ranking: Sequence[BaseNodePostprocessor] = ()
-) -> RetrieverQueryEngine:
-    """No stage reads LlamaIndex's global Settings."""
-    ranking: list[BaseNodePostprocessor] = [PageBoost(), PeriodBoost(), Shortlist(catalog=Catalog(runtime.database))]
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """`hits` are all that were weighed, the best first. It has a `verdict` once the gate has seen it."""
+
+    query: Query
+    hits: Sequence[Hit] = ()
+    date_range: DateRange | None = None
+    verdict: Verdict | None = None
+
+    @property
+    def leaders(self) -> Sequence[Hit]:
+        return self.hits[: self.query.top_k]
+
+    def explanation(self) -> Explanation:
+        return Explanation(
+            query=self.query.query_str,
+            candidates=[references.candidate(hit) for hit in self.hits],
+            gate=self.verdict,
+            notes=list({warning: None for hit in self.hits if (warning := hit.note("warning"))}),
+        )
+
+
+def query(runtime: Runtime, question: Question) -> Query:
+    return build_query(question, runtime.embedder, Conversations(runtime.database))
+
+
+def rank(runtime: Runtime, question: Question, asked: Query, after: Sequence[BaseNodePostprocessor] = ()) -> Ranking:
+    """Any LlamaIndex postprocessors can run `after` the reranker."""
+    stages: list[BaseNodePostprocessor] = [PageBoost(), PeriodBoost(), Shortlist(catalog=Catalog(runtime.database))]
     if runtime.reranker:
-        ranking.append(Rerank(reranker=runtime.reranker))
-    retriever = HybridRetriever(runtime.store, runtime.embedder)
-    return RetrieverQueryEngine(retriever, synthesizer, [*ranking, *after_ranking], CallbackManager())
+        stages.append(Rerank(reranker=runtime.reranker))
+    nodes = HybridRetriever(runtime.store, runtime.embedder).retrieve(asked)
+    for stage in (*stages, *after):
+        nodes = stage.postprocess_nodes(nodes, asked)
+    hits = Hit.all(nodes)
+    return Ranking(asked, hits, _date_range(runtime, question, asked, hits))
+
+
+def gated(ranking: Ranking, threshold: float) -> Ranking:
+    """With the gate's verdict, and the hits that pass it first."""
+    hits = Hit.all(Gate(threshold=threshold).postprocess_nodes([*ranking.hits], ranking.query))
+    return replace(ranking, hits=hits, verdict=gate.decide(ranking.query, hits, threshold))
+
+
+def chosen_threshold(runtime: Runtime) -> float | None:
+    """The gate's threshold, if the owner has set or calibrated one."""
+    threshold = runtime.settings.gate_threshold
+    return Catalog(runtime.database).gate_threshold() if threshold is None else threshold
+
+
+def passage_count(tokens: int) -> int:
+    return max(tokens // _TOKENS_PER_PASSAGE, 1)
+
+
+def passages(runtime: Runtime, ranking: Ranking, tokens: int, count: int, shown: Passages | None = None) -> list[Hit]:
+    """Up to `count` whole passages in `tokens`, without what has been `shown`."""
+    is_shown = shown.holding if shown and shown.hits else None
+    neighbours = Neighbours(surroundings=Surroundings(runtime.database), tokens=tokens, is_shown=is_shown)
+    return neighbours.process([*ranking.hits], replace(ranking.query, top_k=count))
+
+
+def _date_range(runtime: Runtime, question: Question, asked: Query, hits: Sequence[Hit]) -> DateRange | None:
+    """None where the time is one that a document speaks of, as in "the 2026 travel policy"."""
+    period = asked.period
+    if period is None or (hits and hits[0].kind == "chunk" and hits[0].coverage(period.words).of(hits[0].wording)):
+        return None
+    held, _ = Conversations(runtime.database).list(
+        question.knowledge, project=question.project, after=period.start, before=period.end, limit=1
+    )
+    return DateRange(after=period.start, before=period.end, text=period.words, empty=not held)

@@ -25,6 +25,7 @@ _CUT_SHORT: dict[FinishReason, dict[Language, str]] = {
 }
 _READ_AS: dict[Language, str] = {"zh": "“{}”按 {} 理解。", "en": "“{}” was read as {}."}
 _NOT_FOUND: dict[Language, str] = {"zh": "未在来源中找到：{}", "en": "Not found in the source: {}"}
+_PRIVATE_IN_URLS = re.compile(r"(?s)[?#;].*|(?<=//)[^/?#]*@")
 
 
 def _not_blank(text: str) -> str:
@@ -62,7 +63,8 @@ class Context(BaseModel):
     url: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED] | None = None
 
     def page(self) -> PageContext:
-        return PageContext(*((value or "").strip() or None for value in (self.product_id, self.sku_id, self.url)))
+        values = (self.product_id, self.sku_id, _PRIVATE_IN_URLS.sub("", self.url or ""), self.url)
+        return PageContext(*((value or "").strip() or None for value in values))
 
 
 class HistoryMessage(BaseModel):
@@ -95,6 +97,10 @@ class ChatRequest(_Selection):
     session_id: OptionalText = Field(None, description="Omitted: a new session")
     language: Annotated[Literal["zh", "en", "auto"] | None, BeforeValidator(_without_region)] = None
     model: OptionalText = None
+    assistant: OptionalText = Field(None, description="Omitted: the key's, the session's, or else `default`")
+    instructions: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED] | None = Field(
+        None, description="Added to the assistant's. Not for a key with origins"
+    )
     render: bool = Field(False, description="Also return the answer as sanitised HTML")
     retry: bool = Field(False, description="Take the place of the session's last exchange, if it has this question")
 
@@ -235,14 +241,6 @@ class ChatResponse(BaseModel):
             ]
         )
 
-    def postscript(self, streamed: str) -> str:
-        """What to add to the streamed text where the final check changed it and the wire format cannot take it back."""
-        if streamed.endswith(self.answer):
-            return ""
-        if self.references:
-            return " " + "".join(f"[{reference.index}]" for reference in self.references)
-        return f"\n\n{self.answer}"
-
 
 class StoredMessage(BaseModel):
     model_config = ConfigDict(from_attributes=True)
@@ -265,8 +263,3 @@ class StoredMessage(BaseModel):
     date_range: DateRange | None = None
     feedback: dict[str, Any] | None = Field(None, description="rating and comment")
     html: str | None = _omitted_unless_set("With render=true")
-
-
-class Session(BaseModel):
-    id: str
-    messages: list[StoredMessage]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Literal
 
 from youju import logs
 from youju.access import Caller
@@ -12,10 +13,12 @@ from youju.db.usage import Reservation, UsageLedger
 from youju.errors import InvalidRequestError, LLMNotConfiguredError
 from youju.runtime import Runtime
 from youju.usage import estimate_tokens
-from youju_chat.exchange import EXTRACTIVE, Delta, Exchange, Meta
+from youju_chat import assistants
+from youju_chat.answerers.events import Delta
+from youju_chat.exchange import EXTRACTIVE, Exchange, Meta
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest, SearchResponse
 from youju_chat.types.filters import zone
-from youju_chat.types.question import PageContext, PastMessage, Question
+from youju_chat.types.question import Language, PageContext, PastMessage, Question
 
 __all__ = ["EXTRACTIVE", "ChatService", "Delta", "Exchange", "Meta"]
 
@@ -31,27 +34,17 @@ class ChatService:
         self._ledger = UsageLedger(runtime.database)
 
     def search(self, caller: Caller, request: SearchRequest) -> SearchResponse:
+        from youju_chat import pipeline
         from youju_chat.answer import references
-        from youju_chat.engine import Engine
 
         if request.knowledge == []:
             raise InvalidRequestError("knowledge is empty. Name a base, or leave the field out to search them all.")
         history = tuple(PastMessage(past.role, past.content) for past in request.history or () if past.role != "system")
         question = replace(self._question(caller, request.query, request), history=history)
-        model = self._model(None) if history else None
-        engine = Engine(self._runtime, question, model)
-        reservation = self._reserve(caller, question, model, sources=False) if model else None
-        try:
-            results = [references.result(hit) for hit in engine.search()]
-        finally:
-            if model and engine.usage.total_tokens:
-                self._ledger.add(caller, model, engine.usage)
-            if reservation:
-                reservation.release()
-        explanation = engine.report.explanation() if request.explain else None
-        return SearchResponse(
-            results=results, total=len(results), date_range=engine.report.date_range, explain=explanation
-        )
+        ranking = pipeline.rank(self._runtime, question, pipeline.query(self._runtime, question))
+        results = [references.result(hit) for hit in ranking.leaders]
+        explanation = ranking.explanation() if request.explain else None
+        return SearchResponse(results=results, total=len(results), date_range=ranking.date_range, explain=explanation)
 
     def chat(
         self,
@@ -80,7 +73,14 @@ class ChatService:
         A client that keeps its own conversation passes `history`. Without `keep`, there is no session.
         Without `log`, the question does not count in the insights.
         """
-        question = replace(self._question(caller, request.message, request), history=tuple(history or ()))
+        request = assistants.apply(self._runtime.database, caller, request, self._runtime.settings.models)
+        question = replace(
+            self._question(caller, request.message, request),
+            history=tuple(history or ()),
+            language=request.language or self._chosen_language(),
+            instructions=request.instructions or "",
+            max_passages=request.top_k if "top_k" in request.model_fields_set else None,
+        )
         model = self._model(request.model)
         if request.knowledge == [] and model is None:
             raise LLMNotConfiguredError(
@@ -112,6 +112,11 @@ class ChatService:
             text, knowledge, request.top_k, page, (), request.strategy, request.project, request.filter, now
         )
 
+    def _chosen_language(self) -> Language | Literal["auto"]:
+        """An LLM answers in the question's language, unless the owner has named one."""
+        settings = self._runtime.settings
+        return settings.default_language if "default_language" in settings.model_fields_set else "auto"
+
     def _model(self, requested: str | None) -> str | None:
         """The LLM to use, or None for a quoted answer."""
         models = self._runtime.settings.models
@@ -134,6 +139,8 @@ class ChatService:
     def _store(self, caller: Caller, request: ChatRequest, question: Question) -> OpenExchange:
         options = request.model_dump(mode="json", exclude={"message", "session_id", "explain", "render", "retry"})
         options["knowledge"] = None if request.knowledge is None else question.knowledge
+        if request.context:
+            options["context"]["url"] = question.page.url
         with logs.stage("session"):
             return self._sessions.ask(caller, request.session_id, request.message, options, retry=request.retry)
 
@@ -147,6 +154,13 @@ class ChatService:
                 PastMessage(
                     "user", past.question, page=Context.model_validate(past.request.get("context") or {}).page()
                 ),
-                PastMessage("assistant", past.answer, declined=past.status in ("clarify", "refused")),
+                PastMessage(
+                    "assistant",
+                    past.answer,
+                    declined=past.status in ("clarify", "refused"),
+                    references=past.references,
+                    time=past.answered_at,
+                    grounds=past.grounds,
+                ),
             )
         )

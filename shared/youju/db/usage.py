@@ -60,6 +60,22 @@ class Reservation:
 
     database: Database
     id: uuid.UUID | None = None
+    caller: Caller = LOCAL
+
+    def raise_to(self, tokens: int) -> int | None:
+        """Set this much aside in all. Return what the budget leaves beyond it, or None where there is no budget."""
+        if self.id is None or self.caller.daily_tokens is None:
+            return None
+        with self.database.connection() as connection:
+            [(taken,)] = connection.execute(
+                f"""
+                WITH raised AS (UPDATE token_reservations SET tokens = greatest(tokens, %(tokens)s) WHERE id = %(id)s)
+                SELECT ({_SPENT_TODAY}) + coalesce(sum(tokens), 0) FROM token_reservations
+                WHERE holder = %(holder)s AND expires_at > now() AND id <> %(id)s
+                """,
+                {"id": self.id, "holder": _holder(self.caller), "tokens": min(tokens, self.caller.daily_tokens)},
+            )
+        return self.caller.daily_tokens - int(taken) - tokens
 
     def release(self) -> None:
         """Call it once the tokens really spent are recorded. It never fails, since a reservation also expires."""
@@ -112,7 +128,7 @@ class UsageLedger:
                 " VALUES (%(holder)s, %(tokens)s, now() + %(seconds)s * interval '1 second') RETURNING id",
                 parameters,
             )
-        return Reservation(self._database, reservation)
+        return Reservation(self._database, reservation, caller)
 
     def spent_today(self, caller: Caller) -> int:
         with self._database.connection() as connection:

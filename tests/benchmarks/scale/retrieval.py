@@ -10,7 +10,7 @@ from tests.benchmarks.scale.stock import in_bases
 from tests.benchmarks.timing import race, report, report_race
 from youju.db.index import wire
 from youju.text.terms import query_terms
-from youju_chat.engine import Engine
+from youju_chat import pipeline
 from youju_chat.types.question import Question
 
 PERCENTS = (1, 10, 100)
@@ -28,7 +28,12 @@ def cases(percent):
 
 def searcher(runtime):
     """The whole of a search: the query engine, candidates, fusion and results."""
-    return lambda question, bases: Engine(runtime, Question(question, bases, TOP_K), None).search()
+
+    def search(text, bases):
+        question = Question(text, bases, TOP_K)
+        return pipeline.rank(runtime, question, pipeline.query(runtime, question)).leaders
+
+    return search
 
 
 def stock_options(bases, mode="hybrid"):

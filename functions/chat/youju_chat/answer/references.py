@@ -8,14 +8,14 @@ from youju.sources import Role
 from youju.text.coverage import Coverage
 from youju.text.sentences import sentences
 from youju_chat.answer import turns
-from youju_chat.schemas import Reference, Related, SearchResult
+from youju_chat.schemas import Claim, Reference, Related, SearchResult
 from youju_chat.types.hits import Hit
 from youju_chat.types.verdict import Candidate
 
 # The points that are reported as a score of one half, and how gently the score rises.
 _MIDDLE_POINTS = 4.0
 _POINTS_SCALE = 5.0
-_SNIPPET_CHARS = 1200
+SNIPPET_CHARS = 1200
 _TELLING_CHARS = 20
 _PREVIEW_CHARS = 80
 
@@ -25,16 +25,28 @@ def result(hit: Hit) -> SearchResult:
 
 
 def related(hit: Hit) -> Related:
-    return Related(**_fields(hit), snippet=hit.text[:_SNIPPET_CHARS])
+    return Related(**_fields(hit), snippet=hit.text[:SNIPPET_CHARS])
 
 
-def reference(index: int, hit: Hit, answer: str, quotes: Sequence[str] = ()) -> Reference:
+def cited(hits: Sequence[Hit], answer: str, claims: Sequence[Claim] = ()) -> list[Reference]:
+    """`[n]` in the answer cites `hits[n - 1]`."""
+    return [
+        _reference(index, hit, answer, [claim.quote for claim in claims if claim.quote and index in claim.citations])
+        for index, hit in enumerate(hits, 1)
+    ]
+
+
+def _reference(index: int, hit: Hit, answer: str, quotes: Sequence[str]) -> Reference:
     """The snippet is the part of the passage that holds the `quotes`, or else is closest to the answer."""
     fields = _fields(hit)
-    coverage = Coverage(answer[: 2 * _SNIPPET_CHARS])
+    if hit.note("sql"):
+        return Reference(**fields | {"kind": "table"}, index=index, snippet=hit.text, sql=hit.note("sql"))
+    if (snippet := hit.note("snippet")) is not None:
+        return Reference(**fields, index=index, snippet=snippet)
+    coverage = Coverage(answer[: 2 * SNIPPET_CHARS])
     sides = filter(None, (fields["ai_message"], fields["user_message"]))
     text = max(sides, key=lambda side: (any(one in side for one in quotes), coverage.of(side)), default=fields["text"])
-    if len(text) > _SNIPPET_CHARS:
+    if len(text) > SNIPPET_CHARS:
         quoted = (sentence for sentence in sentences(text) if len(sentence) > _TELLING_CHARS and sentence in answer)
         telling = [one for one in quotes if one in text] or [
             next(quoted, "") or max(sentences(text), key=coverage.of, default=text)
@@ -42,8 +54,8 @@ def reference(index: int, hit: Hit, answer: str, quotes: Sequence[str] = ()) -> 
         start, end = min(map(text.find, telling)), max(text.find(one) + len(one) for one in telling)
         # A short way back to the start of the line keeps a list's mark or a table's row whole.
         line = text.rfind("\n", 0, start) + 1
-        start = line if start - line < _SNIPPET_CHARS // 4 else start
-        text = text[start : max(end if quotes else 0, start + _SNIPPET_CHARS)]
+        start = line if start - line < SNIPPET_CHARS // 4 else start
+        text = text[start : max(end if quotes else 0, start + SNIPPET_CHARS)]
     return Reference(**fields, index=index, snippet=text)
 
 

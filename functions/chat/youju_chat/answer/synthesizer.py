@@ -1,4 +1,4 @@
-"""LlamaIndex's synthesizer interface, and the synthesizer that has an LLM write."""
+"""LlamaIndex's synthesizer interface, for one that needs no LLM."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -9,11 +9,8 @@ from llama_index.core.callbacks import CallbackManager
 from llama_index.core.response_synthesizers import BaseSynthesizer
 from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
 
-from youju_chat.answer import prompts
-from youju_chat.answer.generation import Generation
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
-from youju_chat.types.question import Language, Question
 
 
 class Synthesizer(BaseSynthesizer):
@@ -39,18 +36,4 @@ class Synthesizer(BaseSynthesizer):
         return {}
 
     def _update_prompts(self, prompts_dict: dict[str, Any]) -> None:
-        """The prompts are fixed: the citation checks depend on their wording."""
-
-
-class LlmSynthesizer(Synthesizer):
-    """Streams the model's own words, in which [n] is the nth of `source_nodes`."""
-
-    def __init__(self, generation: Generation, question: Question, language: Language) -> None:
-        super().__init__()
-        self._generation = generation
-        self._question = question
-        self._language = language
-
-    def respond(self, query: Query, hits: list[Hit]) -> StreamingResponse:
-        prompt = prompts.answer_prompt(self._question, hits, self._language, overview=query.overview)
-        return StreamingResponse(self._generation.stream(prompt), [*hits])
+        """There are none."""

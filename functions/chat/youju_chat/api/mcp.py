@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
-from youju.db.catalog import Catalog
 from youju.errors import InvalidRequestError
+from youju.runtime import Runtime
 from youju.web.auth.guard import AnyKey
-from youju_chat.service import ChatService
 
 if TYPE_CHECKING:
     from mcp.server import MCPServer
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 _JSON_OBJECT = {"content": {"application/json": {"schema": {"type": "object"}}}}
 
 
-def router(service: ChatService, catalog: Catalog) -> APIRouter:
+def router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(tags=["MCP"])
 
     @routes.post(
@@ -25,11 +24,11 @@ def router(service: ChatService, catalog: Catalog) -> APIRouter:
         responses={200: _JSON_OBJECT, 202: {"description": "A notification was taken"}, "4XX": _JSON_OBJECT},
         openapi_extra={"requestBody": _JSON_OBJECT},
     )
-    def mcp(request: Request, caller: AnyKey, body: Annotated[bytes, Depends(_body)]) -> Response:
-        """One JSON-RPC message. Tools: `search`, `ask`, `list_knowledge`, `list_conversations` and `get_source`."""
+    def mcp(caller: AnyKey, body: Annotated[bytes, Depends(_body)]) -> Response:
+        """One JSON-RPC message. The tools are those that the LLM gets, and `ask` and `list_knowledge`."""
         from youju_chat.api.mcp_server import build_server
 
-        return _Exchange(build_server(service, catalog, request.app.state.settings, caller), body)
+        return _Exchange(build_server(runtime, caller), body)
 
     return routes
 

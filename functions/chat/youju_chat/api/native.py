@@ -11,7 +11,7 @@ from youju.web.auth.guard import AnyKey
 from youju.web.errors import error_body
 from youju_chat.answer import markup
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
-from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse
+from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse, Step
 from youju_chat.service import ChatService, Delta, Exchange, Meta
 
 _RENDER_EVERY_SECONDS = 0.08
@@ -32,9 +32,10 @@ def router(service: ChatService) -> APIRouter:
 
     @routes.post("/chat/stream", response_class=Response, responses=STREAM_IN_OPENAPI)
     def chat_stream(caller: AnyKey, request: ChatRequest) -> Response:
-        """Events `meta`, `delta`, and then `done` with the body of /api/chat, or `error`.
+        """Events `meta`, `step` and `delta`, and then `done` with the body of /api/chat, or `error`.
 
-        A delta that cites a source for the first time has the `references` so far.
+        A delta that cites a source for the first time has the `references` so far. One with `restart` replaces
+        those before it.
         """
         exchange = service.begin(caller, request)
         return event_stream(lambda: _events(exchange, request.render))
@@ -43,15 +44,18 @@ def router(service: ChatService) -> APIRouter:
 
 
 def _events(exchange: Exchange, render: bool) -> Iterator[ServerSentEvent]:
-    rendered_at = 0.0
+    rendered_at, has_text = 0.0, False
     try:
         for event in exchange.events():
             if isinstance(event, Meta):
                 yield json_event(asdict(event), "meta")
             elif not isinstance(event, Delta):
-                yield json_event(event.model_dump(mode="json"), "done")
+                yield json_event(event.model_dump(mode="json"), "step" if isinstance(event, Step) else "done")
             else:
                 delta: dict[str, object] = {"text": event.text}
+                if has_text and event.text == event.answer:
+                    delta["restart"], rendered_at = True, 0.0
+                has_text = True
                 if event.references:
                     delta["references"] = [reference.model_dump(mode="json") for reference in event.references]
                 if render and time.monotonic() - rendered_at >= _RENDER_EVERY_SECONDS:

@@ -21,8 +21,9 @@ from youju.web.errors import error_body
 from youju.web.fields import Text
 from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
+from youju_chat.api.text_streams import settled
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, TokenUsage
-from youju_chat.service import EXTRACTIVE, ChatService, Delta, Meta
+from youju_chat.service import EXTRACTIVE, ChatService
 from youju_chat.types.question import Language, PastMessage
 
 _EVERY_BASE = "youju"
@@ -129,7 +130,7 @@ def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[PastMess
     return question, history
 
 
-def _task(service: ChatService, caller: Caller, prompt: str) -> Iterable[Meta | Delta | ChatResponse]:
+def _task(service: ChatService, caller: Caller, prompt: str) -> Iterable[object]:
     """A front end's own prompt goes to the LLM without a search. With no LLM, `{}` leaves it to its defaults."""
     chat = ChatRequest(message=prompt[:MAX_MESSAGE_CHARS], knowledge=[], language="auto")
     try:
@@ -144,14 +145,14 @@ def _task(service: ChatService, caller: Caller, prompt: str) -> Iterable[Meta | 
             references=[],
             token_usage=TokenUsage.model_validate(Usage()),
         )
-        return Meta("", "", EXTRACTIVE), Delta(nothing.answer, nothing.answer), nothing
+        return [nothing]
 
 
 class _Completion:
     def __init__(
         self,
         request: CompletionRequest,
-        events: Iterable[Meta | Delta | ChatResponse],
+        events: Iterable[object],
         language: Language | None = None,
     ) -> None:
         """Without a `language`, the reply is for a program and has no appendix."""
@@ -168,22 +169,16 @@ class _Completion:
         return {**self._identity, "object": "chat.completion", "choices": [choice], **_outcome(response)}
 
     def chunks(self) -> Iterator[ServerSentEvent]:
-        streamed = ""
+        yield self._chunk({"role": "assistant", "content": ""})
         try:
-            for event in self._events:
-                if isinstance(event, Delta):
-                    streamed += event.text
-                    yield self._chunk({"content": event.text})
-                elif isinstance(event, ChatResponse):
-                    yield from self._closing(event, streamed)
-                else:
-                    yield self._chunk({"role": "assistant", "content": ""})
+            for event in settled(self._events):
+                yield from [self._chunk({"content": event})] if isinstance(event, str) else self._closing(event)
         except Exception as error:  # noqa: BLE001
             yield json_event(error_body(reportable(error), openai=True))
         yield ServerSentEvent("[DONE]", sep="\n")
 
-    def _closing(self, response: ChatResponse, streamed: str) -> Iterator[ServerSentEvent]:
-        if rest := response.postscript(streamed) + self._appendix(response):
+    def _closing(self, response: ChatResponse) -> Iterator[ServerSentEvent]:
+        if rest := self._appendix(response):
             yield self._chunk({"content": rest})
         outcome = _outcome(response)
         usage = outcome.pop("usage") if self._usage_apart else None

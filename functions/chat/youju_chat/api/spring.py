@@ -18,8 +18,9 @@ from youju.web.fields import Envelope
 from youju_chat.answer import replies
 from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
-from youju_chat.schemas import ChatRequest, ChatResponse, OptionalText, Question
-from youju_chat.service import EXTRACTIVE, ChatService, Delta, Exchange
+from youju_chat.api.text_streams import settled
+from youju_chat.schemas import ChatRequest, OptionalText, Question
+from youju_chat.service import EXTRACTIVE, ChatService, Exchange
 
 _CONFIG_ID = "default"
 _OUTCOME = {"references", "related", "claims", "status", "finish_reason", "token_usage"}
@@ -107,19 +108,19 @@ def _stream(service: ChatService, caller: Caller | YoujuError, query: StreamQuer
 
 
 def _events(exchange: Exchange, question: str) -> Iterator[ServerSentEvent]:
-    sent = ""
+    sent = False
     try:
-        for event in exchange.events():
-            if isinstance(event, Delta):
-                sent += event.text
-                yield _chunk(event.text)
-            elif isinstance(event, ChatResponse):
-                if rest := event.postscript(sent) + transcripts.appendix(event, exchange.language):
+        for event in settled(exchange.events()):
+            if isinstance(event, str):
+                sent = True
+                yield _chunk(event)
+            else:
+                if rest := transcripts.appendix(event, exchange.language):
                     yield _chunk(rest)
                 # The pages close their stream on STOP alone, so a cut answer's reason stands beside it.
                 yield _chunk("", "STOP", **event.model_dump(mode="json", include=_OUTCOME))
     except Exception as error:  # noqa: BLE001
-        yield from _failure(error, question, after_text=bool(sent))
+        yield from _failure(error, question, after_text=sent)
 
 
 def _failure(error: Exception, question: str, *, after_text: bool) -> Iterator[ServerSentEvent]:

@@ -1,5 +1,6 @@
 """Makes whole passages of the leading hits: neighbours merge, and each grows towards its section within a budget."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import permutations
 
@@ -15,8 +16,10 @@ from youju_chat.retrieval.shortlist import take_in_turn
 from youju_chat.types.hits import Hit, Place, Stage, place
 from youju_chat.types.query import Query
 
-# In chunks to either side. The first passage may be a long table or list that is asked for whole.
+# In chunks to either side, for each share of the budget. The first passage may be a long table that is asked for whole.
 _FIRST_REACH, _REACH = 24, 5
+_TOKENS_PER_REACH = 3500
+_LABEL_TOKENS = 25
 _ANY_GAP, _SECTION_GAP = 2, 6
 _PROBE_CHARS = 100
 
@@ -37,6 +40,7 @@ class _Span:
 class _Passages:
     chunks: dict[Place, Match]
     room: int
+    reaches: int
     spans: list[_Span] = field(default_factory=list)
     taken: set[Place] = field(default_factory=set)
 
@@ -56,8 +60,8 @@ class _Passages:
         """The first passage is shown whatever it costs."""
         whole_turn = min(turn_tokens, sum(estimate_tokens(message.content) for message in hit.messages))
         cost = max(whole_turn, estimate_tokens(hit.text))
-        if cost <= self.room or not self.spans:
-            self.room -= cost
+        if cost + _LABEL_TOKENS <= self.room or not self.spans:
+            self.room -= cost + _LABEL_TOKENS
             self.taken.add(hit.place)
             self.spans.append(_Span([hit.noted(tokens=cost)], hit.place[2], hit.place[2]))
 
@@ -90,7 +94,7 @@ class _Passages:
         Both must have a neighbour that was fetched, or else be at an end of the source, so that `is_cut` can tell.
         """
         one, other = self.chunks.get(span.at(position)), self.chunks.get(span.at(position + 1))
-        reach = _FIRST_REACH if span is self.spans[0] else _REACH
+        reach = self.reaches * (_FIRST_REACH if span is self.spans[0] else _REACH)
         near = abs(position + 0.5 - span.hits[0].place[2]) < reach - 1
         return bool(near and one and other and (_section(one), _page(one)) == (_section(other), _page(other)))
 
@@ -108,15 +112,20 @@ class _Passages:
 
 
 class Neighbours(Stage):
-    """At most `top_k` passages. Each notes its `matches`, the hits in it, and whether it is `partial`."""
+    """At most `top_k` passages. Each notes its `matches`, the hits in it, and whether it is `partial`.
+
+    A document's also notes the `date` that it bears. `is_shown` tells, by its source and text, what to leave out.
+    """
 
     surroundings: InstanceOf[Surroundings]
     tokens: int
+    is_shown: Callable[[tuple[str, str], str], object] | None = None
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
-        hits = take_in_turn([hit for hit in hits if not hit.rival], query)
+        hits = take_in_turn([hit for hit in hits if self._is_new(hit.source, hit.text)], query)
         with stage("neighbours"):
-            passages = _Passages(self._chunks(hits, query.top_k), self.tokens)
+            reaches = max(self.tokens // _TOKENS_PER_REACH, 1)
+            passages = _Passages(self._chunks(hits, query.top_k, reaches), self.tokens, reaches)
             for hit in hits:
                 if not passages.merge(hit) and len(passages.spans) < query.top_k:
                     passages.open(hit, self.tokens // min(query.top_k, len(hits)))
@@ -128,18 +137,25 @@ class Neighbours(Stage):
             passages.join()
             probes = [(*span.hits[0].source, span.hits[0].text[-_PROBE_CHARS:]) for span in passages.spans]
             excerpts = self.surroundings.excerpts(probes)
-        return [_as_hit(span, passages, excerpt) for span, excerpt in zip(passages.spans, excerpts, strict=True)]
+        return [
+            _as_hit(span, passages, excerpt).noted(date=date)
+            for span, (excerpt, date) in zip(passages.spans, excerpts, strict=True)
+        ]
 
-    def _chunks(self, hits: list[Hit], top_k: int) -> dict[Place, Match]:
+    def _is_new(self, source: tuple[str, str], text: str) -> bool:
+        return not (self.is_shown and self.is_shown(source, text))
+
+    def _chunks(self, hits: list[Hit], top_k: int, reaches: int) -> dict[Place, Match]:
         """Around the hits of the leading sources. Each of those takes a place, so no other source gets one."""
         leading = list(dict.fromkeys(hit.source for hit in hits))[:top_k]
         places: set[Place] = set()
         for rank, hit in enumerate(hits):
             if hit.source in leading and hit.kind == "chunk" and "position" in hit.metadata:
-                (knowledge, source, at), reach = hit.place, _REACH if rank else _FIRST_REACH
+                (knowledge, source, at), reach = hit.place, reaches * (_REACH if rank else _FIRST_REACH)
                 places.update((knowledge, source, near) for near in range(max(0, at - reach), at + reach + 1))
         found = self.surroundings.nodes([chunk_id(*at) for at in places]) if places else []
-        return {place(chunk.metadata): chunk for chunk in found}
+        chunks = {place(chunk.metadata): chunk for chunk in found}
+        return {at: chunk for at, chunk in chunks.items() if self._is_new(at[:2], chunk.text)}
 
 
 def _as_hit(span: _Span, passages: _Passages, excerpt: str) -> Hit:

@@ -55,6 +55,7 @@ class Filter(BaseModel):
     path: Annotated[str, Field(max_length=MAX_ID_CHARS), CLEANED] | None = Field(
         None, description="Sources whose ids start so"
     )
+    source_id: Annotated[str, Field(max_length=MAX_ID_CHARS), CLEANED] | None = Field(None, description="This source")
     metadata: dict[Text, _Value | Annotated[list[_Value], Field(max_length=_MOST_VALUES)]] | None = Field(
         None, max_length=_MOST_KEYS, description="Documents with all of these keys, each with any of its values"
     )
@@ -87,11 +88,13 @@ def metadata_filters(given: Filter | None, timezone: tzinfo) -> list["MetadataFi
         return []
     from llama_index.core.vector_stores.types import FilterOperator, MetadataFilter, MetadataFilters
 
-    from youju.db.index.selection import SOURCE_METADATA, SOURCE_PATH
+    from youju.db.index.selection import SOURCE_ID, SOURCE_METADATA, SOURCE_PATH
 
     parts = [*in_range(*given.period(timezone)).filters]
     if given.path:
         parts.append(MetadataFilter(key=SOURCE_PATH, value=given.path, operator=FilterOperator.TEXT_MATCH))
+    if given.source_id:
+        parts.append(MetadataFilter(key=SOURCE_ID, value=given.source_id))
     for key, wanted in (given.metadata or {}).items():
         values = wanted if isinstance(wanted, list) else [wanted]
         texts = [value if isinstance(value, str) else json.dumps(value) for value in values]

@@ -1,8 +1,9 @@
 """What a request asks. Routes import this, so it does without LlamaIndex."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
-from typing import Literal
+from typing import Any, Literal
 
 from youju.sources import Role, Strategy
 from youju_chat.types.filters import Filter
@@ -12,11 +13,15 @@ Language = Literal["zh", "en"]
 
 @dataclass(frozen=True, slots=True)
 class PageContext:
-    """The page on which a question was asked."""
+    """The page on which a question was asked. `url` has no query, fragment or password, since those hold secrets.
+
+    `whole_url` has them. It serves only to find the page's own source, and is neither kept nor shown to a model.
+    """
 
     product_id: str | None = None
     sku_id: str | None = None
     url: str | None = None
+    whole_url: str | None = field(default=None, compare=False, repr=False)
 
     @property
     def subject(self) -> str:
@@ -25,17 +30,27 @@ class PageContext:
 
 @dataclass(frozen=True, slots=True)
 class PastMessage:
-    """An earlier message. `declined` marks a refusal or a request for clarification. `page` is None where unknown."""
+    """An earlier message. `declined` marks a refusal or a request for clarification. `page` is None where unknown.
+
+    An answer from a stored session has its `references`, the `time` at which it was given, and as `grounds` the bases
+    and ids of the sources that it rests on.
+    """
 
     role: Role
     content: str
     declined: bool = False
     page: PageContext | None = None
+    references: Sequence[Mapping[str, Any]] = ()
+    time: datetime | None = None
+    grounds: Sequence[tuple[str, str]] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    """`knowledge` is None for every base. `now` is in the asker's time zone."""
+    """`knowledge` is None for every base. `now` is in the asker's time zone.
+
+    The rest is for an LLM: the `language` and the `instructions` to follow, and the most passages to be shown at first.
+    """
 
     text: str
     knowledge: tuple[str, ...] | None
@@ -46,6 +61,9 @@ class Question:
     project: str | None = None
     filter: Filter | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    language: Language | Literal["auto"] = "auto"
+    instructions: str = ""
+    max_passages: int | None = None
 
     @property
     def zone(self) -> tzinfo:

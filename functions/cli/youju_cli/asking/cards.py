@@ -11,11 +11,14 @@ from youju_cli.terminal import excerpt, plain, say
 
 _SPEAKERS = {"user": "User", "assistant": "AI"}
 _RELATED = {"zh": "相关内容：", "en": "Related passages:"}
+_CLOSEST = {"zh": "最接近的原文：", "en": "The closest passage:"}
 _CARD_CHARS = 600
 _SNIPPET_CHARS = 160
 
 
 def show_answer(response: ChatResponse, language: Language) -> None:
+    if response.model == "extractive" and response.status == "answered":
+        terminal.remark(_CLOSEST[language], "dim")
     say(plain(response.answer, "" if response.status == "answered" else "yellow"))
     for note in response.notes(language):
         say(plain(f"\n! {excerpt(note, _CARD_CHARS)}", "yellow"))
@@ -34,7 +37,10 @@ def show_answer(response: ChatResponse, language: Language) -> None:
     if response.explain:
         _show_explanation(response.explain)
     tokens = response.token_usage.total_tokens
-    made_by = f"{response.model}, {terminal.count(tokens, 'token')}" if tokens else response.model
+    counts = [
+        terminal.count(number, unit) for number, unit in ((len(response.steps), "step"), (tokens, "token")) if number
+    ]
+    made_by = ", ".join([response.model, *counts])
     terminal.remark(f"\n{response.status} ({made_by}). Follow up with --session {response.session_id}", "dim")
 
 

@@ -6,7 +6,7 @@ from youju.access import LOCAL
 from youju.db.catalog import Catalog
 from youju.deadline import Deadline
 from youju.runtime import Runtime
-from youju_chat.schemas import ChatRequest, SearchRequest
+from youju_chat.schemas import ChatRequest, SearchRequest, Step
 from youju_chat.service import ChatService, Delta, Meta
 from youju_cli import workspace
 from youju_cli.asking.handover import Events
@@ -18,7 +18,7 @@ def alone(message: dict[str, Any]) -> Events:
 
 
 def work(runtime: Runtime, message: dict[str, Any]) -> Events:
-    """Any `warning` and the `draft` so far, and last the `response`. A mistyped name is reported at once."""
+    """Any `warning`, `step` and the `draft` so far, and last the `response`. A mistyped name is reported at once."""
     catalog, service = Catalog(runtime.database), ChatService(runtime)
     catalog.require(LOCAL.selection(message["knowledge"] or ()))
     if not catalog.knowledge():
@@ -32,5 +32,7 @@ def work(runtime: Runtime, message: dict[str, Any]) -> Events:
         for event in exchange.events():
             if isinstance(event, Delta):
                 yield {"draft": event.answer}
+            elif isinstance(event, Step):
+                yield {"step": event.summary}
             elif not isinstance(event, Meta):
                 yield {"response": event.model_dump(mode="json"), "language": exchange.language}

@@ -7,6 +7,7 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from youju.errors import InvalidRequestError
+from youju.limits import MAX_TOP_K
 from youju.sources import Strategy
 from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse
 from youju_cli import terminal
@@ -34,9 +35,10 @@ def ask(
     session: Annotated[str | None, typer.Option(metavar="ID", help="Continue this session.")] = None,
     language: Annotated[Literal["auto", "zh", "en"], typer.Option(help="The answer's language.")] = "auto",
     model: Annotated[str | None, typer.Option(metavar="NAME", help="A configured LLM, or extractive.")] = None,
+    assistant: Annotated[str | None, typer.Option(metavar="NAME", help="Ask this assistant.")] = None,
     product_id: Product = None,
     project: Project = None,
-    top_k: TopK = 5,
+    top_k: Annotated[int | None, typer.Option(min=1, max=MAX_TOP_K, help="The most passages to start from.")] = None,
     explain: Explain = False,
     as_json: AsJson = False,
     after: After = None,
@@ -52,11 +54,12 @@ def ask(
         session_id=session,
         language=language,
         model=model,
+        assistant=assistant,
         context={"productId": product_id},
         project=project,
-        top_k=top_k,
         explain=explain,
         filter=_filter(after, before, path, metadata),
+        **({"top_k": top_k} if top_k else {}),
     )
     outcome = _outcome(request)
     if as_json:
@@ -99,21 +102,22 @@ def search(
 
 
 def _outcome(request: ChatRequest | SearchRequest) -> dict[str, Any]:
-    message = request.model_dump(mode="json")
+    message = request.model_dump(mode="json", exclude_unset=True)
     if (events := handover.hand_over(load_settings(), message)) is None:
         from youju_cli.asking import work
 
         events = work.alone(message)
-    draft = terminal.draft()
+    draft, steps = terminal.draft(), ""
     with ExitStack() as shown:
         for event in events:
             if "warning" in event:
                 terminal.warn(event["warning"])
-            elif "draft" in event:
+            elif "response" not in event:
                 # Not before, so that a model's download keeps the terminal for its own progress bar.
                 if not draft.is_started:
                     shown.enter_context(draft)
-                draft.update(terminal.plain(event["draft"]))
+                steps += f"{event['step']}\n" if "step" in event else ""
+                draft.update(terminal.plain(steps, "dim") + terminal.plain(event.get("draft", "")))
     return event
 
 

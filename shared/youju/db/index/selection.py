@@ -1,7 +1,8 @@
 """LlamaIndex's metadata filters, sorted by how the index can serve them. No key or value becomes SQL text.
 
-Three keys test a node's source, whose path, metadata and date its nodes do not repeat:
+Four keys test a node's source, where its nodes have no index for that or do not repeat it:
 
+    source:id              EQ
     source:path            TEXT_MATCH, that its id starts with the value
     source:metadata:KEY    ANY, that the entry is or lists one of the values
     source:date            GTE and LT, on a document's date and the own time of a turn or message, in ISO 8601
@@ -23,7 +24,7 @@ from youju.text.names import storable
 
 Filter = MetadataFilter | MetadataFilters
 
-SOURCE_PATH, SOURCE_METADATA, SOURCE_DATE = "source:path", "source:metadata:", "source:date"
+SOURCE_ID, SOURCE_PATH, SOURCE_METADATA, SOURCE_DATE = "source:id", "source:path", "source:metadata:", "source:date"
 
 METADATA = """coalesce((
     SELECT (jsonb_build_object(
@@ -180,6 +181,8 @@ def _bound(template: str, values: Mapping[str, object], parameters: dict[str, ob
 def _source_tests(part: MetadataFilter, parameters: dict[str, object]) -> tuple[str, str] | None:
     """For one of the keys about sources: a test of the source, and what is left to test of each of its nodes."""
     texts = _texts(part.value)
+    if (part.key, part.operator) == (SOURCE_ID, FilterOperator.EQ):
+        return _bound("id = {source_id}", {"source_id": texts[0]}, parameters), "true"
     if (part.key, part.operator) == (SOURCE_PATH, FilterOperator.TEXT_MATCH):
         return _bound("starts_with(id, {path})", {"path": texts[0]}, parameters), "true"
     if part.key.startswith(SOURCE_METADATA) and part.operator == FilterOperator.ANY:

@@ -1,6 +1,7 @@
 """What stands around a chunk in its source."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from youju.db.connection import Database
 from youju.db.index.candidates import Match
@@ -10,13 +11,14 @@ _EXCERPT_REACH_CHARS = 12_000
 _LARGEST_SEARCHED_BYTES = 2**21
 
 _EXCERPTS = f"""
-    SELECT coalesce((
-        SELECT substr(text, greatest(1, strpos(text, asked.words) - {_EXCERPT_REACH_CHARS}), {2 * _EXCERPT_REACH_CHARS})
-        FROM sources
-        WHERE id = asked.id AND knowledge = (SELECT key FROM knowledge WHERE name = asked.name)
-          AND octet_length(text) <= {_LARGEST_SEARCHED_BYTES}
-    ), '')
+    SELECT coalesce(excerpt, ''), created_at
     FROM unnest(%b::text[], %b::text[], %b::text[]) WITH ORDINALITY AS asked (name, id, words, position)
+    LEFT JOIN LATERAL (
+        SELECT created_at, CASE WHEN octet_length(text) <= {_LARGEST_SEARCHED_BYTES} THEN substr(
+            text, greatest(1, strpos(text, asked.words) - {_EXCERPT_REACH_CHARS}), {2 * _EXCERPT_REACH_CHARS}
+        ) END AS excerpt
+        FROM sources WHERE id = asked.id AND knowledge = (SELECT key FROM knowledge WHERE name = asked.name) LIMIT 1
+    ) source ON true
     ORDER BY position
 """
 
@@ -31,10 +33,10 @@ class Surroundings:
             query = "SELECT id, text, metadata::text, '{}' FROM nodes WHERE id = ANY(%b::text[])"
             return [Match(*row) for row in connection.execute(query, (list(ids),))]
 
-    def excerpts(self, places: Sequence[tuple[str, str, str]]) -> list[str]:
-        """For each base, source id and words, the source's text around those words. Empty for a very large source."""
+    def excerpts(self, places: Sequence[tuple[str, str, str]]) -> list[tuple[str, datetime | None]]:
+        """For each base, source id and words: the text around them, empty in a very large source, and its own date."""
         if not places:
             return []
         with self._database.connection() as connection:
             columns = [list(column) for column in zip(*places, strict=True)]
-            return [text for (text,) in connection.execute(_EXCERPTS, columns)]
+            return connection.execute(_EXCERPTS, columns).fetchall()

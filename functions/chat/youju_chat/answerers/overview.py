@@ -1,4 +1,4 @@
-"""What a question about past conversations gets besides its answer: the range that was understood, or an overview."""
+"""A question that asks what went on in a time or a project gets its conversations, and a line on that time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,13 +7,12 @@ from youju.db.catalog import Catalog
 from youju.db.sources.conversations import Conversations
 from youju.runtime import Runtime
 from youju_chat.answer import replies
+from youju_chat.pipeline import Ranking
 from youju_chat.query.overview import as_overview
 from youju_chat.retrieval.overview import conversation_hits
 from youju_chat.schemas import DateRange
 from youju_chat.types.hits import Hit
-from youju_chat.types.query import Query
 from youju_chat.types.question import Language, Question
-from youju_chat.types.verdict import Verdict
 
 _LISTED = 20
 # From the first likeness on, a question is an overview. From the second, it is one if no passage answers it.
@@ -25,29 +24,26 @@ _LEAST_TOKENS = 100
 class Listing:
     hits: list[Hit]
     has_more: bool
-    verdict: Verdict
+
+    def applied_to(self, ranking: Ranking) -> Ranking:
+        """With the verdict that the conversations give, where the gate had no subject to weigh."""
+        assert ranking.verdict is not None
+        reason = "The question has no subject besides a time or a project."
+        verdict = replace(ranking.verdict, status="answered" if self.hits else "refused", reason=reason)
+        return replace(ranking, verdict=verdict)
 
 
-def date_range(runtime: Runtime, question: Question, query: Query, hits: Sequence[Hit]) -> DateRange | None:
-    """None where the time is one that a document speaks of, as in "the 2026 travel policy"."""
-    period = query.period
-    if period is None or (hits and hits[0].kind == "chunk" and hits[0].coverage(period.words).of(hits[0].wording)):
-        return None
-    held, _ = Conversations(runtime.database).list(
-        question.knowledge, project=question.project, after=period.start, before=period.end, limit=1
-    )
-    return DateRange(after=period.start, before=period.end, text=period.words, empty=not held)
-
-
-def overview(
-    runtime: Runtime, question: Question, query: Query, hits: Sequence[Hit], verdict: Verdict
-) -> Listing | None:
+def find(runtime: Runtime, question: Question, ranking: Ranking, tokens: int | None = None) -> Listing | None:
+    """`tokens` is what all the conversations may take in a prompt."""
+    query, hits, tokens = ranking.query, ranking.hits, tokens or runtime.settings.context_tokens
     narrowing = question.filter
-    if all(hit.kind == "chunk" for hit in hits) or (narrowing and (narrowing.path or narrowing.metadata)):
+    if all(hit.kind == "chunk" for hit in hits) or (
+        narrowing and (narrowing.path or narrowing.metadata or narrowing.source_id)
+    ):
         return None
     conversations = Conversations(runtime.database)
     asked = as_overview(query, question.project, conversations.projects(question.knowledge), runtime.embedder)
-    if asked is None or asked.likeness < (_SURELY if verdict.score >= 0.5 else _POSSIBLY):
+    if asked is None or asked.likeness < (_POSSIBLY if ranking.verdict and ranking.verdict.score < 0.5 else _SURELY):
         return None
     ranges = [narrowing.period(question.zone)] if narrowing else []
     ranges += [(query.period.start, query.period.end)] if query.period else []
@@ -56,12 +52,11 @@ def overview(
         project=asked.project,
         after=max((start for start, _ in ranges if start), default=None),
         before=min((end for _, end in ranges if end), default=None),
-        limit=min(_LISTED, runtime.settings.context_tokens // _LEAST_TOKENS),
+        limit=max(min(_LISTED, tokens // _LEAST_TOKENS), 1),
     )
-    share = runtime.settings.context_tokens // max(len(found), 1)
+    share = tokens // max(len(found), 1)
     listed = [hit.noted(tokens=share) for hit in conversation_hits(Catalog(runtime.database), found)]
-    reason = "The question has no subject besides a time or a project."
-    return Listing(listed, bool(more), replace(verdict, status="answered" if listed else "refused", reason=reason))
+    return Listing(listed, bool(more))
 
 
 def preface(named: DateRange | None, passages: Sequence[Hit], listing: Listing | None, language: Language) -> str:

@@ -1,0 +1,48 @@
+"""The answer that an owner wrote for this question."""
+
+from collections.abc import Generator
+
+from llama_index.core.schema import TextNode
+
+from youju.logs import stage
+from youju.runtime import Runtime
+from youju_chat.answer import references
+from youju_chat.answer.citations import cited_at
+from youju_chat.answerers.events import Done, Event, at_once
+from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers, Match
+from youju_chat.pipeline import Ranking
+from youju_chat.types.filters import Filter
+from youju_chat.types.hits import CERTAIN_POINTS, Hit
+from youju_chat.types.query import Query
+from youju_chat.types.question import Question
+
+CURATED = "curated"
+
+
+def find(runtime: Runtime, question: Question, query: Query) -> Match:
+    """A follow-up is tried as it was typed and as it was completed. On a product's page, also with its name."""
+    if question.project or (question.filter and question.filter != Filter()):
+        return Match()
+    embedder, answers, product = runtime.embedder, CuratedAnswers(runtime), question.page.product_id
+    found = Match()
+    with stage("curated"):
+        for text in dict.fromkeys([question.text, query.query_str] if question.history else [query.query_str]):
+            embedding = query.embedding if text == query.query_str and not query.earlier else None
+            found = answers.match(text, embedding or embedder.embed_query(text), question.knowledge)
+            if found.lookalikes and product:
+                named = f"{product} {text}"
+                again = answers.match(named, embedder.embed_query(named), question.knowledge)
+                found = again if again.answer else found
+            if found.answer:
+                break
+    return found
+
+
+def answer(curated: CuratedAnswer, query: Query) -> Generator[Event]:
+    text = cited_at(curated.text, len(curated.text), "[1]").strip()
+    return at_once(Done("answered", text, Ranking(query), references.cited([as_hit(curated)], text), model=CURATED))
+
+
+def as_hit(curated: CuratedAnswer) -> Hit:
+    metadata = {key: getattr(curated, key) for key in ("knowledge", "source_id", "title", "url")}
+    return Hit(node=TextNode(text=curated.text, metadata=metadata), score=CERTAIN_POINTS)

@@ -1,0 +1,53 @@
+"""Without an LLM: the passages that pass the gate, in their own words."""
+
+from collections.abc import Generator
+from dataclasses import replace
+
+from youju.runtime import Runtime
+from youju_chat import pipeline
+from youju_chat.answer import references, replies
+from youju_chat.answer.quoting.synthesizer import QuotingSynthesizer
+from youju_chat.answerers import overview
+from youju_chat.answerers.events import Done, Event, at_once
+from youju_chat.gate import verdict as gate
+from youju_chat.gate.scoring import default_threshold
+from youju_chat.pipeline import Ranking
+from youju_chat.types.hits import Hit
+from youju_chat.types.query import Query
+from youju_chat.types.question import Language, Question
+
+_CONTEXT_TOKENS = 6000
+
+
+def answer(runtime: Runtime, question: Question, query: Query, language: Language) -> Generator[Event]:
+    threshold = pipeline.chosen_threshold(runtime)
+    threshold = default_threshold(llm=False) if threshold is None else threshold
+    ranking = pipeline.gated(pipeline.rank(runtime, question, query), threshold)
+    passages: list[Hit] = []
+    if listing := overview.find(runtime, question, ranking):
+        query, passages, ranking = replace(query, overview=True), listing.hits, listing.applied_to(ranking)
+    elif ranking.verdict and ranking.verdict.status == "answered":
+        weighed = [hit for hit in ranking.hits if "evidence" in hit.scores and not hit.rival]
+        passages = pipeline.passages(runtime, replace(ranking, hits=weighed), _CONTEXT_TOKENS, len(weighed))
+    if not passages:
+        preface = overview.preface(ranking.date_range, [], listing, language)
+        done = Done("refused", preface, ranking) if listing and preface else declined(ranking, language, preface)
+        return at_once(done)
+    response = QuotingSynthesizer(runtime.embedder, threshold, language, question.zone).respond(query, passages)
+    quoted, text = Hit.all(response.source_nodes), str(response).strip()
+    preface = overview.preface(ranking.date_range, quoted, listing, language)
+    return at_once(Done("answered", _after(preface, text), ranking, references.cited(quoted, text)))
+
+
+def declined(ranking: Ranking, language: Language, preface: str = "") -> Done:
+    """The gate's refusal or question back, with the nearest passages."""
+    verdict = ranking.verdict
+    assert verdict is not None
+    related = [references.related(hit) for hit in gate.near(ranking.hits, verdict)]
+    if verdict.status == "clarify":
+        return Done("clarify", _after(preface, replies.clarification(language, verdict)), ranking, related=related)
+    return Done("refused", _after(preface, replies.refusal(language)), ranking, related=related)
+
+
+def _after(preface: str, text: str) -> str:
+    return f"{preface}\n\n{text}" if preface else text
