@@ -20,7 +20,7 @@ _ROWS_NAMED = 12
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """`text` is the table as it is stored."""
+    """`text` is the table as it is stored, whose `stored_rows` include totals and headings."""
 
     name: str
     title: str
@@ -28,6 +28,7 @@ class Table:
     columns: tuple[Column, ...]
     notes: tuple[str, ...]
     text: str
+    stored_rows: int
 
 
 def tables(text: str) -> Iterator[tuple[Table, list[Sequence[Value]]]]:
@@ -67,7 +68,9 @@ def _table(name: str, grid: Grid) -> tuple[Table, list[Sequence[Value]]]:
             break
         values[at] = _filled_down(values[at])
         notes.append(f'Empty cells of "{grid.names[at]}" were taken for merged ones, and have the value above them.')
-    return Table(name, grid.title, len(rows), tuple(column for column, _ in typed), tuple(notes), grid.text), values
+    return Table(
+        name, grid.title, len(rows), tuple(column for column, _ in typed), tuple(notes), grid.text, count
+    ), values
 
 
 def _without_formula_marks(cells: list[list[str]]) -> set[int]:

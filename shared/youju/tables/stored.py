@@ -31,19 +31,17 @@ def sandbox(database: Database, knowledge: str, source_id: str) -> Sandbox:
     return entry[2]
 
 
-def tables_in(database: Database, knowledge: str, source_id: str, passage: str) -> list[Table]:
-    """The tables from which a passage of the source shows rows."""
+def tables_in(database: Database, knowledge: str, source_id: str, passage: str) -> dict[str, Table]:
+    """The tables from which a passage of the source shows rows, each by the first of these rows."""
     if "|" not in passage or not TABLE_RULE.search(passage):
-        return []
-    found: dict[str, Table] = {}
+        return {}
+    found = {}
     with suppress(SourceNotFoundError, TooLargeError):
         known = sandbox(database, knowledge, source_id).tables
-        for block in blocks(passage):
-            if block.kind == "table":
-                header, _, *rows = map(str.strip, block.text.splitlines())
-                # A very wide row is indexed in several parts, each with some of the columns.
-                names, row = set(cells(header)), "".join(rows[:1])
-                alike = [table for table in known if names <= set(cells(table.text[: table.text.find("\n")]))]
-                holding = [table for table in alike if row in table.text] or alike
-                found |= {table.name: table for table in holding[:1]}
-    return list(found.values())
+        for lines in (block.text.splitlines() for block in blocks(passage) if block.kind == "table"):
+            # A very wide row is indexed in several parts, each with some of the columns.
+            names, row = set(cells(lines[0])), "".join(lines[2:3]).strip()
+            alike = [table for table in known if names <= set(cells(table.text[: table.text.find("\n")]))]
+            if row and alike:
+                found[row] = next((table for table in alike if row in table.text), alike[0])
+    return found

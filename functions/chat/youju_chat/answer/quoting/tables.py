@@ -1,9 +1,14 @@
 """The rows of a table that a question asks for, with their header."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from youju.text.coverage import Coverage, is_chinese
-from youju.text.sentences import cells
+from youju.text.sentences import TABLE_RULE, cells
+from youju_chat.answer.quoting.blocks import Block
+from youju_chat.answer.tables import Outline, tables_of
+from youju_chat.types.hits import Hit
+from youju_chat.types.question import Language
 
 # A row must cover this much of what the table's header and heading leave open, or it is no surer than the others.
 _TELLING_SHARE = 0.5
@@ -11,6 +16,11 @@ _PEER_SHARE = 0.8
 _NEW_COVERAGE = 0.15
 _WIDE_COLUMNS = 5
 _LABELLED_ROWS = 3
+_SOME_ROWS = {
+    "zh": "（表格共 {total:,} 行，这里摘录了 {shown} 行，并非计数或合计）",
+    "en": "({shown} of the table's {total:,} rows: an excerpt, not a count or a total.)",
+}
+_ALL_ROWS = {"zh": "（表格的全部 {total} 行）", "en": "(The whole table, {total} of {total} rows.)"}
 
 
 def asked_rows(rows: Sequence[str], coverage: Coverage, given: str) -> list[int] | None:
@@ -49,3 +59,18 @@ def render(header: str, rule: str, rows: Sequence[str], coverage: Coverage) -> s
         ]
         written.append(separator.join(parts).replace("\\|", "|"))
     return "\n\n".join(written)
+
+
+def rows_shown(hit: Hit, passage: str, quoted: Iterable[tuple[Block, str]], language: Language) -> str:
+    """Says how much of each table a quotation is. `quoted` holds blocks of the passage, and what is shown of each."""
+    shown = Counter[Outline]()
+    for block, text in quoted:
+        first_row = "".join(passage[block.body : block.end].splitlines()[2:3]).strip()
+        if block.kind == "table" and (table := tables_of(hit).get(first_row)):
+            rows = text[block.body - block.start :]
+            shown[table] += rows.count("\n") - 1 if TABLE_RULE.search(rows) else rows.count("\n\n") + 1
+    remarks = []
+    for table, count in shown.items():
+        total = table.rows if count < table.rows else table.stored_rows
+        remarks.append((_SOME_ROWS if count < total else _ALL_ROWS)[language].format(shown=count, total=total))
+    return " ".join(remarks)
