@@ -32,7 +32,7 @@ _VALUES_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class Rows:
     """`rows` are the first of `total_rows`. `notes` tell how the tables and columns that it read were made."""
 
     columns: list[str]
@@ -57,7 +57,7 @@ class Sandbox:
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
         self._connection.setlimit(sqlite3.SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 500)
 
-    def query(self, sql: str) -> Result:
+    def query(self, sql: str) -> Rows:
         if len(sql) > MAX_SQL_CHARS:
             raise self._failure(f"it is longer than {MAX_SQL_CHARS:,} characters", sql)
         if not _IS_QUERY.match(sql):
@@ -90,7 +90,7 @@ class Sandbox:
             notes += (f"{table.name}: {note}" for note in table.notes)
             noted = (one for one in table.columns if one.note and (table.name, one.name) in read)
             notes += (f"{quoted(one.name)}: {one.note}" for one in noted)
-        return Result(columns, rows, total, notes)
+        return Rows(columns, rows, total, notes)
 
     def _load(self, table: Table, values: list[Sequence[Value]]) -> None:
         columns = (f"{quoted(one.name)} {'NUMERIC' if one.kind == 'number' else 'TEXT'}" for one in table.columns)

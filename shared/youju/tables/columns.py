@@ -9,7 +9,7 @@ from typing import Literal
 from youju.tables import dates, numbers
 
 Kind = Literal["number", "date", "text"]
-Value = float | str | None
+Value = int | float | str | None
 
 _SHAPES = bytes.maketrans(b"012345678", b"9" * 9)
 _DASHES = {"", "-", "--", "---", "–", "—", "——", "−", "－"}
