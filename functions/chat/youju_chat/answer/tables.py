@@ -7,8 +7,6 @@ from youju.db.connection import Database
 from youju.tables.stored import tables_in
 from youju_chat.types.hits import Hit
 
-_MAX_COLUMNS_CHARS = 600
-
 
 @dataclass(frozen=True, slots=True)
 class Outline:
@@ -39,5 +37,5 @@ def _noted(database: Database, hit: Hit) -> Hit:
     outlines = {}
     for row, table in tables_in(database, *hit.source, hit.note("header", "") + hit.text).items():
         columns = ", ".join(f"{column.name} ({column.kind})" for column in table.columns)
-        outlines[row] = Outline(table.name, table.rows, table.stored_rows, columns[:_MAX_COLUMNS_CHARS])
+        outlines[row] = Outline(table.name, table.rows, table.stored_rows, columns)
     return hit.noted(tables=outlines) if outlines else hit

@@ -33,7 +33,7 @@ class TableDescription(BaseModel):
 
 
 class TableResult(Result):
-    columns: list[str] = []
+    columns: list[str] = Field([])
     rows: list[list[Value]] = Field([], description="The first of total_rows")
     total_rows: int = 0
     tables: list[TableDescription] = Field([], description="Without sql")
@@ -76,9 +76,9 @@ def _description(source: ListedSource, sandbox: Sandbox, tokens: int) -> TableRe
     passages = []
     for table in described:
         columns = (f"{quoted(one.name)} {one.kind} {one.unit} {one.note}".split() for one in table.columns)
-        rows = Rows([one.name for one in table.columns], table.first_rows, table.total_rows, table.notes)
-        about = {"caption": table.title, "columns": "; ".join(map(" ".join, columns))}
-        passages.append(_passage(source, f"SELECT * FROM {table.name}", rows, **about))
+        about = [f"{table.name} {table.title}", f"Columns: {'; '.join(map(' '.join, columns))}", *table.notes]
+        rows = Rows([one.name for one in table.columns], table.first_rows, table.total_rows, about)
+        passages.append(_passage(source, f"SELECT * FROM {table.name}", rows))
     result._shown = Shown(passages, " ".join(result.notes))
     return result
 
@@ -103,7 +103,7 @@ def _within(tokens: int, items: Iterable[T]) -> Iterator[T]:
         yield item
 
 
-def _passage(source: ListedSource, sql: str, found: Rows, **labels: str) -> Hit:
+def _passage(source: ListedSource, sql: str, found: Rows) -> Hit:
     """The page reads this form too (table-result.js): columns of numbers align right, and the last line counts."""
     rows = found.rows
     rule = ["---" if any(isinstance(row[at], str) for row in rows) else "---:" for at in range(len(found.columns))]
@@ -111,7 +111,8 @@ def _passage(source: ListedSource, sql: str, found: Rows, **labels: str) -> Hit:
         f"Rows: {len(rows)}" if len(rows) == found.total_rows else f"Rows: the first {len(rows)} of {found.total_rows}"
     )
     text = "\n".join([*map(_line, [found.columns, rule, *rows]), "", count])
-    return passage(source, text, sql=sql, labels={"sql": sql, **labels, "notes": " ".join(found.notes)})
+    header = "".join(f"{line}\n" for line in ["The result of a query.", *found.notes, ""])
+    return passage(source, text, sql=sql, header=header, labels={"sql": sql})
 
 
 def _line(values: Sequence[Value]) -> str:
