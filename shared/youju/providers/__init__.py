@@ -71,10 +71,22 @@ def load_llm(settings: Settings, model: str) -> "ChatModel":
 
         api = BedrockChat(model, patience, extra_body)
     else:
+        from youju.providers.hosted.compatible import CompatibleServer
         from youju.providers.hosted.completions import CompatibleChat
 
         assert settings.llm_base_url, "Settings requires a base URL with every model"
-        api = CompatibleChat(settings.llm_base_url, settings.llm_api_key, model, patience, extra_body)
+        server = CompatibleServer("LLM", settings.llm_base_url, settings.llm_api_key)
+        api = CompatibleChat(server, model, patience, extra_body)
+    return ChatModel(api, model, settings.llm_max_tokens, settings.llm_context_window)
+
+
+def connect_llm(settings: Settings, base_url: str, key: str, model: str) -> "ChatModel":
+    """An LLM that was named in the page. It never gets YOUJU_LLM_API_KEY."""
+    from youju.providers.hosted.compatible import ConnectedServer
+    from youju.providers.hosted.completions import CompatibleChat
+    from youju.providers.llm import ChatModel
+
+    api = CompatibleChat(ConnectedServer(base_url, key), model, settings.request_timeout, settings.llm_extra_body)
     return ChatModel(api, model, settings.llm_max_tokens, settings.llm_context_window)
 
 

@@ -4,6 +4,7 @@
         Settings(**server.settings)                     # the LLM alone; `server.env` is the same as variables
         Settings(**server.settings_for("llm", "embedding", "rerank"))     # also `env_for(...)`
         server.env_for("llm", "embedding", bedrock=True)                  # includes the AWS endpoint variables
+        Settings(**server.settings | {"verify": "llm"})                   # with the judge, whose call is otherwise off
 
         server.chat.script("Two years [1].", ["Two ", "years [", "1]."])  # the next replies: a text, a chunk list
         server.chat.script(Reply(status=429, headers={"Retry-After": "0"}), Reply(body=b"<html>"), Reply(hang=True))
@@ -159,7 +160,10 @@ class ModelServer(ThreadingHTTPServer):
 
     def settings_for(self, *kinds):
         fields = {"base_url": f"{self.url}/v1", "api_key": API_KEY}
-        return {f"{kind}_{name}": value for kind in kinds for name, value in {**fields, "model": _MODELS[kind]}.items()}
+        named = {
+            f"{kind}_{name}": value for kind in kinds for name, value in {**fields, "model": _MODELS[kind]}.items()
+        }
+        return named | ({"verify": "literals"} if "llm" in kinds else {})
 
     def env_for(self, *kinds, bedrock=False):
         if not bedrock:
@@ -167,7 +171,7 @@ class ModelServer(ThreadingHTTPServer):
         env = {f"AWS_ENDPOINT_URL_{service}": self.url for service in ("BEDROCK_RUNTIME", "BEDROCK_AGENT_RUNTIME")}
         for kind in kinds:
             env |= {f"YOUJU_{kind.upper()}_PROVIDER": "bedrock", f"YOUJU_{kind.upper()}_MODEL": _BEDROCK_MODELS[kind]}
-        return env
+        return env | ({"YOUJU_VERIFY": "literals"} if "llm" in kinds else {})
 
     def report(self, request, reply, text):
         usage = reply.usage

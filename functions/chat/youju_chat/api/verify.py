@@ -66,7 +66,7 @@ def router(runtime: Runtime) -> APIRouter:
     @routes.post("/verify")
     def verify(caller: AnyKey, request: VerifyRequest) -> VerifyResponse:
         """Each sentence of an answer with its verdict and quote. With YOUJU_VERIFY=llm, the default LLM judges too."""
-        model = next(iter(runtime.settings.models), None) if runtime.settings.verify == "llm" else None
+        model = next(iter(runtime.models()), None) if runtime.settings.verify == "llm" else None
         usage = Usage()
 
         def judge(messages: list["ChatMessage"]) -> str:

@@ -45,6 +45,15 @@ class CompatibleServer:
         return self._key, self._login.partition(":")[2], b64encode(self._login.encode()).decode(), self._parts.query
 
 
+class ConnectedServer(CompatibleServer):
+    """That of the LLM which an admin connected in the page, where no variable is to blame."""
+
+    def __init__(self, base_url: str, key: str) -> None:
+        super().__init__("LLM", base_url, SecretStr(key))
+        self.credentials_hint = "the key on the Model page, and the account's credit"
+        self.address_hint = "the address (it usually ends in /v1) and the model's name on the Model page"
+
+
 class _Embedding(BaseModel):
     index: int | None = None
     embedding: list[float]

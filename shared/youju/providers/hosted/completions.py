@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import chain, groupby
 from typing import Any
 
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, SecretStr, ValidationError
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
 from youju.providers.chat import Finish, Prompt, Reasoning, ReplyPart, TokenCount, ToolCall, Turn, merged
 from youju.providers.hosted.compatible import CompatibleServer
@@ -95,11 +95,14 @@ class _Listing(BaseModel):
     models: list[_Served] = Field(validation_alias=AliasChoices("data", "models"))
 
 
+def served_models(server: CompatibleServer) -> list[str]:
+    listing = Service("LLM provider", server, optional=True).call("/models", {}, _Listing.model_validate_json)
+    return sorted({model.name for model in listing.models})
+
+
 class CompatibleChat:
-    def __init__(
-        self, base_url: str, api_key: SecretStr | None, model: str, patience: float, extra_body: Mapping[str, Any]
-    ) -> None:
-        self._service = Service("LLM provider", CompatibleServer("LLM", base_url, api_key), patience)
+    def __init__(self, server: CompatibleServer, model: str, patience: float, extra_body: Mapping[str, Any]) -> None:
+        self._service = Service("LLM provider", server, patience)
         self._model = model
         self._extra_body = extra_body
         self._unsupported: frozenset[str] = frozenset()

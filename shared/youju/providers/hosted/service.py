@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import count
-from typing import Any, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from youju import logs
 from youju.deadline import Deadline
@@ -18,6 +18,7 @@ from youju.errors import ProviderUnavailableError
 from youju.providers.hosted.transport import Response, Transport
 
 T = TypeVar("T")
+Cause = Literal["unreachable", "slow", "key", "address", "busy"]
 
 _ATTEMPTS = 3
 _ATTEMPTS_WHEN_THROTTLED = 6
@@ -40,11 +41,19 @@ class Server(Protocol):
     def secrets(self) -> Iterable[str]: ...
 
 
-class RejectedError(ProviderUnavailableError):
+class ServiceError(ProviderUnavailableError):
+    """`cause` is for a page, which has its own words for it."""
+
+    def __init__(self, cause: Cause, message: str, retry_after: int | None = None) -> None:
+        super().__init__(message, retry_after=retry_after)
+        self.cause = cause
+
+
+class RejectedError(ServiceError):
     """The provider will not take this request as it is, but might take a smaller or plainer one."""
 
     def __init__(self, message: str, detail: str) -> None:
-        super().__init__(message)
+        super().__init__("address", message)
         self.detail = detail
 
 
@@ -80,13 +89,13 @@ class Service:
         self._transport = Transport(server.url(""), max(_SILENCE_SECONDS, patience))
 
     def call(self, path: str, body: Mapping[str, Any], parse: Callable[[bytes], T]) -> T:
-        """`parse` raises `ValueError` for a reply that makes no sense."""
+        """Without a body, it is a GET. `parse` raises `ValueError` for a reply that makes no sense."""
         (result,) = self.stream(path, body, lambda response: iter([parse(response.read())]))
         return result
 
     def look_up(self, path: str, seconds: float, body: Mapping[str, Any] | None = None) -> bytes:
         """One try at a route that the server may lack: then the reply is empty. Raises `OSError` if it is not up."""
-        url, payload = self._server.url(path), json.dumps(body).encode() if body else b""
+        url, payload = self._server.url(path), _encoded(body)
         headers = {"Content-Type": "application/json", **self._server.authorization(url, payload)}
         request = Deadline.current()
         share = Deadline(min(seconds, request.remaining() / 2))
@@ -100,7 +109,7 @@ class Service:
     ) -> Generator[T, None, None]:
         """Try again after a passing fault, unless part of the reply has been passed on."""
         deadline = Deadline.current()
-        url, payload = self._server.url(path), json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        url, payload = self._server.url(path), _encoded(body)
         for attempt in count(1):
             started = False
             try:
@@ -123,13 +132,13 @@ class Service:
     def _explain(self, fault: Exception) -> ProviderUnavailableError:
         check_address = f"Check {self._server.address_hint}."
         if isinstance(fault, TimeoutError):
-            return ProviderUnavailableError(f"The {self._role} did not answer in time. Try again.")
+            return ServiceError("slow", f"The {self._role} did not answer in time. Try again.")
         if isinstance(fault, ConnectionError):
-            return ProviderUnavailableError(f"The {self._role} {fault}. {check_address}")
+            return ServiceError("unreachable", f"The {self._role} {fault}. {check_address}")
         if not isinstance(fault, ReportedError):
             # A parser's own message may quote the reply.
             cause = fault if isinstance(fault, NonsenseError) else "something other than what its API promises"
-            return ProviderUnavailableError(f"The {self._role} sent {cause}. {check_address}")
+            return ServiceError("address", f"The {self._role} sent {cause}. {check_address}")
 
         detail = "" if fault.status == 401 else _redact(fault.detail, self._server.secrets())[:_DETAIL_CHARS]
         what = f"answered HTTP {fault.status}" if fault.status else "reported an error"
@@ -139,10 +148,15 @@ class Service:
         if _is_rejection(fault):
             return RejectedError(f"{cause} {check_address}", fault.detail)
         if fault.status in (401, 402, 403) or fault.out_of_credit:
-            return ProviderUnavailableError(f"{cause} Check {self._server.credentials_hint}.")
+            return ServiceError("key", f"{cause} Check {self._server.credentials_hint}.")
         retry_after = math.ceil(fault.retry_after) if fault.retry_after else None
-        advice = "Try again later." if _may_pass(fault) else check_address
-        return ProviderUnavailableError(f"{cause} {advice}", retry_after=retry_after)
+        if _may_pass(fault):
+            return ServiceError("busy", f"{cause} Try again later.", retry_after)
+        return ServiceError("address", f"{cause} {check_address}")
+
+
+def _encoded(body: Mapping[str, Any] | None) -> bytes:
+    return json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else b""
 
 
 def _is_rejection(fault: ReportedError) -> bool:

@@ -1,4 +1,4 @@
-"""An answer's claims, the judge, lent citations, and the route."""
+"""An answer's claims, the judge, and the route."""
 
 import json
 
@@ -8,7 +8,7 @@ from tests.support.models.server import Reply
 from tests.support.service import bearer, client_for
 from youju.db.keys import Keys
 from youju.errors import ProviderUnavailableError
-from youju_chat.answer.verification import Source, check_claims, lend_citations
+from youju_chat.answer.verification import Source, check_claims
 
 LAMP = Source("The lamp is not waterproof. The **warranty** is two years.\nIt charges in 3 hours.", "L2 manual")
 RETURNS = Source("退货请在七天内申请。运费由买家承担。退款会原路退回。")
@@ -145,26 +145,6 @@ def test_a_failed_or_garbled_judgement_changes_nothing():
     assert outline(answer, judge=failing) == outline(answer, judge=lambda _: '{"claims": [{"id') == outline(answer)
 
 
-@pytest.mark.parametrize(
-    ("answer", "lender"),
-    [
-        ("The warranty is 2 years.", 0),
-        ("The lamp is not waterproof.", 0),
-        ("运费由买家承担。", 1),
-        ("The lamp is waterproof.", None),
-        ("The warranty is not two years.", None),
-        ("The warranty is five years.", None),
-        ("The warranty is 3 hours.", None),
-        ("运费不由买家承担。", None),
-        ("退货请在十天内申请。", None),
-        ("The manual does not say.", None),
-    ],
-)
-def test_a_citation_is_lent_only_where_negation_and_figures_agree(answer, lender):
-    expected = [] if lender is None else [(len(answer) - 1, lender)]
-    assert lend_citations(answer, "Can I leave the lamp in the rain?", [LAMP, RETURNS]) == expected
-
-
 BODY = {"answer": "It has a warranty [1]. It charges in 5 hours.", "passages": [LAMP.text]}
 
 
@@ -181,7 +161,7 @@ def test_the_route_checks_anyones_answer_within_limits(client):
 
 
 def test_the_judges_tokens_count_against_the_budget(make_runtime, model_server, database):
-    client = client_for(make_runtime(verify="llm", **model_server.settings))
+    client = client_for(make_runtime(**model_server.settings | {"verify": "llm"}))
     secret, _ = Keys(database).create("site", "chat", daily_tokens=100)
     verdict = judging({"id": 1, "verdict": "supported", "quote": "The warranty is two years."})(None)
     model_server.chat.script(Reply(status=400), Reply(verdict, usage=(90, 20)))
