@@ -3,9 +3,10 @@
 import difflib
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 
 from youju import providers
@@ -21,6 +22,9 @@ from youju.web.auth.membership import Membership
 from youju.web.auth.visitors import trusted_networks
 from youju_cli import terminal, workspace
 from youju_cli.configuration import load_settings
+
+if TYPE_CHECKING:
+    from youju.providers.llm import ChatModel
 
 Status = Literal["ok", "note", "failed"]
 Result = tuple[Status, str]
@@ -46,11 +50,14 @@ def examine() -> Iterator[Check]:
     yield _attempt("Settings", lambda: _variables(settings))
     yield (embedding := _attempt("Embedder", lambda: _embedder(settings)))
     yield _attempt("Reranker", lambda: _reranker(settings))
-    yield _attempt("LLM", lambda: _llm(settings))
+    if settings.models:
+        yield _attempt("LLM", lambda: _llms(settings, settings.models, partial(providers.load_llm, settings)))
     if settings.oidc_issuer:
         yield _attempt("Sign-in", lambda: _sign_in(settings))
     try:
         with workspace.open_runtime() as runtime:
+            if not settings.models:
+                yield _attempt("LLM", lambda: _llms(settings, runtime.models(), runtime.llm))
             yield Check("Database", *_database(runtime))
             if embedding.status == "ok":
                 yield _attempt("Knowledge", lambda: _knowledge(runtime))
@@ -91,13 +98,25 @@ def _reranker(settings: Settings) -> Result:
     return "ok", f"{reranker.model_name}."
 
 
-def _llm(settings: Settings) -> Result:
-    if not settings.models:
-        return "note", "None, so answers are quoted. For written ones, set YOUJU_LLM_BASE_URL and YOUJU_LLM_MODEL."
-    for model in settings.models:
-        with Deadline(settings.request_timeout).active():
-            providers.load_llm(settings, model).complete(_PROBE)
-    return "ok", f"{', '.join(settings.models)}."
+def _llms(settings: Settings, models: Sequence[str], load: Callable[[str], "ChatModel"]) -> Result:
+    from youju.providers.trial import calls_tools
+
+    if not models:
+        return (
+            "note",
+            "None, so answers are quoted. Connect one in the page, or set YOUJU_LLM_BASE_URL and YOUJU_LLM_MODEL.",
+        )
+    status: Status = "ok"
+    findings = []
+    for llm in map(load, models):
+        with Deadline(settings.stream_timeout).active():
+            works, window = calls_tools(llm), llm.metadata.context_window
+        tools = "calls tools" if works else "is refused tools by its server" if llm.refuses_tools else "called no tool"
+        findings.append(f"{llm.model} {tools}; its window is taken as {window:,} tokens.")
+        if not works:
+            status = "note"
+            findings.append("It answers from one search, and cannot read a whole file, compare two or query a table.")
+    return status, " ".join(findings)
 
 
 def _sign_in(settings: Settings) -> Result:

@@ -84,8 +84,8 @@ def _warm_up(runtime: Runtime) -> None:
 
 def _announce(runtime: Runtime, url: str, on_loopback: bool, with_demo: bool) -> None:
     terminal.say("Youju is running at ", terminal.plain(url, "bold"), " (Ctrl-C stops it).")
-    if not runtime.settings.models:
-        terminal.say("No LLM is configured, so answers are quoted from the sources.")
+    if not runtime.models():
+        terminal.say("No LLM is configured, so answers are quoted from the sources. Connect one in the page.")
     if runtime.settings.oidc_issuer:
         terminal.say(f"People sign in at {runtime.settings.public_url}. Programs need a key.")
     elif Keys(runtime.database).any_exist():
