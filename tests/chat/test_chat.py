@@ -28,13 +28,10 @@ def test_a_first_question_opens_a_session_and_is_answered_by_quotation(client):
 @pytest.mark.parametrize(
     ("language", "phrase"), [(None, "可靠"), ("en-US", "reliable grounds"), ("auto", "reliable grounds")]
 )
-def test_no_evidence_is_declined_in_the_users_language_without_asking_the_llm(
-    llm_client, model_server, language, phrase
-):
-    body = ask(stock(llm_client), UNANSWERABLE, language=language).json()
+def test_no_evidence_is_declined_in_the_users_language(client, language, phrase):
+    body = ask(stock(client), UNANSWERABLE, language=language).json()
     assert (body["status"], body["references"]) == ("refused", [])
     assert phrase in body["answer"]
-    assert model_server.chat.requests == []
 
 
 def test_an_empty_installation_refuses(client):
@@ -79,21 +76,18 @@ def test_a_conversation_is_found_as_a_whole_turn_that_leads_to_its_source(client
     )
 
 
-def test_a_follow_up_is_rewritten_and_every_call_is_counted(llm_client, model_server):
+def test_every_call_is_counted_and_outlives_its_session(llm_client, model_server):
     model_server.chat.script(
         Reply("Nine watts [1].", usage=(100, 10)),
-        Reply(f"<think>the lamp? no</think>{WARRANTY}", usage=(30, 3)),
+        Reply(calls=[("list_sources", {})], usage=(30, 3)),
         Reply("Two years【1】.", reasoning="secret", usage=(200, 20)),
     )
     first = ask(stock(llm_client), "Which bulb does the desk lamp use?").json()
-    assert len(model_server.chat.requests) == 1
-    second = ask(llm_client, "And that other one?", session_id=first["session_id"], explain=True).json()
+    second = ask(llm_client, session_id=first["session_id"], explain=True).json()
 
     assert (second["answer"], second["references"][0]["source_id"]) == ("Two years[1].", "kettle")
-    assert second["explain"]["query"] == WARRANTY
-    assert second["explain"]["gate"]["score"] >= second["explain"]["gate"]["threshold"]
+    assert (second["explain"]["query"], second["explain"]["gate"]["threshold"]) == (WARRANTY, 0)
     assert second["explain"]["candidates"][0]["scores"]
-    assert "Nine watts." in model_server.chat.requests[-1].texts
     usage = {"prompt_tokens": 230, "completion_tokens": 23, "total_tokens": 253, "estimated": False}
     assert second["token_usage"] == stored(llm_client, first["session_id"])[-1]["token_usage"] == usage
 
@@ -102,12 +96,10 @@ def test_a_follow_up_is_rewritten_and_every_call_is_counted(llm_client, model_se
     assert (today["model"], today["key"], today["requests"], today["total_tokens"]) == ("test-model", "local", 2, 363)
 
 
-def test_a_search_with_history_counts_its_rewrite(llm_client, model_server):
-    model_server.chat.script(Reply(WARRANTY, usage=(30, 3)))
-    history = [{"role": "user", "content": "Tell me about it"}]
+def test_a_search_with_history_calls_no_llm(llm_client, model_server):
+    history = [{"role": "user", "content": "Tell me about the X200 kettle"}]
     reply = stock(llm_client).post("/api/search", json={"query": "and that?", "history": history})
-    assert reply.json()["results"][0]["source_id"] == "kettle"
-    assert llm_client.get("/api/usage").json()["usage"][0]["total_tokens"] == 33
+    assert (reply.json()["results"][0]["source_id"], model_server.chat.requests) == ("kettle", [])
 
 
 def test_unreported_usage_is_estimated(llm_client, model_server):
@@ -117,11 +109,9 @@ def test_unreported_usage_is_estimated(llm_client, model_server):
     assert usage["prompt_tokens"] > usage["completion_tokens"] > 0
 
 
-def test_the_llm_may_decline(llm_client, model_server):
-    model_server.chat.script("NO_ANSWER")
-    body = ask(stock(llm_client)).json()
-    assert (body["status"], body["references"]) == ("refused", [])
-    assert body["token_usage"]["total_tokens"] > 0
+def test_a_reply_that_is_all_reasoning_is_an_outage_not_a_refusal(llm_client, model_server):
+    model_server.chat.script("<think>on and on")
+    assert failure(ask(stock(llm_client))) == (503, "provider_unavailable")
 
 
 def test_an_empty_selection_is_plain_chat_and_needs_an_llm(client, llm_client, model_server):

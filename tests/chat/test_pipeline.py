@@ -3,18 +3,15 @@
 import re
 
 import pytest
-from llama_index.core.llms import MockLLM
 from llama_index.core.postprocessor import SimilarityPostprocessor
-from llama_index.core.response_synthesizers import SimpleSummarize
 from llama_index.core.schema import MetadataMode, QueryBundle
 
 from tests.support.models import Reply
 from tests.support.service import add_documents, client_for
-from tests.support.shop import KETTLE, UNANSWERABLE, WARRANTY, ask, stock
+from tests.support.shop import UNANSWERABLE, WARRANTY, ask, stock
 from youju.providers.base import Reranker
 from youju.usage import estimate_tokens
-from youju_chat.answer.draft import Draft
-from youju_chat.engine import Engine
+from youju_chat import pipeline
 from youju_chat.retrieval.hybrid import HybridRetriever
 from youju_chat.types.question import Question
 
@@ -28,7 +25,7 @@ def shown(make_runtime, model_server):
     """A function from a question to the sources in its prompt."""
 
     def sources(documents, question, top_k=5, **settings):
-        client = client_for(make_runtime(**model_server.settings, gate_threshold=0, **settings))
+        client = client_for(make_runtime(**model_server.settings, **settings))
         for name, document in documents:
             add_documents(client, name, document)
         model_server.chat.script("NO_ANSWER")
@@ -46,31 +43,22 @@ def test_the_retriever_answers_the_bundle_that_it_is_given(runtime, client):
     assert shown == {"source_id", "title", "created_at"}
 
 
-def test_a_stock_postprocessor_and_a_stock_synthesizer_can_be_dropped_in(runtime, client):
+def test_a_stock_postprocessor_can_be_dropped_in(runtime, client):
     stock(client)
     question = Question(WARRANTY, None)
-    everything = Engine(runtime, question, None).search()
-    cutoff = SimilarityPostprocessor(similarity_cutoff=everything[0].score)
-    assert [hit.source[1] for hit in Engine(runtime, question, None, [cutoff]).search()] == ["kettle"]
-
-    class Echo(MockLLM):
-        def predict(self, prompt, **values):
-            return values["context_str"].rpartition("\n")[2]
-
-    class WholePrompt:
-        def truncate(self, prompt, text_chunks, **_):
-            return text_chunks[0]
-
-    draft, synthesizer = Draft(WARRANTY, "en"), SimpleSummarize(llm=Echo(), prompt_helper=WholePrompt())
-    list(Engine(runtime, question, None, [cutoff], synthesizer).answer(draft))
-    assert draft.text == KETTLE["text"].replace(".", " [1].")
+    query = pipeline.query(runtime, question)
+    cutoff = SimilarityPostprocessor(similarity_cutoff=pipeline.rank(runtime, question, query).hits[0].score)
+    assert [hit.source[1] for hit in pipeline.rank(runtime, question, query, [cutoff]).hits] == ["kettle"]
 
 
 def test_neighbours_merge_into_one_whole_passage_and_free_a_place(shown):
     others = [(f"base {n}", {"id": f"note{n}", "text": f"A valve is on shelf {n}."}) for n in range(6)]
     manual = {"id": "guides/pump-manual.md", "title": "Pump", "text": CODES, "created_at": "2026-03-04T12:00:00Z"}
     first, *rest = shown([("pumps", manual), *others], "Which error codes say that a valve has stuck open?", top_k=3)
-    assert 'title="Pump" path="guides/pump-manual.md" section="Error codes" date="2026-03-04"' in first
+    assert (
+        'title="Pump" source_id="guides/pump-manual.md" knowledge="pumps" section="Error codes" date="2026-03-04"'
+        in first
+    )
     assert CODES.strip() in first and "partial" not in first
     assert len(rest) <= 2 and "F1" not in "".join(rest)
 
@@ -78,7 +66,7 @@ def test_neighbours_merge_into_one_whole_passage_and_free_a_place(shown):
 def test_the_model_is_told_when_a_table_does_not_fit(shown, model_server):
     (source,) = shown([("pumps", {"id": "m", "text": CODES})], "How many error codes?", top_k=1, context_tokens=250)
     assert 'partial="true"' in source and estimate_tokens(source) < 300
-    assert "Never give it as complete" in model_server.chat.requests[-1].texts[0]
+    assert 'partial="true" marks' in model_server.chat.requests[-1].texts[0]
 
 
 def test_each_part_of_a_question_gets_its_evidence(shown):
@@ -90,13 +78,11 @@ def test_each_part_of_a_question_gets_its_evidence(shown):
 
 
 def test_a_near_miss_goes_to_the_model_and_comes_back_with_related_passages(llm_client, model_server):
-    model_server.chat.script("NO_ANSWER")
-    reply = ask(stock(llm_client), "Is the warranty of the X200 kettle transferable?", explain=True).json()
-    assert reply["explain"]["gate"]["threshold"] < 0.5
+    model_server.chat.always("NO_ANSWER")
+    reply = ask(stock(llm_client), "Is the warranty of the X200 kettle transferable?").json()
     assert (reply["status"], reply["references"], reply["related"][0]["source_id"]) == ("refused", [], "kettle")
     assert "index" not in reply["related"][0]
     assert ask(llm_client, UNANSWERABLE).json()["related"] == []
-    assert len(model_server.chat.requests) == 1
 
 
 def test_a_threshold_that_was_set_holds_with_an_llm_too(make_runtime, model_server):

@@ -153,7 +153,7 @@ def test_an_llm_summarises_an_overview_from_dated_sources(stocked, model_server)
     prompt = "\n".join(model_server.chat.requests[0].texts)
     assert 'date="2025-12-31"' in prompt and "Today is Wednesday, 2026-01-07" in prompt and "偏移量" not in prompt
     assert cited(reply) == ["new-cache", "paging"]
-    assert reply["answer"].startswith("Conversations from 2025-12-01 to 2025-12-31:")
+    assert "means 2025-12-01 to 2025-12-31" in prompt
 
 
 def test_the_chat_where_something_was_said_is_found_at_its_turn(client):

@@ -3,91 +3,63 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.hits import hit
-from youju.errors import ProviderUnavailableError
 from youju_chat.answer import replies
 from youju_chat.answer.draft import Draft
-from youju_chat.answer.reasoning import ReasoningFilter
+from youju_chat.answer.passages import Passages
+from youju_chat.answer.reasoning import ReasoningFilter, Restart
 
-HITS = [
-    hit("The X200 has a warranty of two years. It holds 1.5 litres.", "kettle", "X200 manual"),
-    hit("签收后七天内可以无理由退货，运费由买家承担。", "returns", "退货政策"),
-]
-REFUSAL = replies.refusal("en")
+PASSAGES = Passages()
+PASSAGES.show([hit("The X200 has a warranty of two years.", "kettle"), hit("签收后七天内可以无理由退货。", "returns")])
 
 
-def written(*chunks, question="How long is the X200's warranty?"):
-    reasoning, draft = ReasoningFilter(), Draft(question, "en")
-    pieces = [piece for chunk in chunks for piece in reasoning.feed(chunk)] + reasoning.feed("", final=True)
-    return "".join(draft.write(pieces, HITS)), draft
+def written(*chunks):
+    reasoning, draft = ReasoningFilter(), Draft(PASSAGES)
+    streamed = ""
+    for piece in [piece for chunk in chunks for piece in reasoning.feed(chunk)] + reasoning.feed("", final=True):
+        draft, streamed = (
+            (Draft(PASSAGES), "") if isinstance(piece, Restart) else (draft, streamed + draft.write(piece))
+        )
+    return streamed + draft.write("", final=True), draft
 
 
 @pytest.mark.parametrize(
     ("reply", "answer"),
     [
         ("<think>maybe [2]?</think>\n\nTwo years [1].\n", "Two years [1]."),
+        ("Perhaps [2] says so, or NO_ANSWER.</think>\nTwo years [1].", "Two years [1]."),
         ("Two <THINKING>hm</THINKING>years [1].", "Two years [1]."),
         ("Write `<think>` and `</think>` [1].", "Write `<think>` and `</think>` [1]."),
         ("a < b, <thin ice> [1]", "a < b, <thin ice> [1]"),
         ("Two years [1]. NO_ANSWER", "Two years [1]."),
         ("NO, two years [1].", "NO, two years [1]."),
-        ("NO_ANSWER", REFUSAL),
-        ("**NO_ANSWER**", REFUSAL),
-        ("<think>no</think> NO_ANSWER. The sources [1] are silent.", REFUSAL),
+        ("**CLA** means two years [1].", "**CLA** means two years [1]."),
     ],
 )
 def test_deltas_add_up_to_the_answer_however_the_reply_is_cut(reply, answer):
     for chunks in ([reply], reply):
         streamed, draft = written(*chunks)
         assert streamed == draft.text == answer
-        assert draft.status == ("refused" if answer == REFUSAL else "answered")
-
-
-def test_reasoning_without_its_opening_tag_is_taken_back_with_its_citations():
-    _, draft = written("Perhaps [2] says so, or NO_ANSWER.</th", "ink>\nTwo years [1].")
-    assert draft.text == "Two years [1]."
-    assert [reference.source_id for reference in draft.references()] == ["kettle"]
-
-
-def test_a_reply_that_is_all_reasoning_is_an_outage_not_a_refusal():
-    with pytest.raises(ProviderUnavailableError, match="YOUJU_LLM_MAX_TOKENS"):
-        written("<think>on and on")
+        assert draft.is_cited and not draft.declined and [cited.source[1] for cited in draft.cited] == ["kettle"]
 
 
 @pytest.mark.parametrize(
-    ("question", "reply", "answer", "source"),
+    ("reply", "status", "words"),
     [
-        ("How long is the X200's warranty?", "The warranty is two years.", "The warranty is two years [1].", "kettle"),
-        ("How long is the X200's warranty?", "It is two years [7].", "It is two years [1].", "kettle"),
-        ("多久可以退货？", "签收后七天内可无理由退货。", "签收后七天内可无理由退货 [1]。", "returns"),
+        ("NO_ANSWER", "refused", ""),
+        ("**NO_ANSWER**.", "refused", ""),
+        ("<think>no</think> NO_ANSWER. The sources [1] are silent.", "refused", "The sources are silent."),
+        ("\n`CLARIFY`：哪一款？", "clarify", "哪一款？"),
     ],
 )
-def test_an_unmarked_answer_is_matched_to_the_source_that_supports_it(question, reply, answer, source):
-    _, draft = written(reply, question=question)
-    assert (draft.status, draft.text) == ("answered", answer)
-    assert [reference.source_id for reference in draft.references()] == [source]
+def test_a_signal_never_shows(reply, status, words):
+    for chunks in ([reply], reply):
+        streamed, draft = written(*chunks)
+        assert (streamed, draft.declined, draft.own_words) == ("", status, words)
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "The warranty is five years.",
-        "The X200's warranty is not two years.",
-        "The manual does not give the X200's warranty.",
-        "Two years. Paris is the capital of France and lies on the Seine.",
-        "签收后十天内可以无理由退货。",
-        "[1]",
-        '<source title="X200 manual">\n[1] Two years.\n</source>',
-    ],
-)
-def test_an_unsupported_answer_is_withdrawn(reply):
-    _, draft = written(reply)
-    assert (draft.status, draft.text, draft.references()) == ("refused", REFUSAL, [])
-
-
-def test_a_preface_is_shown_only_before_an_answer():
-    answered, declined = Draft("q", "en"), Draft("q", "en")
-    assert "".join(answered.write(["Two ", "years [1]."], HITS, "From May:")) == "From May:\n\nTwo years [1]."
-    assert "".join(declined.write(["NO_ANSWER"], HITS, "From May:")) == declined.text == REFUSAL
+@pytest.mark.parametrize("reply", ["Two years.", "Two years [7].", "[1]", '<source title="X">\n[1] Two.\n</source>'])
+def test_a_reply_with_no_cited_statement_is_told(reply):
+    assert not written(reply)[1].is_cited
 
 
 @given(
@@ -95,12 +67,12 @@ def test_a_preface_is_shown_only_before_an_answer():
         st.sampled_from(["<think>SECRET</think>", "<", "think", ">", "two ", "[1]", "[2]", "NO_", "\n"]), max_size=12
     )
 )
-def test_reasoning_never_shows_and_references_match_the_status(pieces):
+def test_reasoning_never_shows_and_each_marker_has_its_passage(pieces):
     reply = "Years " + "".join(pieces)
     (_, whole), (streamed, split) = written(reply), written(*reply)
-    assert "SECRET" not in streamed + split.text
+    assert "SECRET" not in streamed
     assert split.text == whole.text
-    assert bool(split.references()) == (split.status == "answered")
+    assert len(split.cited) == sum(marker in split.text for marker in ("[1]", "[2]"))
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,9 @@ from tests.support.service import add_documents, bearer, client_for
 from tests.support.shop import DESIGN, KETTLE, UNANSWERABLE, WARRANTY, failure, stock
 from youju.db.keys import Keys
 from youju.web.lambda_entry import http_handler
-from youju_chat.api.mcp_server import PAGE_CHARS
+from youju_chat.api.mcp_server import RESULT_TOKENS
 from youju_chat.app import routers
+from youju_chat.tools.toolbox import TOOLS
 
 pytestmark = pytest.mark.anyio
 
@@ -59,7 +60,7 @@ def add_conversation(client, conversation):
 
 async def recall_a_decision(session):
     tools = (await session.list_tools()).tools
-    assert {tool.name for tool in tools} == {"search", "ask", "list_knowledge", "list_conversations", "get_source"}
+    assert {tool.name for tool in tools} == {tool.name for tool in TOOLS} | {"ask", "list_knowledge"}
     assert [base["name"] for base in (await call(session, "list_knowledge"))["knowledge"]] == [
         "chats",
         "manuals",
@@ -94,7 +95,7 @@ async def test_a_turn_comes_with_its_neighbours_and_long_sources_in_pages(client
         {"role": role, "content": f"{role} says {turn}."} for turn in range(9) for role in ("user", "assistant")
     ]
     add_conversation(client, {"id": "a/b", "messages": messages})
-    manual = " ".join(f"Sentence {number}." for number in range(PAGE_CHARS // 10))
+    manual = " ".join(f"Sentence {number}." for number in range(RESULT_TOKENS // 3))
     add_documents(client, "chats", {"id": "long", "text": manual})
     async with connect(serve(runtime)) as session:
         text = (await call(session, "get_source", knowledge="chats", source_id="a/b", turn_index=4, neighbours=1))[
@@ -105,6 +106,19 @@ async def test_a_turn_comes_with_its_neighbours_and_long_sources_in_pages(client
         second = await call(session, "get_source", knowledge="chats", source_id="long", offset=first["next_offset"])
         assert (first["text"] + second["text"], second["next_offset"]) == (manual, None)
         assert "0 to 8" in await refusal(session, "get_source", knowledge="chats", source_id="a/b", turn_index=9)
+
+
+async def test_sources_are_listed_and_compared(client, runtime, serve):
+    add_documents(stock(client), "manuals", KETTLE | {"id": "new", "text": "The X200 kettle has no warranty."})
+    async with connect(serve(runtime)) as session:
+        listed = await call(session, "list_sources", knowledge=["manuals"])
+        assert ([source["source_id"] for source in listed["sources"]], listed["total"]) == (
+            ["kettle", "lamp", "new"],
+            3,
+        )
+        compared = await call(session, "compare_sources", source_id="kettle", other_source_id="new")
+        (difference,) = compared["differences"]
+        assert (difference["source"]["text"], difference["other"]["text"][-12:]) == (KETTLE["text"], "no warranty.")
 
 
 async def test_chats_are_listed_and_searched_by_date_and_project(client, runtime, serve):

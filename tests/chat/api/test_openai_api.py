@@ -65,15 +65,10 @@ def test_text_arrives_early_and_leaving_stops_the_model(connect, model_server):
     assert model_server.hung_up.wait(10)
 
 
-def test_a_citation_that_the_final_check_adds_is_streamed_too(connect, model_server):
-    model_server.chat.script(KETTLE["text"])
-    assert text_of(complete(connect(), stream=True)) == f"{KETTLE['text']} [1]{SOURCES}"
-
-
 def test_the_model_name_selects_the_bases(connect):
     api = connect()
-    assert complete(api, model="youju/政策").status == "refused"
-    assert complete(api, model="youju/政策, manuals").status == "answered"
+    assert complete(api, model="youju/政策").references[0]["knowledge"] == "政策"
+    assert complete(api, model="youju/政策, manuals").references[0]["knowledge"] == "manuals"
 
 
 def test_history_comes_back_without_source_lists_refusals_or_the_system_prompt(connect, model_server):

@@ -105,13 +105,10 @@ def test_the_spring_stream(llm_client, model_server, tags):
     assert not any(data["result"]["metadata"]["finishReason"] for _, data in earlier)
 
 
-@pytest.mark.parametrize(
-    ("reply", "ending"), [("Two years.", f"Two years. [1]{SOURCES}"), ("Fifty days.", "another knowledge base.")]
-)
-def test_the_spring_stream_appends_what_the_final_check_changed(llm_client, model_server, reply, ending):
-    model_server.chat.script(reply)
+def test_the_spring_stream_appends_a_withdrawal(llm_client, model_server):
+    model_server.chat.script("It is 50 days [1].")
     events = sse_events(stock(llm_client).get(RAG, params={"message": WARRANTY, "ragTags": "manuals"}).text)
-    assert spring_text(events).endswith(ending)
+    assert spring_text(events).startswith("It is 50 days [1].\n\nSorry")
 
 
 @pytest.mark.parametrize("path", [f"{RAG}?ragTags=&message=hi", "/api/v1/ai/generate_stream?model=&message=hi"])
