@@ -4,7 +4,20 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_chat.api import accounts, conversations, dify, insights, mcp, native, openai, page, spring, team, verify
+from youju_chat.api import (
+    accounts,
+    conversations,
+    dify,
+    insights,
+    llm_settings,
+    mcp,
+    native,
+    openai,
+    page,
+    spring,
+    team,
+    verify,
+)
 from youju_chat.service import ChatService
 
 
@@ -17,6 +30,7 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         openai.router(service, catalog),
         dify.router(service),
         mcp.router(runtime),
+        llm_settings.router(runtime),
         verify.router(runtime),
         team.router(runtime),
         conversations.router(runtime),

@@ -11,6 +11,7 @@ from youju.db.sources.conversations import Conversations
 from youju.runtime import Runtime
 from youju_chat.answer import references
 from youju_chat.answer.passages import Passages
+from youju_chat.answer.tables import with_tables
 from youju_chat.gate import verdict as gate
 from youju_chat.gate.scoring import Gate
 from youju_chat.query.builder import build_query
@@ -87,7 +88,7 @@ def passages(runtime: Runtime, ranking: Ranking, tokens: int, count: int, shown:
     """Up to `count` whole passages in `tokens`, without what has been `shown`."""
     is_shown = shown.holding if shown and shown.hits else None
     neighbours = Neighbours(surroundings=Surroundings(runtime.database), tokens=tokens, is_shown=is_shown)
-    return neighbours.process([*ranking.hits], replace(ranking.query, top_k=count))
+    return with_tables(runtime.database, neighbours.process([*ranking.hits], replace(ranking.query, top_k=count)))
 
 
 def _date_range(runtime: Runtime, question: Question, asked: Query, hits: Sequence[Hit]) -> DateRange | None:

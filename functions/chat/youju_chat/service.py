@@ -73,7 +73,8 @@ class ChatService:
         A client that keeps its own conversation passes `history`. Without `keep`, there is no session.
         Without `log`, the question does not count in the insights.
         """
-        request = assistants.apply(self._runtime.database, caller, request, self._runtime.settings.models)
+        models = self._runtime.models()
+        request = assistants.apply(self._runtime.database, caller, request, models)
         question = replace(
             self._question(caller, request.message, request),
             history=tuple(history or ()),
@@ -81,10 +82,10 @@ class ChatService:
             instructions=request.instructions or "",
             max_passages=request.top_k if "top_k" in request.model_fields_set else None,
         )
-        model = self._model(request.model)
+        model = self._model(request.model, models)
         if request.knowledge == [] and model is None:
             raise LLMNotConfiguredError(
-                "Plain chat needs an LLM. Select a knowledge base, or set YOUJU_LLM_BASE_URL and YOUJU_LLM_MODEL."
+                "Plain chat needs an LLM. Select a knowledge base, or connect a model in the page."
             )
         reservation = self._reserve(caller, question, model, sources=request.knowledge != [])
         try:
@@ -117,9 +118,8 @@ class ChatService:
         settings = self._runtime.settings
         return settings.default_language if "default_language" in settings.model_fields_set else "auto"
 
-    def _model(self, requested: str | None) -> str | None:
+    def _model(self, requested: str | None, models: Sequence[str]) -> str | None:
         """The LLM to use, or None for a quoted answer."""
-        models = self._runtime.settings.models
         if requested is None:
             return models[0] if models else None
         if requested in models:

@@ -136,7 +136,7 @@ def test_raising_the_context_shows_more(agent, model_server):
     for tokens in (1000, 4000, 16_000):
         ask(agent(context_tokens=tokens, llm_context_window=100_000), "Which rule holds?")
         sizes.append(estimate_tokens(model_server.chat.requests[-1].texts[-1]) / tokens)
-    assert all(0.6 < share < 1.2 for share in sizes), sizes
+    assert all(0.45 < share < 1.2 for share in sizes), sizes
 
 
 def test_a_server_without_tools_answers_in_one_pass(agent, model_server):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
 
-from youju_chat.answer import turns
+from youju_chat.answer import tables, turns
 from youju_chat.answer.citations import defused
 from youju_chat.answer.escaping import attributes, escaped
 from youju_chat.answer.verification import Source
@@ -99,6 +99,7 @@ class Passages:
             "project": metadata.get("project"),
             "product": metadata.get("product_id"),
             "date": time and time.astimezone(self._zone).date(),
+            "table": tables.label(hit),
             "partial": "true" if hit.note("partial") else None,
             **hit.note("labels", {}),
         }

@@ -32,6 +32,7 @@ _TOOLS = """\
 - The first passages come from a search for the user's words. If they are enough, answer at once. If not, call tools \
 before you give up: search in other words or in the sources' language, one step at a time, or read or list the \
 sources. Write nothing before a call.
+- A passage with table="..." may show only some rows. To count, add up, filter or rank, query it, and cite the result.
 """
 _OWNER = "Follow these instructions too, wherever the rules above allow:\n{}\n"
 
@@ -60,7 +61,7 @@ def plain(question: Question) -> list[ChatMessage]:
 def recent(history: Sequence[PastMessage], tokens: int) -> tuple[PastMessage, ...]:
     """The latest messages that fit in `tokens`. The last may take most of them, since it may have to be reshaped."""
     kept: list[PastMessage] = []
-    longest, shorter = tokens * 3 // 4, tokens // 5
+    longest, shorter = tokens * 3 // 4, tokens // 4
     for message in reversed(history):
         content = _capped(message.content, shorter if kept else longest)
         if message.role == "assistant":

@@ -105,9 +105,9 @@ class Agent:
         return draft
 
     def _budget(self) -> int | None:
-        """What the caller's daily tokens leave for results, after the call that reads them. None without a budget."""
-        generation = self._generation
-        return self._reservation.raise_to(generation.usage.total_tokens + generation.last_usage.total_tokens)
+        """What the caller's daily tokens leave for results, after the answer's and the judge's calls. None: no budget."""
+        generation, calls = self._generation, 1 + (self._runtime.settings.verify == "llm")
+        return self._reservation.raise_to(generation.usage.total_tokens + calls * generation.last_usage.total_tokens)
 
     def _reply(
         self,

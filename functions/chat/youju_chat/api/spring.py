@@ -12,7 +12,6 @@ from youju.access import Caller
 from youju.db.catalog import Catalog
 from youju.errors import YoujuError
 from youju.runtime import Runtime
-from youju.settings import Settings
 from youju.web.auth.guard import AnyKey, KeyOrOutage
 from youju.web.fields import Envelope
 from youju_chat.answer import replies
@@ -68,25 +67,26 @@ def router(runtime: Runtime, service: ChatService) -> APIRouter:
 
     @routes.get("/llm/configs")
     def llm_configs(caller: AnyKey) -> Envelope[list[LLMConfig]]:
-        return Envelope(data=[_config(runtime.settings)])
+        return Envelope(data=[_config(runtime)])
 
     @routes.get("/llm/configs/active")
     def active_llm_config(caller: AnyKey) -> Envelope[LLMConfig]:
-        return Envelope(data=_config(runtime.settings))
+        return Envelope(data=_config(runtime))
 
     @routes.post("/llm/configs/{id}/activate")
     def activate_llm_config(caller: AnyKey, config_id: Annotated[str, Path(alias="id")]) -> Envelope[LLMConfig | None]:
         """Changes nothing: the settings define the one configuration there is."""
         if config_id != _CONFIG_ID:
             return Envelope(code="4000", info=f'The only configuration has the id "{_CONFIG_ID}".', data=None)
-        return Envelope(data=_config(runtime.settings))
+        return Envelope(data=_config(runtime))
 
     return routes
 
 
-def _config(settings: Settings) -> LLMConfig:
-    provider = settings.llm_provider if settings.models else EXTRACTIVE
-    models = list(settings.models or [EXTRACTIVE])
+def _config(runtime: Runtime) -> LLMConfig:
+    configured = runtime.models()
+    provider = runtime.settings.llm_provider if configured else EXTRACTIVE
+    models = list(configured or [EXTRACTIVE])
     return LLMConfig(
         id=_CONFIG_ID, name="Youju", provider_type=provider.upper(), models=models, default_model=models[0]
     )

@@ -13,6 +13,7 @@ from youju.errors import InvalidRequestError
 from youju.sources import SourceKind
 from youju.usage import estimate_tokens
 from youju_chat.answer.references import SNIPPET_CHARS
+from youju_chat.answer.tables import with_tables
 from youju_chat.tools.results import MCP_ONLY, Base, Name, Offset, Result, Shown, passage
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.sections import Piece, merged, pieces
@@ -101,7 +102,9 @@ def get_source(
         for piece in part
     ]
     extent = f"page {page} of {pages}" if page else f"characters {start} to {end} of {len(text)}"
-    result._shown = Shown(passages, _remark(result, None if is_whole else extent, turn_index))
+    result._shown = Shown(
+        with_tables(scope.runtime.database, passages), _remark(result, None if is_whole else extent, turn_index)
+    )
     return result
 
 

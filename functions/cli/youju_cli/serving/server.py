@@ -74,7 +74,7 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
 
 def _warm_up(runtime: Runtime) -> None:
     """Spare the first question the wait. A model that is down may come back, so the server starts without it."""
-    importlib.import_module("youju_chat.engine")
+    importlib.import_module("youju_chat.answerers.choice")
     try:
         workspace.load_models(runtime)
         SearchIndex(runtime.database).check(runtime.embedder.model_name)
