@@ -1,7 +1,7 @@
 """What a weak model answers through Youju, and which of its inventions get through. The set is model-written.
 
     python -m tests.benchmarks.weak_model.convert smol.gguf && llama-quantize smol.gguf smol-q4.gguf Q4_K_M
-    llama-server -m smol-q4.gguf -c 8192 --temp 0 --port 8080
+    llama-server -m smol-q4.gguf -c 8192 --port 8080
     python -m tests.benchmarks.weak_model http://127.0.0.1:8080/v1
 
 SmolLM2's own chat template has no tools. `--chat-template-file tests/benchmarks/weak_model/hermes.jinja` gives it some.
@@ -68,7 +68,8 @@ def served(base_url):
             Path(folder, name).write_text(text)
         youju = Path(sys.executable).with_name("youju")
         settings = {"HOME": f"{folder}/home", "LLM_BASE_URL": base_url, "LLM_MODEL": "weak", "LLM_MAX_TOKENS": "160"}
-        env = os.environ | {f"YOUJU_{name}": value for name, value in (settings | {"REQUEST_TIMEOUT": "900"}).items()}
+        settings |= {"LLM_EXTRA_BODY": '{"temperature": 0}', "REQUEST_TIMEOUT": "900"}
+        env = os.environ | {f"YOUJU_{name}": value for name, value in settings.items()}
         subprocess.run([youju, "ingest", *DOCUMENTS, "-k", "handbook"], env=env, cwd=folder, check=True)
         server = subprocess.Popen([youju, "serve", "--port", str(port)], env=env, cwd=folder)
         try:
@@ -94,7 +95,9 @@ def main():
     options, outcomes = parser.parse_args(), Counter()
     with served(options.base_url) as client:
         for question, expected in list(QUESTIONS.items())[:: options.every]:
-            reply = client.post("/api/chat", json={"message": question, "knowledge": ["handbook"]}).json()
+            reply = client.post(
+                "/api/chat", json={"message": question, "knowledge": ["handbook"], "language": "auto"}
+            ).json()
             outcomes[found := outcome(reply, expected)] += 1
             shown = {name: reply[name] for name in ("answer", "steps", "claims", "error") if reply.get(name)}
             print(f"{found}: {question} {json.dumps(shown, ensure_ascii=False)}", flush=True)

@@ -38,6 +38,7 @@ PIECES = [
         ("**注意：**请看**“说明”**一节", "<strong>注意：</strong>请看<strong>“说明”</strong>一节"),
         ("$5 or $6, $HOME/$USER, `$x$`", "$5 or $6, $HOME/$USER, <code>$x$</code>"),
         ("$x^$", "<code>$x^$</code>"),
+        ("长*宽*高 10*20*30 cm, *about*", "长*宽*高 10*20*30 cm, <em>about</em>"),
         ("2 ** 3 ** 4", "2 ** 3 ** 4"),
     ],
 )

@@ -106,6 +106,8 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     if not emphasis.tokenize(state, silent):
         return False
     before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if state.pos - start == 1 and before.isalnum() and after.isalnum():  # A product, such as 10*20*30.
+        state.delimiters[-1].open = state.delimiters[-1].close = False
     if state.src.startswith("**", start) and _CJK.search(before + after):
         for delimiter in state.delimiters[known:]:
             delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())

@@ -67,14 +67,7 @@ def router(runtime: Runtime) -> APIRouter:
 
     @routes.get("")
     def read_llm(caller: AdminKey) -> LLMSettings:
-        if settings.models:
-            url = urlsplit(settings.llm_base_url or "")
-            address = url._replace(netloc=url.netloc.rpartition("@")[2], query="").geturl() or None
-            has_key = settings.llm_api_key is not None
-            return LLMSettings(source="variables", base_url=address, model=settings.models[0], has_key=has_key)
-        if llm := store.get():
-            return LLMSettings(source="page", base_url=llm.base_url, model=llm.model, has_key=bool(llm.encrypted_key))
-        return LLMSettings()
+        return _in_use(runtime)
 
     @routes.put("")
     def connect_llm(caller: AdminKey, body: LLMRequest) -> LLMSettings:
@@ -83,9 +76,9 @@ def router(runtime: Runtime) -> APIRouter:
 
         if body.model == EXTRACTIVE:
             raise InvalidRequestError(f'"{EXTRACTIVE}" names quoted answers. To have those, disconnect the model.')
-        key = key_for(body)
+        key = _key_for(runtime, body)
         store.put(ConnectedLLM(body.base_url, body.model, encrypt(settings, key) if key else None))
-        return read_llm(caller)
+        return _in_use(runtime)
 
     @routes.delete("")
     def disconnect_llm(caller: AdminKey) -> Deleted:
@@ -98,7 +91,7 @@ def router(runtime: Runtime) -> APIRouter:
         from youju.providers.hosted.compatible import ConnectedServer
         from youju.providers.hosted.completions import served_models
 
-        return ModelNames(models=served_models(ConnectedServer(body.base_url, key_for(body))))
+        return ModelNames(models=served_models(ConnectedServer(body.base_url, _key_for(runtime, body))))
 
     @routes.post("/test")
     def try_llm(caller: AdminKey, body: LLMRequest) -> LLMTrial:
@@ -106,7 +99,7 @@ def router(runtime: Runtime) -> APIRouter:
         from youju.providers.hosted.service import ServiceError
         from youju.providers.trial import calls_tools
 
-        llm = providers.connect_llm(settings, body.base_url, key_for(body), body.model)
+        llm = providers.connect_llm(settings, body.base_url, _key_for(runtime, body), body.model)
         try:
             return LLMTrial(ok=True, tools=calls_tools(llm), context_window=llm.metadata.context_window)
         except ProviderUnavailableError as error:
@@ -114,16 +107,28 @@ def router(runtime: Runtime) -> APIRouter:
                 ok=False, cause=error.cause if isinstance(error, ServiceError) else "other", message=error.message
             )
 
-    def key_for(server: LLMServer) -> str:
-        """A stored key goes only to the address that it was given for."""
-        if server.api_key is not None:
-            if not ((key := server.api_key.get_secret_value().strip()).isascii() and key.isprintable()):
-                raise InvalidRequestError("api_key has a character that no key can hold. Copy it again.")
-            return key
-        if (stored := store.get()) is None or stored.encrypted_key is None:
-            return ""
-        if stored.base_url != server.base_url:
-            raise InvalidRequestError('The address has changed, so give api_key again, or "" for a server without one.')
-        return runtime.key_of(stored)
-
     return routes
+
+
+def _in_use(runtime: Runtime) -> LLMSettings:
+    if (settings := runtime.settings).models:
+        url = urlsplit(settings.llm_base_url or "")
+        address = url._replace(netloc=url.netloc.rpartition("@")[2], query="").geturl() or None
+        has_key = settings.llm_api_key is not None
+        return LLMSettings(source="variables", base_url=address, model=settings.models[0], has_key=has_key)
+    if llm := LLMStore(runtime.database).get():
+        return LLMSettings(source="page", base_url=llm.base_url, model=llm.model, has_key=bool(llm.encrypted_key))
+    return LLMSettings()
+
+
+def _key_for(runtime: Runtime, server: LLMServer) -> str:
+    """A stored key goes only to the address that it was given for."""
+    if server.api_key is not None:
+        if not ((key := server.api_key.get_secret_value().strip()).isascii() and key.isprintable()):
+            raise InvalidRequestError("api_key has a character that no key can hold. Copy it again.")
+        return key
+    if (stored := LLMStore(runtime.database).get()) is None or stored.encrypted_key is None:
+        return ""
+    if stored.base_url != server.base_url:
+        raise InvalidRequestError('The address has changed, so give api_key again, or "" for a server without one.')
+    return runtime.key_of(stored)

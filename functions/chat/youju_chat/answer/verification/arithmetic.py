@@ -11,7 +11,7 @@ from youju_chat.answer.verification.dates import Date
 from youju_chat.answer.verification.numbers import Amount
 
 _DIGITS = re.compile(r"\d[\d,]*(?:\.(\d+))?")
-_DAY_SECONDS = 86_400
+_DAY_SECONDS = Fraction(86_400)
 _LEAP_YEAR = 2024
 
 
@@ -61,7 +61,7 @@ def date_follows(wanted: Date, dates: Sequence[Date], periods: Sequence[Amount])
     for start in _days(dates):
         for end in _days([wanted], start.year) + _days([wanted], start.year + 1):
             months = abs(12 * (end.year - start.year) + end.month - start.month)
-            if end.day == start.day and ("months", months) in lengths:
+            if end.day == start.day and ("months", Fraction(months)) in lengths:
                 return True
             if ("time", abs(end - start).days * _DAY_SECONDS) in lengths:
                 return True
