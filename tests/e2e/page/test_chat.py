@@ -10,12 +10,14 @@ from tests.support.browser import (
     ask,
     button,
     confirm_delete,
+    enter_key,
     link,
     question_box,
     send,
 )
 from tests.support.models import Reply
-from tests.support.service import add_documents, eventually
+from tests.support.service import add_documents, bearer, eventually
+from youju.db.keys import Keys
 
 pytestmark = pytest.mark.usefixtures("manual")
 
@@ -330,3 +332,82 @@ def test_a_spent_budget_says_when_it_renews_in_the_readers_time(make_page, site)
     page.keyboard.press("Enter")
 
     expect(page.get_by_role("alert").locator("strong")).to_contain_text("Mar 6, 2026, 8:00")
+
+
+def test_a_rated_answer_outlives_a_retry_that_is_stopped(page, llm_site, model_server):
+    model_server.chat.script("第一个回答。", Reply(["第二个回答的开头，"], then="hang"))
+    page.goto(llm_site)
+    button(ask(page, "你好", "ungrounded"), "没帮助").click()
+    expect(button(page, "没帮助")).to_have_attribute("aria-pressed", "true")
+    button(page, "重试").click()
+    expect(page.locator(".prose")).to_have_text(["第二个回答的开头，"])
+
+    button(page, "停止").click()
+    expect(page.get_by_text("原来的回答保留不变")).to_be_visible()
+    for _ in ("as it stands", "after a reload"):
+        expect(page.locator(".prose")).to_have_text(["第一个回答。"])
+        expect(button(page, "没帮助")).to_have_attribute("aria-pressed", "true")
+        page.reload()
+
+
+def test_an_admins_thumb_leaves_a_visitors_rating_alone(page, site, client, database):
+    visitor, admin = (Keys(database).create(role, role)[0] for role in ("chat", "admin"))
+    reply = client.post("/api/chat", json={"message": WARRANTY_QUESTION}, headers=bearer(visitor)).json()
+    client.post(f"/api/messages/{reply['message_id']}/feedback", json={"rating": "down"}, headers=bearer(visitor))
+    page.goto(f"{site}/#/chat/{reply['session_id']}")
+    enter_key(page, admin)
+
+    for thumb in ("有帮助", "没帮助"):
+        button(page, thumb).click()
+        expect(page.get_by_text("提问者已经评价过")).to_be_visible()
+        expect(button(page, "没帮助")).to_have_attribute("aria-pressed", "true")
+        page.reload()
+
+
+def test_an_answer_from_a_deleted_source_is_withheld(page, site, client, database):
+    member, admin = (Keys(database).create(role, role)[0] for role in ("chat", "admin"))
+    page.goto(link(site, "产品文档"))
+    enter_key(page, member)
+    ask(page, WARRANTY_QUESTION)
+
+    client.delete("/api/knowledge/产品文档/sources/manuals/x200", headers=bearer(admin))
+    page.reload()
+
+    expect(page.locator("[data-status=withheld]")).to_contain_text("来源已被删除")
+    expect(page.locator(".answer")).not_to_contain_text("两年")
+
+
+def test_a_draft_is_kept_for_its_own_key_only(page, site, database):
+    first, second = (Keys(database).create(name, "chat")[0] for name in ("first", "second"))
+    page.goto(site)
+    enter_key(page, first)
+    question_box(page).fill("我的工资是多少")
+    page.reload()
+    expect(question_box(page)).to_have_value("我的工资是多少")
+
+    Keys(database).create("owner", "admin")
+    Keys(database).revoke("first")
+    page.reload()
+    enter_key(page, second)
+
+    expect(question_box(page)).to_have_value("")
+
+
+def test_an_at_sign_picks_a_document_and_holds_the_questions_to_it(page, site, client):
+    older = {"id": "manuals/x200-old", "title": "X200 旧版说明书", "text": "X200 的保修期为一年。"}
+    add_documents(client, "产品文档", older)
+    page.goto(site)
+
+    question_box(page).press_sequentially("请问@旧版")
+    expect(page.get_by_role("option")).to_contain_text(["X200 旧版说明书"])
+    page.keyboard.press("Enter")
+    expect(question_box(page)).to_have_value("请问")
+    expect(ask(page, WARRANTY_QUESTION).locator(".reference-title")).to_have_text(["X200 旧版说明书"])
+    page.reload()
+    expect(page.locator(".held")).to_contain_text("X200 旧版说明书")
+
+    button(page, "新对话").click()
+    expect(page.locator(".held")).to_be_empty()
+    page.get_by_role("link", name=WARRANTY_QUESTION).click()
+    button(page, "移除 manuals/x200-old").click()
+    expect(ask(page, "X200 的保修从哪天起计算？")).to_contain_text("签收")

@@ -58,12 +58,11 @@ def test_select_all_keeps_to_the_filter_and_finds_a_new_base(page, site, client)
     expect(tags(page)).to_have_text(["Bob's notes", "New notes"])
 
 
-def test_without_an_llm_the_page_says_what_to_pick_or_set_and_keeps_the_question(page, site, manual):
+def test_without_an_llm_the_page_says_what_to_pick_and_keeps_the_question(page, site, manual):
     page.goto(site)
     send(page, WARRANTY_QUESTION)
 
     expect(page.get_by_role("alert")).to_contain_text("请选择一个知识库")
-    expect(page.get_by_role("alert")).to_contain_text("YOUJU_LLM_BASE_URL")
     expect(question_box(page)).to_have_value(WARRANTY_QUESTION)
 
     button(page, "+ 添加").click()

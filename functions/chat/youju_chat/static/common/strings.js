@@ -66,6 +66,7 @@ export const chatStrings = {
   rate_down: ["没帮助", "Not helpful"],
   comment: ["补充说明（可不填）", "Add a comment (optional)"],
   submit: ["提交", "Submit"],
+  ratedByAsker: ["提问者已经评价过，评价保持不变。", "Whoever asked has rated this, and that rating stays."],
   thanks: ["谢谢反馈。", "Thank you for the feedback."],
 
   waiting_database_unavailable: [

@@ -9,11 +9,11 @@ export class Composer {
   #undelivered = new Set();
 
   /** `onSend(text)` returns false to leave the text in the box. `draft` keeps unsent text across a reload. */
-  constructor({ onSend, onStop, draft }) {
+  constructor({ onSend, onStop, draft, placeholder = t.placeholder }) {
     this.draft = draft;
     this.field = el("textarea", {
       rows: 1,
-      placeholder: t.placeholder,
+      placeholder,
       "aria-label": t.question,
       enterkeyhint: "send",
       oninput: () => this.#update(),

@@ -1,7 +1,7 @@
 // Thumbs under an answer, and the comment that may follow one.
 
-import { path } from "../common/api.js";
-import { iconButton } from "../common/controls.js";
+import { ApiError, path } from "../common/api.js";
+import { iconButton, note } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
 import { t } from "../common/strings.js";
 
@@ -25,17 +25,25 @@ export class Feedback {
   /** Quick clicks must reach the service in their order. */
   #inTurn(save) {
     this.#saving = this.#saving.then(save).catch((error) => {
-      fill(this.element, this.element.querySelector("form"), this.failure(error));
+      if (error.code === "forbidden") fill(this.element, note(t.ratedByAsker));
+      else fill(this.element, this.element.querySelector("form"), this.failure(error));
     });
   }
 
   /** A second click on a thumb takes the rating back. */
   async #rate(rating) {
     const withdrawn = rating === this.rating;
-    await (withdrawn ? this.api.request("DELETE", this.address) : this.api.post(this.address, { rating }));
-    this.#show(withdrawn ? undefined : rating);
+    await (withdrawn ? this.api.request("DELETE", this.address) : this.#save(rating));
+    if (withdrawn) this.#show();
     fill(this.element, !withdrawn && this.#form());
     this.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /** The service replies with the rating that stands, which for an admin in another's chat may be the asker's. */
+  async #save(rating, comment) {
+    const standing = await this.api.post(this.address, { rating, comment });
+    this.#show(standing.rating);
+    if (standing.rating !== rating || (standing.comment ?? undefined) !== comment) throw new ApiError({ code: "forbidden" });
   }
 
   #show(rating) {
@@ -48,7 +56,7 @@ export class Feedback {
     const onsubmit = (event) => {
       event.preventDefault();
       this.#inTurn(async () => {
-        await this.api.post(this.address, { rating: this.rating, comment: field.value.trim() || undefined });
+        await this.#save(this.rating, field.value.trim() || undefined);
         fill(this.element, el("p", { role: "status" }, t.thanks)).focus();
       });
     };

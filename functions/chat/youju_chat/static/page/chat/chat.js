@@ -9,7 +9,8 @@ import { inBrowser, ownInTab, setOwner } from "../../common/storage.js";
 import { Thread } from "../../thread/thread.js";
 import { addressOf } from "../parts/address.js";
 import { Picker } from "../picker/picker.js";
-import { t } from "../parts/strings.js";
+import { Mention } from "./mention.js";
+import { t } from "./strings.js";
 
 const MAX_SUGGESTIONS = 6;
 
@@ -23,7 +24,7 @@ export class ChatView {
     this.picker = new Picker(selection, t.noKnowledge);
     this.model = config.models.length > 1 ? modelChoice(config.models) : null;
     this.firstUpload = el("a.button", { href: addressOf("library") }, icon("upload"), t.firstUpload);
-    this.advice = note(t.needsKnowledge, el("code", {}, "YOUJU_LLM_BASE_URL, YOUJU_LLM_MODEL"));
+    this.advice = note(t.needsKnowledge);
     this.plainChat = warning(
       t.plainChat,
       button("link", () => selection.chooseAll(), t.useAll),
@@ -31,9 +32,15 @@ export class ChatView {
     this.gone = note(headline({ code: "session_not_found" }));
     this.composer = new Composer({
       draft: ownInTab("draft"),
+      placeholder: t.placeholder,
       onSend: (question) => this.#ask(question),
       onStop: () => this.thread.stop(),
     });
+    this.mention = new Mention(api, selection, this.composer, () => {
+      this.#syncAddress();
+      this.#advise();
+    });
+    this.mention.hold(history.state?.held);
     if (this.model) this.composer.action.before(this.model);
     const refresh = () => selection.refresh().catch(() => {});
     this.host = {
@@ -41,7 +48,7 @@ export class ChatView {
       failure,
       composer: this.composer,
       welcome: this.#welcome(),
-      request: () => ({ knowledge: selection.chosen, model: this.model?.value }),
+      request: () => ({ knowledge: selection.chosen, model: this.model?.value, ...this.mention.fields }),
       onCite: (reference) => viewer.open(reference),
       onSession: (thread, question) => this.#record(thread, question),
       // A base may have been deleted, or closed to this reader.
@@ -50,7 +57,7 @@ export class ChatView {
       onBusy: (thread) => this.#track(thread),
     };
     this.thread = new Thread(this.host);
-    const desk = el("div.desk", {}, this.picker.element, this.composer.element);
+    const desk = el("div.desk", {}, this.picker.element, this.mention.element, this.composer.element);
     this.element = el(
       "div.chat",
       {},
@@ -86,6 +93,7 @@ export class ChatView {
   }
 
   reset() {
+    this.mention.hold(null);
     this.#switchTo(new Thread(this.host));
     this.composer.focus();
   }
@@ -93,11 +101,15 @@ export class ChatView {
   /** A chat gets back its bases, unless a reload or Back returns to it: then the address has the latest choice. */
   async #reopen(sessionId) {
     const returned = history.state?.chat === sessionId;
+    this.mention.hold(returned ? history.state.held : null);
     const thread = this.#running(sessionId) ?? new Thread(this.host, sessionId);
     this.#switchTo(thread);
     if (!thread.busy) await thread.restore();
-    if (thread !== this.thread || returned) return;
-    if (thread.request?.knowledge) this.selection.choose(thread.request.knowledge);
+    if (thread !== this.thread || returned || !thread.request?.knowledge) return;
+    const { knowledge, filter } = thread.request;
+    if (filter?.source_id) this.mention.hold({ knowledge: knowledge[0], id: filter.source_id });
+    this.selection.choose(knowledge);
+    this.#syncAddress();
   }
 
   #switchTo(thread) {
@@ -106,6 +118,7 @@ export class ChatView {
     this.composer.busy = thread.busy;
     thread.scrollToEnd();
     this.#syncAddress();
+    this.#advise();
   }
 
   #running(sessionId) {
@@ -133,13 +146,17 @@ export class ChatView {
   }
 
   #canAnswer() {
-    return this.config.llm || this.selection.chosen.length > 0;
+    return this.config.llm || this.#hasKnowledge();
+  }
+
+  #hasKnowledge() {
+    return this.selection.chosen.length > 0 || this.mention.held !== null;
   }
 
   #advise() {
     this.advice.hidden = this.#canAnswer();
     this.advice.classList.remove("urgent");
-    this.plainChat.hidden = !this.config.llm || this.selection.chosen.length > 0 || !this.selection.bases.length;
+    this.plainChat.hidden = !this.config.llm || this.#hasKnowledge() || !this.selection.bases.length;
     this.firstUpload.hidden = this.selection.bases.length > 0 || this.config.caller.role !== "admin";
   }
 
@@ -150,7 +167,8 @@ export class ChatView {
 
   #syncAddress() {
     this.sessions.mark(this.thread.sessionId);
-    if (this.element.isConnected) history.replaceState({ chat: this.thread.sessionId }, "", this.address);
+    const state = { chat: this.thread.sessionId, held: this.mention.held };
+    if (this.element.isConnected) history.replaceState(state, "", this.address);
   }
 
   #welcome() {

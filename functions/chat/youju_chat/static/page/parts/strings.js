@@ -66,23 +66,7 @@ export const pageStrings = {
   nodeCount: [(n) => `${number(n)} 个片段`, (n) => plural(n, "passage")],
 
   chat: ["对话", "Chat"],
-  welcome: ["每个回答，都有据可查", "Answers that show their grounds"],
-  welcomeHelp: [
-    "从团队的文档和 AI 对话记录里找答案，注明出处；找不到依据，就如实相告。",
-    "Ask your team's documents and past AI chats. Each answer cites them, or says that it cannot.",
-  ],
-  suggestions: ["示例问题", "Sample questions"],
-  firstUpload: ["去资料库添加文件", "Add files in the library"],
   model: ["模型", "Model"],
-  needsKnowledge: [
-    "还没有配置大模型。请选择一个知识库，回答将直接摘自原文；如需普通对话，请在服务端设置 ",
-    "No LLM is configured. Pick a knowledge base for answers quoted from it, or, for plain chat, set on the server ",
-  ],
-  plainChat: [
-    "还没有选择知识库，回答将来自大模型自己，而不是你的文档。",
-    "No knowledge base is selected, so the answer will come from the model alone, not from your documents. ",
-  ],
-  useAll: ["使用我的文档", "Use my documents"],
   history: ["历史记录", "Recent"],
   noSessions: ["问过的问题会留在这里。", "Your chats will be kept here."],
   deleteSession: ["对话中的消息将被永久删除。", "Its messages will be deleted for good."],
