@@ -15,6 +15,7 @@ export const chatStrings = {
   messages: ["消息", "Messages"],
   question: ["问题", "Question"],
   placeholder: ["输入你的问题…", "Ask a question…"],
+  suggestions: ["示例问题", "Sample questions"],
   thinking: ["正在回答…", "Answering…"],
   sources: ["来源", "Sources"],
   openOriginal: ["打开原网页", "Open the original"],

@@ -11,6 +11,7 @@ import { inBrowser, inTab } from "../common/storage.js";
 import { chatStrings } from "../common/strings.js";
 import { threadStyles } from "../thread/styles.js";
 import { titleOf } from "../thread/references.js";
+import { suggestions } from "../thread/suggestions.js";
 import { Thread } from "../thread/thread.js";
 import styles from "./panel.css" with { type: "css" };
 
@@ -24,7 +25,7 @@ const t = translated({
 });
 
 const TOLD_AS_THEY_ARE = ["network", "interrupted", "too_large", "rate_limited", "overloaded", "budget_exceeded"];
-const LASTING_FAULTS = ["unauthorized", "forbidden", "knowledge_not_found", "too_many_knowledge_bases"];
+const LASTING_FAULTS = ["unauthorized", "forbidden", "knowledge_not_found", "assistant_not_found"];
 
 const fullScreen = matchMedia("(width <= 520px), (height <= 480px)");
 
@@ -43,8 +44,8 @@ class Panel {
 
   constructor(bubble, options) {
     this.bubble = bubble;
-    // A session belongs to the key that made it. A tab keeps its own, and a new tab goes on with the latest.
-    const key = options.key?.slice(-8) ?? "";
+    // A session belongs to its key and its assistant. A tab keeps its own, and a new tab goes on with the latest.
+    const key = [options.key?.slice(-8), options.assistant].filter(Boolean).join(" ");
     [this.latest, this.own] = [inBrowser(`widget session ${key}`), inTab(`widget session ${key}`)];
     this.own.value ??= { id: this.latest.value };
     this.composer = new Composer({
@@ -57,7 +58,7 @@ class Panel {
     this.host = {
       api,
       composer: this.composer,
-      welcome: el("div.greeting", {}, seal(), el("strong", {}, t.greeting), el("p", {}, t.promise)),
+      welcome: el("div.greeting"),
       failure: (error, retry) => failure(api, error, retry),
       request: () => pageFields(options),
       onCite: (reference) => this.#quote(reference),
@@ -68,6 +69,9 @@ class Panel {
     this.thread = new Thread(this.host, this.own.value.id);
     this.source = el("aside.quotation", { hidden: true, tabindex: -1, "aria-label": t.sources });
     this.element = this.#frame(options.title || t.title, options.theme ?? "light");
+    this.#greet();
+    // Without its assistant's words, the window still works.
+    this.#introduce(api, options).catch(() => {});
     if (this.thread.sessionId) this.thread.restore();
     addEventListener("popstate", () => {
       if (!this.#inHistory) return;
@@ -90,16 +94,35 @@ class Panel {
     this.composer.focus();
   }
 
+  async #introduce(api, options) {
+    const { assistants, default: usual } = await api.get("assistants");
+    const assistant = assistants.find(({ name }) => name === (options.assistant || usual));
+    if (!assistant) return;
+    this.#greet(assistant);
+    if (assistant.title && !options.title) this.title.textContent = this.element.ariaLabel = assistant.title;
+  }
+
+  #greet({ greeting, suggestions: questions = [] } = {}) {
+    fill(
+      this.host.welcome,
+      seal(),
+      el("strong", {}, t.greeting),
+      el("p", {}, greeting || t.promise),
+      suggestions(questions, (question) => this.thread.ask(question)),
+    );
+  }
+
   #keep(id) {
     this.latest.value = id;
     this.own.value = { id };
   }
 
   #frame(title, theme) {
+    this.title = el("strong", {}, title);
     const heading = el(
       "header",
       { role: "none" },
-      el("strong", {}, title),
+      this.title,
       iconButton("plus", t.newChat, () => this.#startOver()),
       iconButton("x", t.close, () => this.toggle()),
     );
@@ -181,9 +204,10 @@ async function isTurnedAway(api) {
   return asked.reason?.code === "network" && Boolean(loaded.value?.ok);
 }
 
-function pageFields({ knowledge = "", productId, skuId }) {
+function pageFields({ assistant, knowledge = "", productId, skuId }) {
   const names = knowledge.split(",").filter((name) => name.trim());
   return {
+    assistant: assistant || undefined,
     knowledge: names.length ? names : undefined,
     context: { url: location.href, productId: productId || undefined, skuId: skuId || undefined },
   };

@@ -6,6 +6,13 @@ import { pageStrings } from "../parts/strings.js";
 export const t = translated({
   ...pageStrings,
   placeholder: ["输入问题，或用 @ 指定文档…", "Ask a question, or @ a document…"],
+  assistant: ["助手", "Assistant"],
+  noAssistant: ["默认助手", "Default assistant"],
+  assistantsBases: [(names) => names.join("、"), (names) => names.join(", ")],
+  notTheAssistants: [
+    (names) => `这个助手不会查阅：${names.join("、")}。`,
+    (names) => `This assistant does not read ${names.join(", ")}.`,
+  ],
   documents: ["文档", "Documents"],
   noDocuments: ["还没有文档", "No documents yet"],
   heldTo: ["只问这份文档", "Asking only"],
@@ -15,7 +22,6 @@ export const t = translated({
     "从团队的文档和 AI 对话记录里找答案，注明出处；找不到依据，就如实相告。",
     "Ask your team's documents and past AI chats. Each answer cites them, or says that it cannot.",
   ],
-  suggestions: ["示例问题", "Sample questions"],
   needsKnowledge: [
     "请选择一个知识库。还没有连接大模型，所以回答将直接摘自原文。",
     "Pick a knowledge base. No LLM is connected, so answers are quoted from it. ",

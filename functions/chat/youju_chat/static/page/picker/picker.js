@@ -31,6 +31,12 @@ export class Picker {
     this.#render();
   }
 
+  showEmptyAs(label) {
+    if (label === this.emptyLabel) return;
+    this.emptyLabel = label;
+    this.#render();
+  }
+
   #render() {
     const { chosen, limit, isFull, leftOut, unknown } = this.selection;
     fill(this.tags, chosen.length ? chosen.map((name) => this.#tag(name)) : el("span.tag.none", {}, this.emptyLabel));
