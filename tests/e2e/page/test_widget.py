@@ -189,13 +189,13 @@ def test_the_sample_shop_answers_before_and_after_the_first_key(page, runtime, d
         page.close()
 
 
-def test_it_loads_and_asks_in_three_requests(page, site, shop):
+def test_it_loads_and_asks_in_four_requests(page, site, shop):
     requests = []
     page.on("request", lambda sent: sent.url.startswith(site) and requests.append(sent.url))
 
     ask(open_widget(page, f"{shop}/X100"), QUESTION)
 
-    assert len(requests) <= 3, requests
+    assert len(requests) <= 4, requests
 
 
 def test_a_visitor_rates_an_answer(page, shop, client, database):

@@ -20,8 +20,12 @@ export function findPassage(text, snippet, from = 0) {
 }
 
 /** Like `findPassage`, but empty unless most of the snippet is there, and without a header that stands far above. */
-export function locatePassage(text, snippet, page) {
-  const ranges = findPassage(text, snippet, pageStart(text, page));
+export function locatePassage(text, snippet, page, section = "") {
+  const from = pageStart(text, page);
+  // A short passage, such as one side of a difference, may stand under several headings.
+  const inSection = findStretch(text, snippet.trim(), Math.max(from, sectionStart(text, section)));
+  if (inSection) return [inSection];
+  const ranges = findPassage(text, snippet, from);
   const found = ranges.reduce((total, [start, end]) => total + end - start, 0);
   if (found < snippet.trim().length / 2) return [];
   return ranges.slice(
@@ -39,6 +43,15 @@ export function escaped(text) {
 /** Where page number `page` starts. Pages are separated by form feeds. */
 function pageStart(text, page) {
   return text.split("\f", (page ?? 1) - 1).reduce((offset, earlier) => offset + earlier.length + 1, 0);
+}
+
+/** Where the last of the headings in "Terms > Payment" stands, as far as they are found. */
+function sectionStart(text, section) {
+  return section.split(" > ").reduce((from, name) => {
+    const heading = new RegExp(`(?<=^|\\f)#+ +${escaped(name)} *$`, "gm");
+    heading.lastIndex = from;
+    return heading.exec(text)?.index ?? from;
+  }, 0);
 }
 
 function findStretch(text, stretch, from) {

@@ -44,12 +44,12 @@ export class Answer {
   /** What was written before a step was the model thinking aloud. */
   step(step) {
     this.#steps.add(step);
-    this.extend({ html: "", references: [] });
+    this.extend({ html: "", restart: true });
   }
 
   /** Only some deltas bring the rendered answer. The text of the others is added as it is, until the next one does. */
-  extend({ text, html, references }) {
-    this.#references = references ?? this.#references;
+  extend({ text, html, references, restart }) {
+    this.#references = references ?? (restart ? [] : this.#references);
     if (html !== undefined) {
       // The service has sanitised this HTML. No other text is ever parsed as markup.
       this.prose.innerHTML = html;

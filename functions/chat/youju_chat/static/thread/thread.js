@@ -60,7 +60,7 @@ export class Thread {
     this.#setWork(new AbortController());
     fill(this.log, loading());
     try {
-      this.#replay(await this.#storedMessages());
+      this.#replay(await this.#stored());
     } catch (error) {
       const gone = error.code === "session_not_found";
       fill(this.log, !gone && host.failure(error, () => this.restore()));
@@ -74,11 +74,11 @@ export class Thread {
     this.element.scrollTop = this.element.scrollHeight;
   }
 
-  async #storedMessages() {
-    return (await this.host.api.get(path`sessions/${this.sessionId}?render=true`)).messages;
+  #stored() {
+    return this.host.api.get(path`sessions/${this.sessionId}?render=true`);
   }
 
-  #replay(messages) {
+  #replay({ messages, own }) {
     fill(this.log);
     for (const message of messages) {
       if (message.role === "user") {
@@ -90,6 +90,8 @@ export class Thread {
     }
     // The page was left before the answer was stored.
     if (messages.at(-1)?.role === "user") this.#addAnswer(this.#exchange).breakOff();
+    // An admin may read another's chat, but not continue it.
+    if (!own) this.#exchange.answer.retry.remove();
     this.scrollToEnd();
   }
 
@@ -194,7 +196,7 @@ export class Thread {
     for (const wait of CHECK_WAITS_MS) {
       await pause(wait);
       if (exchange.answer !== answer) return;
-      const message = (await this.#storedMessages()).find(({ id }) => id === answer.id);
+      const message = (await this.#stored()).messages.find(({ id }) => id === answer.id);
       if (message) return this.#following(() => answer.markClaims(message.claims));
     }
   }
