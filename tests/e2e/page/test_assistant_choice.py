@@ -55,6 +55,7 @@ def test_the_default_assistants_bases_are_the_first_selection(page, site, client
 
 def test_the_widget_takes_its_words_and_bases_from_its_assistant(page, site):
     page.goto(f"{site}/#/search")
+    expect(page.get_by_role("searchbox")).to_be_visible()
     page.evaluate(
         """() => {
             const tag = Object.assign(document.createElement("script"), {src: "widget.js"});

@@ -115,7 +115,7 @@ def test_each_sentence_shows_its_quote_and_a_wrong_figure_is_flagged(page, llm_s
 def test_only_a_sentence_that_a_judge_supported_is_shown_as_checked(page, serve, make_runtime, model_server):
     verdicts = {"claims": [{"id": 1, "verdict": "supported", "quote": WARRANTY}]}
     model_server.chat.script("保修期为两年 [1]。从签收那天算起 [1]。", json.dumps(verdicts))
-    page.goto(link(serve(make_runtime(**model_server.settings, verify="llm")), "产品文档"))
+    page.goto(link(serve(make_runtime(**model_server.settings | {"verify": "llm"})), "产品文档"))
     answer = ask(page, WARRANTY_QUESTION)
 
     answer.locator("[data-cite]").first.focus()

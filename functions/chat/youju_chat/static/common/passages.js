@@ -6,6 +6,7 @@ import { webLink } from "./controls.js";
 import { el } from "./dom.js";
 import { findPassage } from "./matching.js";
 import { t } from "./strings.js";
+import { tableResult } from "./table-result.js";
 
 const LINE = /[^\n\f]{1,4000}/gu;
 const FENCED_CODE = /(?<=^|\n) {0,3}(?<fence>`{3,})[^\n`]*\n(?<code>[^]*?)(?:\n {0,3}\k<fence>`*(?=\n|$)|$)/;
@@ -51,6 +52,7 @@ export function passage(text, options) {
 
 /** What a reference cites. Its `quote` is marked, or else all of it. */
 export function quotation(reference) {
+  if (reference.kind === "table") return tableResult(reference);
   const { snippet, quote = "" } = reference;
   const quoted = findPassage(snippet, quote);
   const ranges = quoted.length ? quoted : [[0, snippet.length]];

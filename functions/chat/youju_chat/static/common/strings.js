@@ -35,6 +35,7 @@ export const chatStrings = {
   ],
   earlierKept: ["重试没有完成，原来的回答保留不变。", "The new try did not finish, so this answer stays."],
   steps: [(n) => `查阅过程（${n} 步）`, (n) => plural(n, "step")],
+  tableQuery: ["表格查询", "Table query"],
   alsoIn: [(titles) => `也见于：${titles.join("、")}`, (titles) => `Also in ${titles.join(", ")}`],
   extractive: ["原文摘录", "Quoted (extractive)"],
   curated: ["预设答案", "Curated answer"],

@@ -39,6 +39,7 @@ function card(reference, all, onOpen, extra) {
 
 /** What tells a card from others of the same title. */
 function distinction(reference, all) {
+  if (reference.kind === "table") return t.tableQuery;
   const namesakes = all.filter((other) => other !== reference && titleOf(other) === titleOf(reference));
   if (namesakes.some(({ source_id: id }) => id !== reference.source_id)) return reference.source_id;
   return namesakes.length > 0 && reference.section;
