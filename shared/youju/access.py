@@ -23,7 +23,7 @@ def web_origin(url: str) -> str:
     """The origin of `url`, spelled as a browser sends it."""
     if url == ANY_ORIGIN:
         return url
-    if _SEPARATOR.search(url.strip()):
+    if _SEPARATOR.search(url.strip()) or url.count("://") > 1:
         raise InvalidRequestError(f"{url!r} is a list, and would match no site. Give each origin by itself.")
     try:
         parts = urlsplit(url.strip())

@@ -20,7 +20,7 @@ SourceOrder = Literal["id", "title", "updated", "status"]
 
 _INFO = """
     id, kind, title, CASE WHEN error IS NULL THEN 'indexed' ELSE 'failed' END, error, url, project, nodes, updated_at,
-    coalesce(created_at, dated_from), warning,
+    coalesce(created_at, dated_from), warning, error_code,
     (SELECT c.name FROM connectors c JOIN origins o ON o.connector = c.id WHERE o.origin = sources.origin)
 """
 _ORDERS: dict[SourceOrder, tuple[str, str]] = {
@@ -54,6 +54,7 @@ class SourceInfo:
     updated_at: datetime
     created_at: datetime | None = None
     warning: str | None = None
+    code: str | None = None
     connector: str | None = None
 
 

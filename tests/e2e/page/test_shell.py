@@ -168,7 +168,7 @@ def test_an_outage_that_lasts_is_reported_in_the_end(page, site):
 
 
 def test_signing_out_empties_the_other_tabs_too(page, site, database):
-    secret, _ = Keys(database).create("owner", "admin")
+    secret, _ = Keys(database).create("owner", "chat")
     other = page.context.new_page()
     for tab in (page, other):
         tab.goto(link(site, "产品文档"))

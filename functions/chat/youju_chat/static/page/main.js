@@ -2,6 +2,7 @@
 
 import { failure, loading, waitNotice } from "../common/controls.js";
 import { el, fill } from "../common/dom.js";
+import { AssistantsView } from "./assistants/assistants.js";
 import { ChatView } from "./chat/chat.js";
 import { enter } from "./shell/entrance.js";
 import { LibraryView } from "./library/library.js";
@@ -32,7 +33,11 @@ async function start() {
     search: new SearchView(parts),
     ...(config.caller.read_sources && { conversations: new ConversationsView(parts) }),
     library: new LibraryView(parts),
-    ...(config.caller.role === "admin" && { insights: new InsightsView(parts), usage: new UsageView(parts) }),
+    ...(config.caller.role === "admin" && {
+      assistants: new AssistantsView(parts),
+      insights: new InsightsView(parts),
+      usage: new UsageView(parts),
+    }),
     ...((config.caller.role === "admin" || config.caller.signed_in) && { keys: new KeysView(parts) }),
   };
   new Shell({ ...parts, views }).mount(root);

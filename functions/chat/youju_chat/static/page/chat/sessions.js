@@ -4,6 +4,7 @@ import { path } from "../../common/api.js";
 import { iconButton } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { ownInBrowser } from "../../common/storage.js";
+import { tellApart } from "../../common/titles.js";
 import { addressOf } from "../parts/address.js";
 import { confirmDelete } from "../parts/forms.js";
 import { load, moreItem } from "../parts/parts.js";
@@ -22,6 +23,9 @@ export class SessionList extends EventTarget {
     this.caller = caller;
     this.remembered = caller.role === "admin" || caller.signed_in ? null : ownInBrowser("sessions");
     this.list = el("ul");
+    new MutationObserver(() => tellApart(this.list.querySelectorAll("a > span"))).observe(this.list, {
+      childList: true,
+    });
     const title = el("h2", { id: "history" }, t.history);
     this.element = el(
       "section.sessions",

@@ -6,7 +6,7 @@ import { el, fill } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { day, number, time } from "../../common/language.js";
 import { SIGN_IN } from "../parts/address.js";
-import { formDialog, tick } from "../parts/forms.js";
+import { formDialog, resumable, tick } from "../parts/forms.js";
 import { badge, facts, heading, load, row, rows, section, sheet } from "../parts/parts.js";
 import { rememberKey } from "../shell/entrance.js";
 import { askForKey, endPreview, LIMITS, newKey } from "./new-key.js";
@@ -14,7 +14,7 @@ import { t } from "./strings.js";
 
 export class KeysView {
   constructor({ api, config, selection }) {
-    Object.assign(this, { api, caller: config.caller, selection });
+    Object.assign(this, { api, config, caller: config.caller, selection });
     this.isOpen = !this.caller.has_key && !this.caller.signed_in;
     this.fresh = el("div.outcome");
     this.lists = el("div.report", { tabindex: -1 });
@@ -28,6 +28,7 @@ export class KeysView {
       isAdmin && this.#keys(t.serviceKeys, "keys", "widget", "chat", "admin"),
       this.caller.signed_in && this.#keys(t.personalKeys, "me/keys", "personal"),
       isAdmin && SIGN_IN && this.#signIns(),
+      isAdmin && SIGN_IN && this.#people(),
     ];
     return load(this.lists, () => Promise.all(sections()), { quietly: this.lists.hasChildNodes() });
   }
@@ -37,11 +38,11 @@ export class KeysView {
   }
 
   #buttons(...kinds) {
-    const ask = (kind) => askForKey(this.api, kind, this.selection.bases, (key) => this.#present(kind, key));
+    const ask = (kind) => resumable(kind, () => askForKey(this, kind, (key) => this.#present(kind, key)));
     return el(
       "div.toolbar",
       {},
-      kinds.map((kind) => button("button", () => ask(kind), icon("plus"), t[`new_${kind}`])),
+      kinds.map((kind) => button("button", ask(kind), icon("plus"), t[`new_${kind}`])),
     );
   }
 
@@ -56,7 +57,7 @@ export class KeysView {
     if (wasOpen) rememberKey(this.api, created.key);
     this.isOpen = false;
     endPreview();
-    fill(this.fresh, newKey(kind, created, onDone));
+    fill(this.fresh, newKey(kind, created, this.selection.limit, onDone));
     this.show().then(() => this.fresh.firstChild?.focus());
   }
 
@@ -69,15 +70,16 @@ export class KeysView {
   }
 
   #key(key, address) {
-    const { id, name, role, owner, knowledge, origins, created_at: created, revoked_at: revoked } = key;
+    const { id, name, role, owner, knowledge, origins, assistant, created_at: created, revoked_at: revoked } = key;
     const submit = () => this.#delete(address + path`/${id}`);
     const revoke = () =>
       formDialog({ title: t.revokeNamed(name), help: t.revokeHelp, action: t.revoke, danger: true, submit });
+    const bases = owner ?? knowledge?.join(", ") ?? (!assistant && t.allKnowledge);
     const limits = LIMITS.map((limit) => key[limit] !== null && `${t[limit]} ${number(key[limit])}`);
     return row(
       "key",
       name,
-      [facts(owner ?? knowledge?.join(", ") ?? t.allKnowledge, ...origins, day(created)), facts(...limits)],
+      [facts(assistant && t.heldTo(assistant), bases, ...origins, day(created)), facts(...limits)],
       revoked
         ? badge("revoked", t.revoked)
         : [badge("ok", t[`role_${role}`]), iconButton("trash", t.revokeNamed(name), revoke)],
@@ -105,6 +107,19 @@ export class KeysView {
       formDialog({ title: t.endNamed(label), help: t.endHelp, fields, action: t.endSignIn, danger: true, submit });
     const about = facts(current && t.thisBrowser, t.signedInAt(time(start), time(end)));
     return row("lock", label, [about], badge("ok", t[`role_${role}`]), iconButton("leave", t.endNamed(label), ask));
+  }
+
+  /** A personal key outlives its owner's sign-in. */
+  async #people() {
+    const [{ people }, { keys }] = await Promise.all([this.api.get("people"), this.api.get("keys")]);
+    const item = ({ id, email, name }) => {
+      const title = t.endAllOf(email ?? name);
+      const submit = () => this.#delete(path`people/${id}/access`);
+      const ask = () => formDialog({ title, help: t.endAllHelp, action: t.endAccess, danger: true, submit });
+      const held = keys.filter((key) => key.owner_id === id && !key.revoked_at);
+      return row("lock", email ?? name, [facts(t.keyCount(held.length))], iconButton("leave", title, ask));
+    };
+    return section(t.people, people.length ? rows(t.people, people.map(item)) : el("p", {}, t.noKeys));
   }
 
   async #delete(address) {

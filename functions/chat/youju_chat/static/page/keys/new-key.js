@@ -3,22 +3,25 @@
 import { ApiError, SERVICE } from "../../common/api.js";
 import { button, copyButton, warning } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
-import { formDialog, linesOf, textArea, textField, tick } from "../parts/forms.js";
+import { formDialog, labelled, linesOf, textArea, textField, tick } from "../parts/forms.js";
+import { choice } from "../parts/parts.js";
 import { t } from "./strings.js";
 
 const WIDGET_LIMITS = { daily_tokens: 200_000, requests_per_minute: 300, visitor_requests_per_minute: 20 };
 export const LIMITS = Object.keys(WIDGET_LIMITS);
 
 /** `kind` is admin, chat, widget or personal. */
-export function askForKey(api, kind, bases, onCreated) {
+export function askForKey({ api, config, selection }, kind, onCreated) {
   const submit = async (values, form) => {
     const body = kind === "personal" ? {} : kind === "admin" ? { role: "admin" } : chatRights(values, form);
-    if (kind === "widget" && !body.knowledge) throw new ApiError({ code: "invalid_request", advice: t.pickABase });
+    const held = config.assistants.find(({ name }) => name === body.assistant);
+    if (body.origins?.length && !body.knowledge && !held?.knowledge.length)
+      throw new ApiError({ code: "invalid_request", advice: t.pickABase });
     onCreated(await api.post(kind === "personal" ? "me/keys" : "keys", { name: values.name, ...body }));
   };
   const fields = [
     textField(t.itsName, { name: "name", required: true }),
-    ["chat", "widget"].includes(kind) && chatFields(kind === "widget", bases),
+    ["chat", "widget"].includes(kind) && chatFields(kind === "widget", selection.bases, config.assistants),
   ];
   formDialog({
     title: t[`new_${kind}`],
@@ -30,11 +33,13 @@ export function askForKey(api, kind, bases, onCreated) {
   });
 }
 
-function chatFields(forWidget, bases) {
+function chatFields(forWidget, bases, assistants) {
   const ticks = bases.map(({ name }) => tick(name, { name: "knowledge", value: name }));
   const limit = (name) => textField(t[name], { name, type: "number", min: 0, value: forWidget && WIDGET_LIMITS[name] });
   const origins = textArea(t.origins, { name: "origins", required: forWidget }, "", t.originsHelp);
+  const held = [["", t.anyAssistant], ...assistants.map(({ name, title }) => [name, title || name])];
   return [
+    assistants.length > 0 && labelled(t.assistant, choice({ name: "assistant" }, held), t.assistantHelp),
     el("fieldset", {}, el("legend", {}, forWidget ? t.knowledge : t.basesOrAll), ticks),
     forWidget ? origins : tick(t.read_sources, { name: "read_sources" }),
     el(
@@ -52,19 +57,22 @@ function chatRights(values, form) {
   return {
     role: "chat",
     knowledge: values.knowledge && form.getAll("knowledge"),
+    assistant: values.assistant || undefined,
     origins: linesOf(values.origins),
     read_sources: Boolean(values.read_sources),
     ...Object.fromEntries(LIMITS.map((name) => [name, values[name] ? Number(values[name]) : undefined])),
   };
 }
 
-export function newKey(kind, { name, key, knowledge, restricted_knowledge: restricted }, onDone) {
+export function newKey(kind, { name, key, knowledge, assistant, restricted_knowledge: restricted }, mostBases, onDone) {
   const tag = () =>
     el("script", {
       src: new URL("widget.js", SERVICE),
       async: true,
       "data-key": key,
-      "data-knowledge": knowledge.join(),
+      "data-assistant": assistant,
+      // A question may name only so many bases, but one that names none reads all of the key's.
+      "data-knowledge": !assistant && knowledge.length <= mostBases && knowledge.join(),
     });
   const preview = () => {
     endPreview();

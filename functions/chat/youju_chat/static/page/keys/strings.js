@@ -1,6 +1,6 @@
 // Labels of the keys view, in Chinese and English.
 
-import { translated } from "../../common/language.js";
+import { plural, translated } from "../../common/language.js";
 import { pageStrings } from "../parts/strings.js";
 
 export const t = translated({
@@ -36,7 +36,17 @@ export const t = translated({
   daily_tokens: ["每天的 token 上限", "Tokens a day"],
   requests_per_minute: ["每分钟请求上限", "Requests a minute"],
   visitor_requests_per_minute: ["每位访客每分钟请求上限", "Requests a minute for each visitor"],
-  limitsHelp: ["留空即不限。", "Empty means no limit."],
+  limitsHelp: [
+    "留空即不限；但填写了网站的密钥，留空时使用默认上限。",
+    "Empty means no limit, but a key with sites then gets the usual one.",
+  ],
+  assistant: ["助手", "Assistant"],
+  anyAssistant: ["不限", "Any"],
+  assistantHelp: [
+    "密钥只能向这个助手提问。不选知识库，就用助手的。",
+    "The key can ask only this one. Tick no base to use the assistant's.",
+  ],
+  heldTo: [(name) => `助手 ${name}`, (name) => `Assistant ${name}`],
   revoke: ["吊销", "Revoke"],
   revokeNamed: [(name) => `吊销“${name}”`, (name) => `Revoke “${name}”`],
   revokeHelp: ["使用它的程序会立即失去访问权限。", "Whatever uses it loses access at once."],
@@ -56,5 +66,13 @@ export const t = translated({
   endSignIn: ["结束登录", "End"],
   endNamed: [(name) => `结束 ${name} 的登录`, (name) => `End the sign-in of ${name}`],
   endHelp: ["只要仍是成员，对方就可以重新登录。", "They can sign in again for as long as they are a member."],
+  people: ["登录过的人", "People who have signed in"],
+  keyCount: [(n) => `${n} 个个人密钥`, (n) => plural(n, "personal key")],
+  endAccess: ["结束所有访问", "End all access"],
+  endAllOf: [(name) => `结束 ${name} 的所有访问`, (name) => `End all access of ${name}`],
+  endAllHelp: [
+    "结束此人的所有登录，并吊销其个人密钥。只要仍是成员，对方就可以重新登录。",
+    "It ends their sign-ins and revokes their personal keys. They can sign in again for as long as they are a member.",
+  ],
   endAll: ["同时结束此人的其他登录，并吊销其个人密钥", "Also end their other sign-ins, and revoke their personal keys"],
 });

@@ -6,7 +6,7 @@ import { el, fill } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { addressOf, SIGN_IN } from "../parts/address.js";
 import { editAnswer } from "../parts/curated.js";
-import { confirmDelete } from "../parts/forms.js";
+import { confirmDelete, resumable } from "../parts/forms.js";
 import { heading, sheet } from "../parts/parts.js";
 import { dropZone } from "../uploads/drop-zone.js";
 import { Connectors } from "./connectors.js";
@@ -46,8 +46,8 @@ export class BaseView {
       "div.toolbar",
       {},
       button("button", () => connectors.add(), icon("globe"), t.addConnector),
-      button("button", write, icon("edit"), t.writeAnswer),
-      SIGN_IN && button("button", readers, icon("lock"), t.readers),
+      button("button", resumable("answer", write), icon("edit"), t.writeAnswer),
+      SIGN_IN && button("button", resumable("readers", readers), icon("lock"), t.readers),
     );
     connectors.refresh();
     return [dropZone(api, name, (files) => uploads.add(files)), tools, uploads.element, connectors.element];

@@ -1,17 +1,17 @@
 // The library: the list of knowledge bases, from which one is opened.
 
-import { ApiError, path } from "../../common/api.js";
 import { failure, note } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { addressOf, SIGN_IN } from "../parts/address.js";
 import { BaseView } from "./base.js";
-import { badge, emptyState, heading, load, sheet } from "../parts/parts.js";
+import { askForBase, createBase } from "./creation.js";
+import { resumable } from "../parts/forms.js";
+import { badge, emptyState, facts, heading, load, sheet } from "../parts/parts.js";
 import { t } from "./strings.js";
 import { Uploads } from "../uploads/uploads.js";
 
-// An address cannot hold "." or ".." as a part of its path.
-const ILLEGAL_NAME = /[,/]|^\.\.?$/;
+const NAMED_READERS = 3;
 const REFRESH_MS = 300;
 
 export class LibraryView {
@@ -53,10 +53,11 @@ export class LibraryView {
       ]);
       const { bases } = this.selection;
       if (!bases.length) return emptyState("base", t.noBases, this.mayWrite && t.noBasesHelp);
+      const restricted = new Map(Object.entries(readers.restricted ?? {}));
       return el(
         "ul.shelf",
         {},
-        bases.map((base) => card(base, Object.hasOwn(readers.restricted ?? {}, base.name))),
+        bases.map((base) => card(base, restricted.get(base.name))),
       );
     });
     return sheet(heading(t.library, t.libraryHelp), this.mayWrite ? this.#creation() : note(t.readOnly), shelf);
@@ -69,22 +70,18 @@ export class LibraryView {
       "aria-label": t.newBase,
       required: true,
     });
+    const create = SIGN_IN
+      ? resumable("new base", () => askForBase(this.api, { name: field.value }))
+      : () => createBase(this.api, field.value);
     const onsubmit = (event) => {
       event.preventDefault();
-      const name = field.value.trim().normalize("NFC");
-      if (name) this.#create(name).catch((error) => fill(outcome, failure(error)));
+      if (field.value.trim()) create().catch((error) => fill(outcome, failure(error)));
     };
     return el("form.creation", { onsubmit }, field, el("button.button.primary", {}, icon("plus"), t.create), outcome);
   }
-
-  async #create(name) {
-    if (ILLEGAL_NAME.test(name)) throw new ApiError({ code: "invalid_request", advice: t.illegalName });
-    await this.api.request("PUT", path`knowledge/${name}`);
-    location.hash = addressOf("library", name);
-  }
 }
 
-function card({ name, sources, nodes }, restricted) {
+function card({ name, sources, nodes }, readers) {
   const size = el("small", {}, `${t.sourceCount(sources)} · ${t.nodeCount(nodes)}`);
   return el(
     "li",
@@ -95,7 +92,8 @@ function card({ name, sources, nodes }, restricted) {
       icon("base"),
       el("strong", {}, name),
       size,
-      restricted && badge("restricted", t.restricted),
+      readers && badge("restricted", readers.length ? t.restricted : t.adminsOnly),
+      readers && facts(t.someReaders(readers.slice(0, NAMED_READERS), readers.length - NAMED_READERS)),
     ),
   );
 }
