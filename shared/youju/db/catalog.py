@@ -8,6 +8,7 @@ from typing import Any, Literal
 from youju.db.connection import Connection, Database, long_statements
 from youju.db.cursors import cursor_at, latest_first, position_of
 from youju.db.index.locked_base import LockedBase
+from youju.db.sources.connectors import exclude_sources
 from youju.db.sources.conversations import Conversations
 from youju.errors import KnowledgeNotFoundError, SourceNotFoundError
 from youju.sources import Role, SourceKind, Syntax
@@ -198,6 +199,7 @@ class Catalog:
             base = _lock(connection, name, shared=True)
             if by_person:
                 _note_deletion(base, condition, parameters)
+                exclude_sources(base, condition, parameters)
             deleted = base.delete_sources(condition, parameters)
             base.save()
             return deleted

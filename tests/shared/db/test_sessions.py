@@ -1,13 +1,16 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC
 
 import pytest
 
 from youju.access import LOCAL
+from youju.db.insights.ratings import Ratings
+from youju.db.insights.report import Reports
 from youju.db.keys import Keys
 from youju.db.sessions import Reply, Sessions
 from youju.db.usage import UsageLedger
-from youju.errors import SessionNotFoundError
+from youju.errors import ForbiddenError, SessionNotFoundError
 from youju.usage import Usage
 
 
@@ -69,3 +72,37 @@ def test_a_retry_in_anothers_session_removes_nothing(sessions, database):
     with pytest.raises(SessionNotFoundError):
         sessions.ask(Keys(database).create("other", "admin")[1], session, "a", {}, retry=True)
     assert texts(sessions, session) == ["a", "1"]
+
+
+def test_a_retry_keeps_the_answer_until_its_own_is_whole_and_the_rating_for_good(sessions, database):
+    session = converse(sessions, converse(sessions, None, "a", "1"), "b", "2")
+    Ratings(database).set(LOCAL, sessions.messages(LOCAL, session)[3].id, "down", "Wrong.")
+    stopped = sessions.ask(LOCAL, session, "b", {}, retry=True)
+    assert [past.answer for past in sessions.before(stopped, 9)] == ["1"]
+    assert texts(sessions, session) == ["a", "1", "b", "2"]
+    sessions.answer(LOCAL, stopped, reply("hal", error={"code": "cancelled"}))
+    assert texts(sessions, session) == ["a", "1", "b", "2"]
+    assert sessions.messages(LOCAL, session)[3].feedback == {"rating": "down", "comment": "Wrong."}
+
+    converse(sessions, session, "b", "3", retry=True)
+    assert texts(sessions, session) == ["a", "1", "b", "3"]
+    assert [past.answer for past in sessions.before(sessions.ask(LOCAL, session, "c", {}), 9)] == ["1", "3"]
+    [downvote] = Reports(database, 1, None, zone=UTC).report().downvoted
+    assert (downvote.question, downvote.answer, downvote.comment) == ("b", "2", "Wrong.")
+
+
+def test_an_admins_rating_never_takes_the_place_of_the_askers(sessions, database):
+    ratings, (_, visitor), answer = Ratings(database), Keys(database).create("shop", "chat"), reply("1")
+    exchange = sessions.ask(visitor, None, "a", {})
+    sessions.answer(visitor, exchange, answer)
+
+    def feedback():
+        return [sessions.messages(caller, exchange.session_id)[1].feedback for caller in (visitor, LOCAL)]
+
+    ratings.set(LOCAL, answer.id, "up", None)
+    assert feedback() == [None, {"rating": "up", "comment": None}]
+    ratings.set(visitor, answer.id, "down", "Wrong.")
+    assert ratings.set(LOCAL, answer.id, "up", "Fine.") == ("down", "Wrong.")
+    with pytest.raises(ForbiddenError):
+        ratings.remove(LOCAL, answer.id)
+    assert feedback() == [{"rating": "down", "comment": "Wrong."}] * 2

@@ -200,3 +200,22 @@ def test_a_request_reads_only_the_bases_that_were_open_when_it_began(people, mon
     monkeypatch.setattr(ChatService, "search", after_a_new_base)
     results = bob.post("/api/search", json={"query": KETTLE["text"]}).json()["results"]
     assert results and "payroll" not in {result["knowledge"] for result in results}
+
+
+def test_a_sign_in_that_begins_at_another_name_of_the_server_is_led_to_the_public_address(site, provider):
+    elsewhere = {"Host": f"localhost:{site.rpartition(':')[2]}"}
+    first = httpx.get(f"{site}/auth/login?next=/%23/keys", headers=elsewhere, verify=False)
+    assert first.headers["Location"].startswith(f"{site}/auth/login?next=%2F%23%2Fkeys") and not first.cookies
+    # Behind a proxy that rewrites Host, it must not go round for ever.
+    assert (
+        httpx.get(first.headers["Location"], headers=elsewhere, verify=False)
+        .headers["Location"]
+        .startswith(provider.url)
+    )
+
+
+def test_groups_that_the_provider_left_out_are_named_as_the_cause(site, provider):
+    provider.describe("bob", email="bob@example.com", _claim_names={"groups": "src1"})
+    with httpx.Client(base_url=site, verify=False) as bob:
+        callback = provider.authorize(bob.get("/auth/login").headers["Location"], "bob")
+        assert bob.get(callback, headers={"Accept": "text/html"}).headers["Location"].endswith("=too_many_groups")
