@@ -81,12 +81,12 @@ class Catalog:
     """Names are taken as `youju.text.names.knowledge_name` returns them."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self.database = database
         self.conversations = Conversations(database)
 
     def knowledge(self, names: Sequence[str] | None = None) -> list[KnowledgeInfo]:
         """Every base, or those of the names that exist."""
-        with self._database.connection() as connection:
+        with self.database.connection() as connection:
             rows = connection.execute(
                 "SELECT name, sources, nodes FROM knowledge WHERE %s OR name = ANY(%b::text[]) ORDER BY name",
                 (names is None, list(names or ())),
@@ -100,11 +100,11 @@ class Catalog:
 
     def create(self, name: str) -> None:
         """Make an empty base, unless it exists."""
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             LockedBase.find_or_create(connection, name)
 
     def delete(self, name: str) -> None:
-        with long_statements(), self._database.transaction() as connection:
+        with long_statements(), self.database.transaction() as connection:
             base = _lock(connection, name)
             _note_deletion(base, "true", {})
             base.delete()
@@ -121,7 +121,7 @@ class Catalog:
             if order == "id"
             else f"({keys}, id) > (%(number)s, %(text)s, %(id)s) ORDER BY 1, 2, id"
         )
-        with self._database.connection() as connection:
+        with self.database.connection() as connection:
             rows = connection.execute(
                 f"""
                 SELECT {keys}, {_INFO} FROM sources
@@ -135,7 +135,7 @@ class Catalog:
         return page, cursor_at(*rows[limit - 1][:3]) if len(rows) > limit else None
 
     def source(self, name: str, source_id: str) -> StoredSource:
-        with self._database.connection() as connection:
+        with self.database.connection() as connection:
             row = connection.execute(
                 f"""
                 SELECT text, syntax, metadata, (
@@ -160,7 +160,7 @@ class Catalog:
         turns: dict[TurnKey, list[StoredMessage]] = {key: [] for key in keys}
         if not turns:
             return turns
-        with self._database.connection() as connection:
+        with self.database.connection() as connection:
             rows = connection.execute(
                 """
                 SELECT turn.name, turn.source_id, m.id, m.role, m.content, m.turn_index, m.created_at
@@ -195,7 +195,7 @@ class Catalog:
             return 0
 
     def _delete_sources(self, name: str, condition: str, parameters: dict[str, object], by_person: bool = True) -> int:
-        with long_statements(), self._database.transaction() as connection:
+        with long_statements(), self.database.transaction() as connection:
             base = _lock(connection, name, shared=True)
             if by_person:
                 _note_deletion(base, condition, parameters)
@@ -205,17 +205,17 @@ class Catalog:
             return deleted
 
     def gate_threshold(self) -> float | None:
-        with self._database.connection() as connection:
+        with self.database.connection() as connection:
             [(threshold,)] = connection.execute("SELECT gate_threshold FROM search_index")
         return None if threshold is None else float(threshold)
 
     def save_gate_threshold(self, value: float | None) -> None:
-        with self._database.connection() as connection:
+        with self.database.connection() as connection:
             connection.execute("UPDATE search_index SET gate_threshold = %s", (value,))
 
     def embedding_model(self) -> tuple[str, int] | None:
         """The name and dimension of the model that the stored vectors come from, if there are any."""
-        with self._database.connection() as connection:
+        with self.database.connection() as connection:
             return connection.execute(
                 "SELECT model, dimension FROM search_index WHERE EXISTS (SELECT FROM knowledge WHERE nodes > 0)"
             ).fetchone()

@@ -1,5 +1,6 @@
-"""Chat in OpenAI's wire format. The model's name chooses the knowledge: `youju`, or `youju/a,b`."""
+"""Chat in OpenAI's wire format. The model's name chooses the knowledge: `youju`, `youju/a,b`, or an assistant's."""
 
+import contextlib
 import re
 import time
 import uuid
@@ -13,6 +14,7 @@ from sse_starlette import ServerSentEvent
 
 from youju.access import Caller
 from youju.db.catalog import Catalog
+from youju.db.team.assistants import AssistantNotFoundError
 from youju.errors import InvalidRequestError, LLMNotConfiguredError, TooLargeError, YoujuError
 from youju.limits import MAX_HISTORY_MESSAGES, MAX_MESSAGE_CHARS
 from youju.usage import Usage
@@ -21,6 +23,7 @@ from youju.web.errors import error_body
 from youju.web.fields import Text
 from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
+from youju_chat.api.team.assistants import offered
 from youju_chat.api.text_streams import settled
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, TokenUsage
 from youju_chat.service import EXTRACTIVE, ChatService
@@ -33,6 +36,9 @@ _TASK = re.compile(r"### Task:.*\n")
 
 class _ModelNotFoundError(YoujuError):
     code, status = "model_not_found", 404
+
+    def __init__(self, model: str) -> None:
+        super().__init__(f"No model is named {model[:100]!r}. Use youju, or one from GET /v1/models.")
 
 
 class ContentPart(BaseModel):
@@ -57,9 +63,9 @@ class StreamOptions(BaseModel):
 
 
 class CompletionRequest(BaseModel):
-    """System messages, tools and sampling options are accepted and ignored: the citation checks fix the prompt."""
+    """System messages are the request's `instructions`. Tools and sampling options are accepted and ignored."""
 
-    model: Text = Field(description="youju for every base that the key may read, or youju/a,b for those named")
+    model: Text = Field(description="youju for every base that the key may read, youju/a,b for some, or an assistant")
     messages: list[CompletionMessage]
     stream: bool | None = None
     stream_options: StreamOptions | None = None
@@ -82,39 +88,65 @@ class ModelList(BaseModel):
 def router(service: ChatService, catalog: Catalog) -> APIRouter:
     routes = APIRouter(prefix="/v1", tags=["OpenAI"])
 
+    def assistants(caller: Caller) -> list[str]:
+        return [assistant.name for assistant in offered(catalog.database, caller)]
+
     @routes.get("/models")
     def list_models(caller: AnyKey) -> ModelList:
-        """`youju`, and one model for each base that the key may read."""
+        """`youju`, and one model for each base and each assistant that the key may use."""
         names = [_EVERY_BASE, *(f"{_EVERY_BASE}/{base.name}" for base in catalog.knowledge(caller.knowledge))]
-        return ModelList(data=[Model(id=name) for name in names])
+        return ModelList(data=[Model(id=name) for name in names + assistants(caller)])
 
     @routes.get("/models/{model:path}")
     def read_model(caller: AnyKey, model: str) -> Model:
-        catalog.require(caller.selection(_knowledge(model) or ()))
+        knowledge, assistant = _choice(model)
+        if assistant is not None and assistant not in assistants(caller):
+            raise _ModelNotFoundError(model)
+        catalog.require(caller.selection(knowledge or ()))
         return Model(id=model)
 
     @routes.post("/chat/completions", responses=STREAM_IN_OPENAPI)
     def complete(caller: AnyKey, request: CompletionRequest) -> Response:
         """The answer ends with a list of its sources. `status`, `references` and `claims` are as in /api/chat."""
-        (question, history), knowledge = _conversation(request.messages), _knowledge(request.model)
+        (question, history), (knowledge, assistant) = _conversation(request.messages), _choice(request.model)
         if _TASK.match(question):
             completion = _Completion(request, _task(service, caller, question))
         elif len(question) > MAX_MESSAGE_CHARS:
             raise TooLargeError(f"messages: a question has at most {MAX_MESSAGE_CHARS} characters. Shorten it.")
         else:
-            chat = ChatRequest(message=question, knowledge=knowledge, context=request.context, language="auto")
-            exchange = service.begin(caller, chat, history, keep=False)
+            chat = ChatRequest(
+                message=question,
+                knowledge=knowledge,
+                context=request.context,
+                language="auto",
+                assistant=assistant,
+                instructions=_instructions(request.messages),
+            )
+            try:
+                exchange = service.begin(caller, chat, history, keep=False)
+            except AssistantNotFoundError:
+                raise _ModelNotFoundError(request.model) from None
             completion = _Completion(request, exchange.events(), exchange.language)
         return event_stream(completion.chunks) if request.stream else JSONResponse(completion.whole())
 
     return routes
 
 
-def _knowledge(model: str) -> list[str] | None:
+def _choice(model: str) -> tuple[list[str] | None, str | None]:
+    """The bases or the assistant that a model's name stands for."""
     family, slash, names = model.partition("/")
-    if family != _EVERY_BASE:
-        raise _ModelNotFoundError(f"No model is named {model[:100]!r}. Use youju, or one from GET /v1/models.")
-    return names.split(",") if slash else None
+    if family == _EVERY_BASE:
+        return names.split(",") if slash else None, None
+    if slash or not model:
+        raise _ModelNotFoundError(model)
+    return None, model
+
+
+def _instructions(messages: list[CompletionMessage]) -> str:
+    text = "\n\n".join(message.text for message in messages if message.role in ("system", "developer")).strip()
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise TooLargeError(f"messages: the system messages have at most {MAX_MESSAGE_CHARS} characters. Shorten them.")
+    return text
 
 
 def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[PastMessage]]:
@@ -131,21 +163,21 @@ def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[PastMess
 
 
 def _task(service: ChatService, caller: Caller, prompt: str) -> Iterable[object]:
-    """A front end's own prompt goes to the LLM without a search. With no LLM, `{}` leaves it to its defaults."""
+    """A front end's own prompt goes to the LLM without a search. Where none may, `{}` leaves it to its defaults."""
     chat = ChatRequest(message=prompt[:MAX_MESSAGE_CHARS], knowledge=[], language="auto")
-    try:
-        return service.begin(caller, chat, [], keep=False, log=False).events()
-    except LLMNotConfiguredError:
-        nothing = ChatResponse(
-            session_id="",
-            message_id="",
-            model=EXTRACTIVE,
-            status="ungrounded",
-            answer="{}",
-            references=[],
-            token_usage=TokenUsage.model_validate(Usage()),
-        )
-        return [nothing]
+    if not caller.assistant:
+        with contextlib.suppress(LLMNotConfiguredError):
+            return service.begin(caller, chat, [], keep=False, log=False).events()
+    nothing = ChatResponse(
+        session_id="",
+        message_id="",
+        model=EXTRACTIVE,
+        status="ungrounded",
+        answer="{}",
+        references=[],
+        token_usage=TokenUsage.model_validate(Usage()),
+    )
+    return [nothing]
 
 
 class _Completion:
