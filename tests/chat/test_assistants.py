@@ -71,7 +71,7 @@ def test_an_assistant_opens_no_closed_base_and_never_falls_back_to_plain_chat(ad
     assert failure(ask(admin, headers=key(assistant="support"))) == (403, "forbidden")
     assert not model_server.chat.requests
     ask(admin, headers=reader, assistant="both")
-    assert "two years" not in str(model_server.chat.requests)
+    assert "X200 kettle manual" not in str(model_server.chat.requests)
     listed = admin.get("/api/assistants", headers=reader).json()["assistants"]
     assert [(one["name"], one["knowledge"]) for one in listed] == [("both", ["政策"])]
     admin.delete("/api/knowledge/manuals")

@@ -5,20 +5,29 @@ from collections.abc import Sequence
 from youju.access import Caller
 from youju.db.catalog import Catalog
 from youju.db.connection import Database
-from youju.db.team.assistants import DEFAULT, Assistant, Assistants
+from youju.db.team.assistants import DEFAULT, Assistant, Assistants, Setup
 from youju.errors import ForbiddenError
 from youju_chat.exchange import EXTRACTIVE
 from youju_chat.schemas import ChatRequest
 
 
 def apply(database: Database, caller: Caller, request: ChatRequest, models: Sequence[str]) -> ChatRequest:
-    """The request with its assistant's name, bases, model and instructions. `models` are the configured LLMs."""
+    return resolve(database, caller, request, setup_for(database, caller, request).assistant, models)
+
+
+def setup_for(database: Database, caller: Caller, request: ChatRequest) -> Setup:
     if request.instructions and caller.origins:
         raise ForbiddenError("A key with origins is public, and may not bring instructions. Give them to an assistant.")
     if caller.assistant and request.assistant not in (None, caller.assistant):
         raise ForbiddenError(f'This key may ask only the assistant "{caller.assistant}".')
-    store, name = Assistants(database), caller.assistant or request.assistant
-    if (assistant := store.get(name) if name else store.implied(caller, request.session_id)) is None:
+    return Assistants(database).setup(caller, caller.assistant or request.assistant, request.session_id)
+
+
+def resolve(
+    database: Database, caller: Caller, request: ChatRequest, assistant: Assistant | None, models: Sequence[str]
+) -> ChatRequest:
+    """The request with its assistant's name, bases, model and instructions. `models` are the configured LLMs."""
+    if assistant is None:
         return request
     # A model that is no longer configured must not silence the assistant.
     model = assistant.model if assistant.model in (*models, EXTRACTIVE) else None

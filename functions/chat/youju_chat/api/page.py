@@ -67,9 +67,10 @@ def router(runtime: Runtime) -> APIRouter:
     @routes.get("/api/config", tags=["service"])
     def config(caller: AnyKey) -> Config:
         """What is configured, what the caller may do, and the bases that they may read."""
+        models = runtime.models()
         return Config(
-            models=settings.models,
-            llm=bool(settings.models),
+            models=models,
+            llm=bool(models),
             bucket=settings.bucket is not None,
             caller=CallerRights(
                 id=caller.key_id or caller.person_id or caller.name,

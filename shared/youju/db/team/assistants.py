@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass
 from youju.access import Caller
 from youju.db.connection import Database
 from youju.db.sessions import MADE_BY, session_uuid, visibility
+from youju.db.team.connected_llm import CONNECTED_LLM, ConnectedLLM, connected_llm
 from youju.errors import YoujuError
 from youju.text.names import storable
 
@@ -33,6 +34,15 @@ class Assistant:
     suggestions: list[str]
 
 
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """All that admins have stored about how a question is answered, read in one round trip."""
+
+    assistant: Assistant | None
+    llm: ConnectedLLM | None
+    gate_threshold: float | None
+
+
 class Assistants:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -49,20 +59,20 @@ class Assistants:
             raise AssistantNotFoundError(name)
         return Assistant(*row)
 
-    def implied(self, caller: Caller, session_id: str | None) -> Assistant | None:
-        """For a request that names none: its session's, or else the default one."""
+    def setup(self, caller: Caller, name: str | None, session_id: str | None) -> Setup:
+        """With the named assistant, or else the session's, or else the default one."""
         with self._database.connection() as connection:
-            row = connection.execute(
+            [(llm, threshold, wanted, *fields)] = connection.execute(
                 f"""
-                SELECT wanted, {_COLUMNS}
-                FROM coalesce((SELECT assistant FROM sessions WHERE id = %(id)s AND {MADE_BY}), %(default)s) wanted
-                LEFT JOIN assistants ON name = wanted
+                SELECT {CONNECTED_LLM}, (SELECT gate_threshold FROM search_index), wanted, {_COLUMNS}
+                FROM coalesce(%(name)s, (SELECT assistant FROM sessions WHERE id = %(id)s AND {MADE_BY}), %(default)s)
+                    AS wanted LEFT JOIN assistants ON name = wanted
                 """,
-                {"id": session_id and session_uuid(session_id), "default": DEFAULT, **visibility(caller)},
-            ).fetchall()[0]
-        if row[1] is None and row[0] != DEFAULT:
-            raise AssistantNotFoundError(row[0])
-        return None if row[1] is None else Assistant(*row[1:])
+                {"name": name, "id": session_id and session_uuid(session_id), "default": DEFAULT, **visibility(caller)},
+            )
+        if fields[0] is None and wanted != DEFAULT:
+            raise AssistantNotFoundError(wanted)
+        return Setup(Assistant(*fields) if fields[0] else None, connected_llm(llm), threshold)
 
     def put(self, assistant: Assistant) -> None:
         with self._database.connection() as connection:

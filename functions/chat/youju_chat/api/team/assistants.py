@@ -76,7 +76,7 @@ def router(runtime: Runtime) -> APIRouter:
         bases = caller.selection(body.knowledge or ())
         Catalog(runtime.database).require(bases)
         # Without an LLM no name can be checked, and the assistant still works.
-        if (models := runtime.settings.models) and body.model not in (None, EXTRACTIVE, *models):
+        if (models := runtime.models()) and body.model not in (None, EXTRACTIVE, *models):
             raise InvalidRequestError(f"That model is not configured. Choose from: {', '.join(models)}, {EXTRACTIVE}.")
         assistant = Assistant(
             _name(name),

@@ -15,6 +15,7 @@ import { Shell } from "./shell/shell.js";
 import { styles } from "./styles.js";
 import { KeysView } from "./keys/keys.js";
 import { InsightsView } from "./reports/insights.js";
+import { ModelView } from "./model/model.js";
 import { UsageView } from "./reports/usage.js";
 import { Viewer } from "./viewer/viewer.js";
 
@@ -35,6 +36,7 @@ async function start() {
     library: new LibraryView(parts),
     ...(config.caller.role === "admin" && {
       assistants: new AssistantsView(parts),
+      model: new ModelView(parts),
       insights: new InsightsView(parts),
       usage: new UsageView(parts),
     }),

@@ -16,6 +16,7 @@ const VIEW_ICONS = {
   conversations: "clock",
   library: "base",
   assistants: "question",
+  model: "globe",
   insights: "bulb",
   keys: "key",
   usage: "chart",
