@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.models import Reply
 from tests.support.service import add_documents, client_for
-from tests.support.shop import KETTLE, WARRANTY, stock
+from tests.support.shop import KETTLE, UNANSWERABLE, WARRANTY, stock
 from youju.db.keys import Keys
 
 SOURCES = "\n\n**Sources**\n\n- [1] X200 kettle manual"
@@ -71,17 +71,21 @@ def test_the_model_name_selects_the_bases(connect):
     assert complete(api, model="youju/政策, manuals").references[0]["knowledge"] == "manuals"
 
 
-def test_history_comes_back_without_source_lists_and_the_system_message_instructs(connect, model_server):
-    model_server.chat.script("Two years [1].")
+def test_history_comes_back_without_source_lists_refusals_or_the_system_prompt(connect, model_server):
+    api = connect()
+    refusal = complete(api, UNANSWERABLE).choices[0].message.content
+    model_server.chat.script(WARRANTY, "Two years [1].")
     before = [
         ("system", "Talk like a pirate."),
         ("user", "Is there an X200 kettle?"),
         ("assistant", f"Yes [1].{SOURCES}"),
+        ("user", UNANSWERABLE),
+        ("assistant", refusal),
     ]
-    assert complete(connect(), "And its warranty?", before=before).status == "answered"
+    assert complete(api, "And its warranty?", before=before).status == "answered"
     system, *history, _ = model_server.chat.requests[-1].texts
     assert history == ["Is there an X200 kettle?", "Yes."]
-    assert "pirate" in system
+    assert "pirate" not in system
 
 
 def test_a_title_or_url_stays_text_in_the_source_list(client):
