@@ -98,6 +98,19 @@ class Catalog:
         if missing := [name for name in names if name not in existing]:
             raise KnowledgeNotFoundError(*missing)
 
+    def name_now(self, name: str, origin: str) -> str:
+        """A base's name, or if no base has it any more, that of the renamed one that holds the origin's sources."""
+        with self.database.connection() as connection:
+            row = connection.execute(
+                """
+                SELECT name FROM knowledge k
+                WHERE name = %(name)s OR EXISTS (SELECT FROM sources WHERE knowledge = k.key AND origin = %(origin)s)
+                ORDER BY name <> %(name)s LIMIT 1
+                """,
+                {"name": name, "origin": origin},
+            ).fetchone()
+        return row[0] if row else name
+
     def create(self, name: str) -> None:
         """Make an empty base, unless it exists."""
         with self.database.transaction() as connection:

@@ -12,7 +12,7 @@ RETURNS = "<html><title>Returns</title><main><h1>Returns</h1><p>Returns are free
 
 def test_a_base_is_created_filled_and_asked(page, site, client):
     page.goto(site)
-    page.get_by_role("link", name="去资料库添加文件").click()
+    go_to(page, "资料库")
     name = page.get_by_role("textbox", name="新知识库的名称")
     name.fill("售后/维修")
     name.press("Enter")

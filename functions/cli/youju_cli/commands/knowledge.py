@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from youju.db import renaming
 from youju.db.catalog import Catalog
 from youju.errors import InvalidRequestError
 from youju.text.names import identifier, knowledge_name
@@ -13,7 +14,7 @@ from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
 from youju_cli.inventory import all_sources
 
-app = typer.Typer(no_args_is_help=True, help="List, delete and re-embed knowledge bases.")
+app = typer.Typer(no_args_is_help=True, help="List, rename, delete and re-embed knowledge bases.")
 
 
 @app.command("list")
@@ -28,6 +29,18 @@ def list_knowledge(
             _show_bases(catalog, as_json)
         else:
             _show_sources(catalog, knowledge_name(name), as_json)
+
+
+@app.command()
+def rename(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The knowledge base.")],
+    new_name: Annotated[str, typer.Argument(metavar="NEW_NAME", help="Its new name.")],
+) -> None:
+    """Rename a knowledge base. Its keys, readers, connectors, assistants and sessions follow."""
+    name, new_name = knowledge_name(name), knowledge_name(new_name)
+    with workspace.open_runtime() as runtime:
+        renaming.rename(runtime.database, name, new_name)
+    terminal.say(f'Renamed "{name}" to "{new_name}". Change the old name in your scripts and widget tags.')
 
 
 @app.command()

@@ -1,12 +1,13 @@
-"""Limiting a base to certain members. `youju.web.auth.callers` applies the limit to every route."""
+"""A base's name and readers. `youju.web.auth.callers` holds every route to the readers."""
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from youju.access import Caller
-from youju.db.catalog import Catalog
+from youju.db.catalog import Catalog, KnowledgeInfo
 from youju.db.connection import Database
 from youju.db.keys import Keys
+from youju.db.renaming import rename
 from youju.db.team.base_readers import BaseReaders
 from youju.db.team.people import People
 from youju.text.names import knowledge_name
@@ -23,6 +24,10 @@ class ReadersRequest(BaseModel):
     )
 
 
+class RenameRequest(BaseModel):
+    name: str
+
+
 class NamedKey(BaseModel):
     id: str | None
     name: str
@@ -36,7 +41,7 @@ class Readers(BaseModel):
 
 
 def router(database: Database) -> APIRouter:
-    routes = APIRouter(prefix="/api/knowledge/{name}/readers", tags=["knowledge"])
+    routes = APIRouter(prefix="/api/knowledge/{name}", tags=["knowledge"])
 
     def current(lists: BaseReaders, name: str) -> list[str] | None:
         """A deleted base's list can still be read."""
@@ -55,16 +60,22 @@ def router(database: Database) -> APIRouter:
             shut_out_keys=[_named(key) for key in shared if key.knowledge is None],
         )
 
-    @routes.get("")
+    @routes.get("/readers")
     def read_readers(caller: AdminKey, name: str, request: Request) -> Readers:
         return report(name := knowledge_name(name), current(BaseReaders(database, request.app.state.settings), name))
 
-    @routes.put("")
+    @routes.put("/readers")
     def set_readers(caller: AdminKey, name: str, body: ReadersRequest, request: Request) -> Readers:
         """Makes the base if it is missing. Holds from the next request on, also for answers in someone's history."""
         readers = None if body.readers is None else membership.entries(body.readers)
         BaseReaders(database, request.app.state.settings).set(name := knowledge_name(name), readers)
         return report(name, readers)
+
+    @routes.patch("")
+    def rename_knowledge(caller: AdminKey, name: str, body: RenameRequest) -> KnowledgeInfo:
+        """Its keys, readers, connectors, assistants and sessions follow. Nothing is embedded anew."""
+        rename(database, knowledge_name(name), new := knowledge_name(body.name))
+        return Catalog(database).knowledge([new])[0]
 
     return routes
 

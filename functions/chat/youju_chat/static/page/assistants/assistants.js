@@ -87,6 +87,6 @@ export class AssistantsView {
 
   async #change(method, name, body) {
     await this.api.request(method, path`assistants/${name}`, body);
-    await this.show();
+    this.show();
   }
 }

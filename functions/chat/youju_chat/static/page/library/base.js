@@ -10,6 +10,7 @@ import { confirmDelete, resumable } from "../parts/forms.js";
 import { heading, sheet } from "../parts/parts.js";
 import { dropZone } from "../uploads/drop-zone.js";
 import { Connectors } from "./connectors.js";
+import { askForName } from "./creation.js";
 import { editReaders } from "./readers.js";
 import { SourceList } from "./sources.js";
 import { t } from "./strings.js";
@@ -17,14 +18,19 @@ import { t } from "./strings.js";
 export class BaseView {
   /** `uploads` is null for a reader who may not write. */
   constructor(name, parts, uploads) {
-    Object.assign(this, { name, api: parts.api, selection: parts.selection, uploads });
+    Object.assign(this, { name, api: parts.api, config: parts.config, selection: parts.selection, uploads });
     this.size = el("span", {}, "\u00a0"); // Its line is there from the start, so that the drop zone does not move.
     this.sources = new SourceList(name, parts, () => this.refresh());
     const ask = button("button", () => this.#ask(), icon("chat"), t.askBase);
     const remove = () => confirmDelete(name, t.deleteBase, () => this.#delete());
+    const rename = resumable("rename", () => askForName(this.api, name, (renamed) => this.#follow(renamed)));
+    const changes = uploads && [
+      iconButton("edit", t.renameNamed(name), rename),
+      iconButton("trash", t.deleteNamed(name), remove),
+    ];
     this.element = sheet(
       el("a.text-button.back", { href: addressOf("library") }, icon("back"), t.knowledge),
-      heading(name, this.size, ask, uploads && iconButton("trash", t.deleteNamed(name), remove)),
+      heading(name, this.size, ask, changes),
       uploads && this.#waysToAdd(),
       this.sources.element,
     );
@@ -57,6 +63,14 @@ export class BaseView {
     // The choice goes into the address, so it is made after leaving this one.
     location.hash = addressOf("chat");
     this.selection.choose([this.name]);
+  }
+
+  async #follow(renamed) {
+    const replaced = (names) => names.map((name) => (name === this.name ? renamed : name));
+    for (const assistant of this.config.assistants) assistant.knowledge = replaced(assistant.knowledge);
+    const chosen = replaced(this.selection.chosen);
+    await this.selection.refresh();
+    this.selection.choose(chosen);
   }
 
   async #delete() {

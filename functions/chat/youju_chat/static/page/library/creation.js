@@ -25,6 +25,17 @@ export async function createBase(api, rawName, readers) {
   location.hash = addressOf("library", name);
 }
 
+/** `onRenamed(name)` is awaited before the page goes to the new name. */
+export function askForName(api, old, onRenamed) {
+  const submit = async (values) => {
+    const name = checked(values.name);
+    await api.request("PATCH", path`knowledge/${old}`, { name });
+    await onRenamed(name);
+    location.replace(addressOf("library", name));
+  };
+  formDialog({ title: t.renameNamed(old), help: t.renameHelp, fields: nameField(old), submit });
+}
+
 function nameField(value) {
   return textField(t.itsName, { name: "name", required: true, value });
 }

@@ -1,7 +1,10 @@
 // Labels of the library, in Chinese and English.
 
+import { explainFailures } from "../../common/failures.js";
 import { translated } from "../../common/language.js";
 import { pageStrings } from "../parts/strings.js";
+
+explainFailures({ knowledge_exists: ["已经有同名的知识库了", "A knowledge base has this name already"] });
 
 export const t = translated({
   ...pageStrings,
@@ -16,6 +19,11 @@ export const t = translated({
     "A name has no comma or slash, and is not just “.” or “..”.",
   ],
   noBasesHelp: ["先起个名字创建一个，再把文件拖进去。", "Name one above, then drop files into it."],
+  renameNamed: [(name) => `重命名“${name}”`, (name) => `Rename “${name}”`],
+  renameHelp: [
+    "密钥、读者、连接器、助手和对话都会跟着改。脚本和挂件代码里的旧名称要自己改。",
+    "Its keys, readers, connectors, assistants and chats follow. Scripts and widget tags that name it must be changed.",
+  ],
   askBase: ["向它提问", "Ask it"],
   deleteBase: ["其中的所有来源将被永久删除。", "All of its sources will be deleted for good."],
   deleteSource: ["以后的回答不会再引用它。", "Answers will no longer draw on it."],
