@@ -3,7 +3,7 @@ import re
 import httpx
 from playwright.sync_api import expect
 
-from tests.support.browser import BROKEN, MANUAL, WARRANTY_QUESTION, ask, button, confirm_delete, rows
+from tests.support.browser import BROKEN, MANUAL, WARRANTY_QUESTION, ask, button, confirm_delete, go_to, rows
 from tests.support.hosts import Site
 from tests.support.service import add_documents
 
