@@ -5,6 +5,7 @@ import { el, fill } from "../../common/dom.js";
 import { headline } from "../../common/failures.js";
 import { inBrowser, ownInTab } from "../../common/storage.js";
 import { Composer } from "../../thread/composer.js";
+import { addressOf } from "../parts/address.js";
 import { Picker } from "../picker/picker.js";
 import { AssistantChoice } from "./assistant.js";
 import { Mention } from "./mention.js";
@@ -53,7 +54,7 @@ export class Desk {
   /** Whether a question can be answered at all. If not, it points to what is missing. */
   check() {
     if (this.config.llm || this.#hasKnowledge()) return true;
-    fill(this.advice, Object.assign(warning(t.needsKnowledge), { role: "alert" }));
+    fill(this.advice, Object.assign(warning(t.needsKnowledge, this.#remedies()), { role: "alert" }));
     this.picker.add.focus();
     return false;
   }
@@ -73,8 +74,15 @@ export class Desk {
     const unread = bases.length ? this.fields.knowledge.filter((base) => !bases.includes(base)) : [];
     if (unread.length) return warning(t.notTheAssistants(unread));
     if (this.#hasKnowledge() || !this.selection.bases.length) return null;
-    const useAll = button("link", () => this.selection.chooseAll(), t.useAll);
-    return this.config.llm ? warning(t.plainChat, useAll) : note(t.needsKnowledge, useAll);
+    return this.config.llm ? warning(t.plainChat, this.#remedies()) : note(t.needsKnowledge, this.#remedies());
+  }
+
+  #remedies() {
+    const { llm, caller } = this.config;
+    return [
+      this.selection.bases.length > 0 && button("link", () => this.selection.chooseAll(), t.useAll),
+      !llm && caller.role === "admin" && el("a", { href: addressOf("model") }, t.first_model),
+    ];
   }
 
   #hasKnowledge() {

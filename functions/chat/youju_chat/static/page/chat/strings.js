@@ -32,11 +32,10 @@ export const t = translated({
   ],
   useAll: ["使用我的文档", "Use my documents"],
 
-  firstUpload: ["去资料库添加文件", "Add files in the library"],
   firstSteps: ["开始使用", "First steps"],
   nothingToRead: [
-    "还没有向你开放的知识库，请联系管理员。",
-    "No knowledge base is open to you yet. Ask an admin.",
+    "还没有你可以查阅的内容，请联系管理员。",
+    "There is nothing for you to ask about yet. Ask an admin.",
   ],
   first_documents: ["添加文档", "Add documents"],
   about_documents: ["文件、文件夹、网站或代码仓库", "Files, folders, a site or a repository"],

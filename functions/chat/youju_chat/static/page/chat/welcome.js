@@ -1,9 +1,10 @@
 // What a chat shows before its first question.
 
-import { seal } from "../../common/controls.js";
+import { button, failure, seal } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { suggestions } from "../../thread/suggestions.js";
+import { askForBase } from "../library/creation.js";
 import { addressOf } from "../parts/address.js";
 import { t } from "./strings.js";
 
@@ -22,5 +23,18 @@ export function welcome({ api, config, selection }, assistant, ask) {
 }
 
 function firstSteps(api, config) {
-  return el("a.button", { href: addressOf("library") }, icon("upload"), t.firstUpload);
+  const step = (name, iconName, onclick) =>
+    button("first-step", onclick, icon(iconName), el("strong", {}, t[`first_${name}`]), t[`about_${name}`]);
+  const fillBase = (kind) => () =>
+    askForBase(api, { title: t[`first_${kind}`], help: t[`help_${kind}`], name: t[`name_${kind}`] }).catch((error) =>
+      steps.after(failure(error)),
+    );
+  const steps = el(
+    "div.first-steps",
+    { role: "group", "aria-label": t.firstSteps },
+    step("documents", "upload", fillBase("documents")),
+    step("chats", "chat", fillBase("chats")),
+    !config.llm && step("model", "bulb", () => (location.hash = addressOf("model"))),
+  );
+  return steps;
 }
