@@ -16,7 +16,8 @@ export class Desk {
   constructor({ api, config, selection }, { onSend, onStop, onAssistant, onHold, onChange }) {
     Object.assign(this, { config, selection, onChange });
     this.composer = new Composer({ draft: ownInTab("draft"), placeholder: t.placeholder, onSend, onStop });
-    this.mention = new Mention(api, selection, this.composer, () => {
+    const searched = () => this.#searchedBases();
+    this.mention = new Mention(api, searched, this.composer, () => {
       this.update();
       onHold();
     });
@@ -87,6 +88,12 @@ export class Desk {
 
   #hasKnowledge() {
     return this.fields.knowledge.length > 0 || this.assistant.bases.length > 0;
+  }
+
+  #searchedBases() {
+    const { chosen, bases, limit } = this.selection;
+    const all = bases.filter(({ sources }) => sources).map(({ name }) => name);
+    return [chosen, this.assistant.bases].find((names) => names.length) ?? all.slice(0, limit);
   }
 
   #firstSelection() {

@@ -17,8 +17,9 @@ export class Mention {
   #active = 0;
   #typing;
 
-  constructor(api, selection, composer, onChange) {
-    Object.assign(this, { api, selection, onChange });
+  /** `bases()` names the bases in which a document is looked for. */
+  constructor(api, bases, composer, onChange) {
+    Object.assign(this, { api, bases, onChange });
     this.field = composer.field;
     this.tag = el("div.held");
     // Pressing an option must leave the focus in the box.
@@ -67,10 +68,8 @@ export class Mention {
   }
 
   async #find(words) {
-    const { chosen, bases, limit } = this.selection;
-    const names = chosen.length ? chosen : bases.slice(0, limit).map(({ name }) => name);
     const wanted = query({ q: words.trim(), sort: "updated", limit: MAX_OPTIONS });
-    const lists = names.map(async (knowledge) => {
+    const lists = this.bases().map(async (knowledge) => {
       const { sources } = await this.api.get(path`knowledge/${knowledge}/sources?` + wanted);
       return sources.filter(({ nodes }) => nodes > 0).map((source, rank) => ({ ...source, knowledge, rank }));
     });
