@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_ingest.api import answers, base_readers, routes, selection, spring
+from youju_ingest.api import answers, base_readers, originals, routes, selection, spring, uploads
 from youju_ingest.connectors import routes as connectors
 
 
@@ -12,9 +12,11 @@ def routers(runtime: Runtime) -> list[APIRouter]:
     return [
         base_readers.router(runtime.database),
         routes.write_router(runtime),
+        uploads.router(runtime),
+        originals.router(runtime),
         answers.router(runtime),
         connectors.router(runtime),
         selection.router(),
         spring.router(Catalog(runtime.database)),
-        routes.catalog_router(Catalog(runtime.database)),
+        routes.catalog_router(runtime.database),
     ]

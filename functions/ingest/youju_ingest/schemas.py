@@ -1,14 +1,31 @@
 """The bodies of the ingest routes."""
 
+import io
 import math
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from hashlib import sha256
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, model_validator
 
 from youju.db.catalog import KnowledgeInfo, SourceInfo, StoredMessage
 from youju.limits import MAX_BATCH_SOURCES, MAX_MESSAGE_CHARS
-from youju.sources import Conversation, Document, Message, Outcome, Pairing, Role, SourceKind, Strategy, Syntax
+from youju.sources import (
+    Conversation,
+    Document,
+    Message,
+    Original,
+    Outcome,
+    Pairing,
+    Picture,
+    Role,
+    ScannedLine,
+    SourceKind,
+    Strategy,
+    Syntax,
+)
 from youju.text.names import identifier, storable
 from youju.web.fields import AS_TEXT, CLEANED, Text
 
@@ -35,6 +52,34 @@ Label = Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED]
 Time = Annotated[datetime, AfterValidator(_in_utc)]
 
 
+_Fraction = Annotated[float, Field(ge=-1, le=2)]
+
+
+class OriginalBody(BaseModel):
+    name: Label
+    content: Base64Bytes
+    has_pages: bool = Field(False, description="Whether it is a PDF or a scan, whose pages can be shown")
+    scanned_lines: list[tuple[int, str, _Fraction, _Fraction, _Fraction, _Fraction]] = Field(
+        [], description="Where OCR read each line: its page, its text, and its left, top, right and bottom from 0 to 1"
+    )
+
+    def original(self) -> Original:
+        content = self.content
+        return Original(
+            self.name, len(content), sha256(content).hexdigest(), partial(io.BytesIO, content), self.has_pages
+        )
+
+
+class PictureBody(BaseModel):
+    content: Base64Bytes = Field(description="A PNG or JPEG")
+    alt: Label = ""
+    start: int = Field(ge=0, description="It stands at text[start:end]")
+    end: int = Field(ge=0)
+
+    def picture(self) -> Picture:
+        return Picture(sha256(self.content).hexdigest(), self.alt, self.start, self.end, content=self.content)
+
+
 class DocumentBody(BaseModel):
     id: Id
     text: Text
@@ -48,6 +93,12 @@ class DocumentBody(BaseModel):
     created_at: Time | None = Field(None, description="The document's date, which references show and filters test")
     modified_at: Time | None = Field(None, description="Its file's time, which dates a new text without created_at")
     warning: Label | None = Field(None, description="What could not be read of its file")
+    original: OriginalBody | None = Field(None, description="The file that the text was read from")
+    has_hidden: bool = Field(False, description="The file holds more than the text, so only admins may see it")
+    file_digest: str | None = Field(
+        None, pattern="^[0-9a-f]{64}$", description="The SHA-256 of the file, or of its zip"
+    )
+    pictures: list[PictureBody] = []
 
     def source(self) -> Document:
         return Document(
@@ -61,6 +112,11 @@ class DocumentBody(BaseModel):
             self.created_at,
             warning=self.warning,
             modified_at=self.modified_at,
+            has_hidden=self.has_hidden,
+            pictures=tuple(picture.picture() for picture in self.pictures),
+            original=self.original.original() if self.original else None,
+            scanned_lines=tuple(ScannedLine(*line) for line in self.original.scanned_lines) if self.original else (),
+            file_digest=self.file_digest,
         )
 
 
@@ -128,8 +184,16 @@ class KnowledgeList(BaseModel):
     knowledge: list[KnowledgeInfo]
 
 
+@dataclass(frozen=True, slots=True)
+class ListedSource(SourceInfo):
+    """The addresses of its file and of its first page as a picture, where it has them and the caller may see them."""
+
+    original_url: str | None = None
+    page_image_url: str | None = None
+
+
 class SourceList(BaseModel):
-    sources: list[SourceInfo]
+    sources: list[ListedSource]
     next_cursor: str | None
 
 
@@ -150,4 +214,7 @@ class WholeSource(BaseModel):
     text: str | None
     messages: list[StoredMessage] | None
     warning: str | None = None
+    code: str | None = None
     syntax: Syntax | None = None
+    original_url: str | None = None
+    page_image_url: str | None = None

@@ -13,8 +13,9 @@ from youju.db.catalog import Catalog
 from youju.db.index.search_index import SearchIndex
 from youju.db.sources.store import Changes, Known, SourceStore, Version
 from youju.deadline import Deadline
+from youju.errors import UnavailableError
 from youju.runtime import Runtime
-from youju.sources import Conversation, Outcome, Pairing, Source, Strategy, Unread
+from youju.sources import Conversation, Document, Outcome, Pairing, Source, Strategy, Unread
 from youju.text.names import knowledge_name
 from youju_ingest.indexing.admission import admit, fingerprint, is_start_of, kind_of, size_of
 from youju_ingest.indexing.embedding import embed_sources
@@ -51,16 +52,17 @@ class IngestService:
         strategy: Strategy = "hybrid",
         pairing: Pairing = "merge",
         origin: str | None = None,
-        redact_documents: bool = True,
         create: bool = True,
+        at_once: bool = False,
     ) -> Iterator[Outcome]:
         """Yield one outcome for each item, in order, once it is committed. Items are read as they are needed.
 
         An outage raises. What was committed stays, so that the same call made again goes on from there.
         `origin` names the file that all the items came from. Without `create`, a base that is missing, or is
-        deleted meanwhile, is an error.
+        deleted meanwhile, is an error. With `at_once`, nothing is committed before the last item is embedded, so a
+        request that is cancelled changes nothing.
         """
-        options = _Options(knowledge_name(knowledge), strategy, pairing, origin, create)
+        options = _Options(knowledge_name(knowledge), strategy, pairing, origin, create, at_once)
         return _Write(self._runtime, options).run(items)
 
     def reindex(self, on_progress: Callable[[int, int], None] | None = None) -> int:
@@ -76,6 +78,7 @@ class _Options:
     pairing: Pairing
     origin: str | None
     create: bool
+    at_once: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +95,9 @@ class _Write:
         self._catalog = Catalog(runtime.database)
         self._embedder = runtime.embedder
         self._redacts = runtime.settings.redact_credentials
+        self._keeps_originals = runtime.settings.keep_originals
         self._index = SearchIndex(runtime.database)
-        self._store = SourceStore(runtime.database, self._embedder.model_name)
+        self._store = SourceStore(runtime.database, self._embedder.model_name, runtime.settings.bucket)
         self._batch_chars = _SMALLEST_BATCH_CHARS
         self._lanes = min(_COMMITS_AT_ONCE, max(1, runtime.settings.database_pool_size // _CONNECTIONS_PER_COMMIT))
         self._commits: deque[tuple[set[str], Future[list[Outcome]]]] = deque()
@@ -104,6 +108,27 @@ class _Write:
         if not self._options.create:
             self._catalog.require([knowledge])
         mending = Mending(self._store.unread(knowledge))
+        write = self._at_once if self._options.at_once else self._in_steps
+        yield from write(self._groups(mending.watch(items)))
+        if mending.mended:
+            self._store.forget_unread(knowledge, mending.mended)
+
+    def _at_once(self, groups: Iterator[list[_Item]]) -> list[Outcome]:
+        batches: list[_Batch] = []
+        with ThreadPoolExecutor(1, "youju-embed") as embedder, Deadline.branch() as deadline:
+            try:
+                batch: Future[_Batch] | None = None
+                for group in groups:
+                    batches += [batch.result()] if batch else []
+                    with deadline.active():
+                        batch = embedder.submit(copy_context().run, self._prepare, group)
+                batches += [batch.result()] if batch else []
+            except UnavailableError:
+                self._commit(_merged(batches))
+                raise
+        return self._commit(_merged(batches))
+
+    def _in_steps(self, groups: Iterator[list[_Item]]) -> Iterator[Outcome]:
         with (
             ThreadPoolExecutor(self._lanes, "youju-commit") as committers,
             ThreadPoolExecutor(1, "youju-embed") as embedder,
@@ -111,7 +136,7 @@ class _Write:
         ):
             try:
                 batch: Future[_Batch] | None = None
-                for group in self._groups(mending.watch(items)):
+                for group in groups:
                     yield from self._committed(leaving=self._lanes)
                     if batch:
                         batch.result()
@@ -120,13 +145,11 @@ class _Write:
                         yield from self._committed()
                     with deadline.active():
                         batch = embedder.submit(copy_context().run, self._prepare, group)
-                    self._commits.append((ids, committers.submit(copy_context().run, self._commit, batch)))
+                    self._commits.append((ids, committers.submit(copy_context().run, self._commit_prepared, batch)))
             except Exception:
                 yield from self._committed()
                 raise
             yield from self._committed()
-        if mending.mended:
-            self._store.forget_unread(knowledge, mending.mended)
 
     def _committed(self, leaving: int = 0) -> Iterator[Outcome]:
         """The outcomes that are ready, waiting until no more than `leaving` commits are under way.
@@ -147,6 +170,9 @@ class _Write:
         group: dict[str, _Item] = {}
         chars, started = 0, time.monotonic()
         for item in items:
+            Deadline.current().raise_if_cancelled()
+            if isinstance(item, Document) and not self._keeps_originals:
+                item = replace(item, original=None)
             admitted = admit(item)
             if admitted.id in group:
                 yield list(group.values())
@@ -172,7 +198,9 @@ class _Write:
             if isinstance(item, Outcome):
                 outcomes[item.id] = item
             elif isinstance(item, Unread):
-                outcomes[item.id] = Outcome(item.id, item.kind, item.status, error=item.reason, code=item.code, transient=item.transient)
+                outcomes[item.id] = Outcome(
+                    item.id, item.kind, item.status, error=item.reason, code=item.code, transient=item.transient
+                )
                 if item.status == "failed":
                     changes.failures.append(item)
             else:
@@ -193,7 +221,7 @@ class _Write:
                 changes.versions.append(version)
                 outcomes[outcome.id] = replace(outcome, nodes=len(version.rows), embedded=embedded)
             else:
-                outcomes[outcome.id] = replace(outcome, status="skipped", error=_NOTHING_TO_INDEX)
+                outcomes[outcome.id] = replace(outcome, status="skipped", error=_NOTHING_TO_INDEX, code="no_text")
         return _Batch(list(outcomes.values()), changes)
 
     def _is_earlier(self, source: Source, stored: Known) -> bool:
@@ -228,8 +256,11 @@ class _Write:
             indexes = [turn.index for turn in turns for _ in turn.messages]
             yield Version(source, strategy, pairing, CHUNKER_VERSION, mark, indexes, rows), count
 
-    def _commit(self, prepared: Future[_Batch]) -> list[Outcome]:
-        options, batch = self._options, prepared.result()
+    def _commit_prepared(self, prepared: Future[_Batch]) -> list[Outcome]:
+        return self._commit(prepared.result())
+
+    def _commit(self, batch: _Batch) -> list[Outcome]:
+        options = self._options
         with logs.stage("store"):
             committed = self._store.commit(options.knowledge, batch.changes, options.origin, create=options.create)
             if batch.changes.versions:
@@ -242,10 +273,22 @@ class _Write:
         ]
 
 
+def _merged(batches: list[_Batch]) -> _Batch:
+    """Where an id comes in several batches, the last one's change stands."""
+    last = {outcome.id: batch for batch in batches for outcome in batch.outcomes if outcome.status != "skipped"}
+    changes = Changes()
+    for batch in batches:
+        changes.versions.extend(each for each in batch.changes.versions if last[each.source.id] is batch)
+        changes.failures.extend(each for each in batch.changes.failures if last[each.id] is batch)
+        changes.confirmed.extend(each for each in batch.changes.confirmed if last[each.id] is batch)
+    return _Batch([outcome for batch in batches for outcome in batch.outcomes], changes)
+
+
 def _has_news(source: Source, stored: Known) -> bool:
     """Whether an unchanged source tells anything new about itself."""
     time = source.modified_at
+    if not stored.has_file_of(source):
+        return True
     if isinstance(source, Conversation):
         return bool(time and (stored.modified_at is None or time > stored.modified_at))
-    is_older = time and not source.created_at and stored.dated_from and time < stored.dated_from
-    return bool(is_older) or source.warning != stored.warning
+    return bool(time and not source.created_at and stored.dated_from and time < stored.dated_from)

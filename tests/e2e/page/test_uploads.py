@@ -1,5 +1,6 @@
-import re
+import json
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
@@ -19,7 +20,7 @@ def base(page, site, client):
 
     def texts():
         ids = [source["id"] for source in client.get("/api/knowledge/售后/sources").json()["sources"]]
-        return {id_: client.get(f"/api/knowledge/售后/sources/{id_}").json()["text"].strip() for id_ in ids}
+        return {id_: client.get(f"/api/knowledge/售后/sources/{quote(id_)}").json()["text"].strip() for id_ in ids}
 
     return texts
 
@@ -90,12 +91,21 @@ def test_a_dropped_folder_keeps_its_paths_and_follows_the_rules_of_the_command_l
 
     devtools = page.context.new_cdp_session(page)
     data = {"items": [], "files": [str(tmp_path / "docs")], "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": step, "x": zone["x"] + 20, "y": zone["y"] + 20, "data": data})
+
+    def drop():
+        place = {"x": zone["x"] + 20, "y": zone["y"] + 20, "data": data}
+        for step in ("dragEnter", "dragOver", "drop"):
+            devtools.send("Input.dispatchDragEvent", {"type": step, **place})
+
+    drop()
 
     expect(page.locator("[data-finished]")).to_have_count(3)
     sent = rows(page, "本次上传").locator(".row-title").all_inner_texts()
     assert sorted(sent) == sorted([*wanted, "docs/export/conversations.json"])
+
+    (tmp_path / wanted[1]).write_bytes("另一个项目的文件。".encode("utf-16"))
+    drop()
+    expect(page.get_by_role("alert")).to_contain_text("已有“docs/zh/退货.txt”")
 
 
 def test_a_quotation_mark_in_a_name_stays_one(page, base):
@@ -131,33 +141,46 @@ def test_a_base_that_is_deleted_during_an_upload_stays_deleted(page, base, clien
     expect(page.get_by_text("还没有知识库")).to_be_visible()
 
 
-def test_files_of_one_name_are_kept_apart_and_an_edit_replaces_its_own_original(page, base):
-    upload(page, ("README.md", ALPHA))
-    expect(statuses(page)).to_have_text(["已添加"])
-    upload(page, ("README.md", BETA))
-    expect(rows(page, "本次上传").last).to_contain_text("存为“README (2).md”")
+def test_the_page_asks_once_for_a_batch_and_not_for_identical_content(page, base):
+    def faq(*texts):
+        return json.dumps([{"id": number, "text": text} for number, text in enumerate(texts, 1)])
 
-    upload(page, ("README.md", BETA.replace("9002", "9003")))
-    expect(rows(page, "本次上传").last).to_contain_text("已替换原来的“README (2).md”")
-    upload(page, ("README.md", ALPHA), ("README.md", ALPHA.replace("8001", "8002")))
+    upload(page, ("README.md", ALPHA), ("faq.json", faq("甲", "乙")), ("same.txt", "丙"))
+    expect(statuses(page)).to_have_text(["已添加"] * 3)
+    button(page, "清除已完成").click()
+    edited = ALPHA.replace("8001", "8002")
+    upload(page, ("README.md", edited), ("faq.json", faq("丁")), ("same.txt", "丙"), ("new.txt", "戊"))
+    expect(statuses(page)).to_have_text(["待确认", "待确认", "无变化", "已添加"])
+    button(page, "两个都保留").click()
+    expect(statuses(page)).to_have_text(["已添加", "已添加", "无变化", "已添加"])
+    expect(rows(page, "本次上传").first).to_contain_text("存为“README (2).md”")
 
-    expect(statuses(page)).to_have_text(["已添加", "已添加", "已更新", "无变化", "已添加"])
+    button(page, "清除已完成").click()
+    upload(page, ("README.md", edited), ("faq.json", faq("己")), ("same.txt", "庚"))
+    button(page, "取消上传“same.txt”").wait_for()
+    expect(statuses(page)).to_have_text(["无变化", "待确认", "待确认"])
+    button(page, "取消上传“same.txt”").click()
+    button(page, "替换").click()
+    expect(statuses(page)).to_have_text(["无变化", "已更新", "已取消"])
+    expect(button(page, "替换")).to_have_count(0)
     assert base() == {
-        "README.md": ALPHA,
-        "README (2).md": BETA.replace("9002", "9003"),
-        "README (3).md": ALPHA.replace("8001", "8002"),
+        "README.md": ALPHA, "README (2).md": edited, "same.txt": "丙", "new.txt": "戊",
+        "faq.json#1": "己", "faq (2).json#1": "丁",
     }
 
 
-def test_where_the_page_cannot_compare_two_files_it_asks(page, base):
-    upload(page, ("退货.txt", "七天内可以退货。"))
-    for days, answer in [("十五", "替换"), ("三十", "两个都保留")]:
-        expect(statuses(page).last).to_have_text(re.compile("已添加|已更新"))
-        upload(page, ("退货.txt", f"{days}天内可以退货。".encode("utf-16")))
-        button(page, answer).click()
+def test_namesakes_in_one_drop_are_both_kept(page, base):
+    upload(page, ("README.md", ALPHA), ("README.md", BETA))
+    expect(statuses(page)).to_have_text(["已添加", "已添加"])
+    assert base() == {"README.md": ALPHA, "README (2).md": BETA}
 
-    expect(statuses(page)).to_have_text(["已添加", "已更新", "已添加"])
-    assert base() == {"退货.txt": "十五天内可以退货。", "退货 (2).txt": "三十天内可以退货。"}
+
+def test_a_failure_is_explained_in_chinese_and_goes_with_a_good_second_try(page, base):
+    upload(page, ("a.pdf", BROKEN["buffer"]))
+    expect(rows(page, "本次上传")).to_contain_text("文件已损坏或不完整")
+    expect(rows(page, "来源")).to_contain_text("文件已损坏或不完整")
+    upload(page, ("a.pdf", pdf_files.drawn(pdf_files.text("The depot opens at six."))))
+    expect(statuses(page)).to_have_text(["已添加"])
 
 
 def test_pages_that_could_not_be_read_are_named(page, base):
@@ -183,4 +206,5 @@ def test_a_cell_of_a_pdf_table_and_a_scanned_chinese_page_are_answered_with_thei
         answer = ask(page, question)
         expect(answer.locator(".prose")).to_contain_text(words)
         answer.locator(".reference", has_text=f"第 {number} 页").first.click()
+        button(page, "文字").click()
         expect(page.get_by_role("dialog").locator("mark", has_text=words)).to_be_in_viewport()

@@ -8,6 +8,7 @@ from youju.sources import Role
 from youju.text.coverage import Coverage
 from youju.text.sentences import sentences
 from youju_chat.answer import turns
+from youju_chat.answer.originals import CitedPassage
 from youju_chat.schemas import Claim, Reference, Related, SearchResult
 from youju_chat.types.hits import Hit
 from youju_chat.types.verdict import Candidate
@@ -56,7 +57,7 @@ def _reference(index: int, hit: Hit, answer: str, quotes: Sequence[str]) -> Refe
         line = text.rfind("\n", 0, start) + 1
         start = line if start - line < SNIPPET_CHARS // 4 else start
         text = text[start : max(end if quotes else 0, start + SNIPPET_CHARS)]
-    return Reference(**fields, index=index, snippet=text)
+    return CitedPassage(**fields, index=index, snippet=text, quotes=quotes)
 
 
 def candidate(hit: Hit) -> Candidate:

@@ -18,6 +18,7 @@ from youju_cli.configuration import load_settings
 from youju_cli.loading.tally import Tally, line
 
 if TYPE_CHECKING:
+    from youju_cli.loading.gone import Documents
     from youju_ingest.readers import Reading
 
 _Write = Callable[..., Iterator[Outcome]]
@@ -31,7 +32,7 @@ def ingest(
         list[Path] | None, typer.Argument(metavar="PATH", readable=False, help="Files, folders and zips.")
     ] = None,
     tool: Annotated[
-        Literal["cursor", "claude-code", "codex"] | None,
+        Literal["cursor", "claude-code", "codex", "copilot"] | None,
         typer.Option("--from", help="Read this tool's chat history from its usual place."),
     ] = None,
     strategy: Annotated[Strategy, typer.Option(help="Index chats by turn, by message, or both.")] = "hybrid",
@@ -47,7 +48,8 @@ def ingest(
     """Add documents and AI chats to a knowledge base.
 
     The newest chats go first. Only what has changed is embedded, so an interrupted run resumes when it is repeated.
-    It deletes nothing: `youju connectors add` follows a folder as it changes.
+    A file that has moved within a folder stays one source.
+    Nothing else is deleted: `youju connectors add` follows a folder as it changes.
     Exits with 1 if a source failed or nothing was found.
     """
     from youju_ingest.connectors.histories import read_history
@@ -58,10 +60,11 @@ def ingest(
     tally, advice = Tally(knowledge_name(knowledge)), []
     present = _present(paths or (), tally)
     if tool or present:
-        with _writer(url) as (write, runtime):
+        with _writer(url) as (write, documents, runtime):
             options = {"strategy": strategy, "pairing": pairing}
             read = partial(read_history, tool) if tool else partial(read_paths, present, newest_first=True)
             _write(partial(write, **options), read, tally)
+            _follow_moves(documents, present, tally)
             if runtime:
                 advice = list(_advice(runtime, present, tally))
     if as_json:
@@ -115,6 +118,16 @@ def _write(write: _Write, read: Callable[[], "Reading"], tally: Tally) -> None:
         raise
 
 
+def _follow_moves(documents: "Documents", paths: Sequence[Path], tally: Tally) -> None:
+    from youju_cli.loading import gone
+
+    stored = [outcome for outcome in tally.outcomes if outcome.kind == "document" and not outcome.error]
+    # Where a file has copies, the one that is new is where it went.
+    present = [outcome.id for outcome in sorted(stored, key=lambda outcome: outcome.status != "added")]
+    for folder in dict.fromkeys(path.resolve() for path in paths if path.is_dir()):
+        tally.note_moves(gone.merge_moved(documents, tally.knowledge, folder, present))
+
+
 def _advice(runtime: Runtime, paths: Sequence[Path], tally: Tally) -> Iterator[str]:
     """Notes in the tally which sources' files have gone."""
     from youju_cli.loading import gone
@@ -129,16 +142,17 @@ def _advice(runtime: Runtime, paths: Sequence[Path], tally: Tally) -> Iterator[s
 
 
 @contextmanager
-def _writer(url: str | None) -> Iterator[tuple[_Write, Runtime | None]]:
+def _writer(url: str | None) -> Iterator[tuple[_Write, "Documents", Runtime | None]]:
     if url is None:
         with workspace.open_runtime(with_models=True) as runtime:
+            from youju.db.sources.names import FileNames
             from youju_ingest.service import IngestService
 
-            yield IngestService(runtime).write, runtime
+            yield IngestService(runtime).write, FileNames(runtime.database), runtime
     else:
         from youju_cli.loading.remote import RemoteLibrary
 
         settings = load_settings()
         key = settings.api_key.get_secret_value() if settings.api_key else None
         with closing(RemoteLibrary(url, key, redacting=settings.redact_credentials)) as library:
-            yield library.write, None
+            yield library.write, library, None

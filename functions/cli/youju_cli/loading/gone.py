@@ -1,17 +1,37 @@
-"""Files that `youju ingest` once read and that are no longer there. It deletes nothing, so it says what does."""
+"""Files that `youju ingest` once read and that are no longer there. It follows those that moved, and names the rest."""
 
 import os
 import shlex
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from youju.db.connection import Database
 from youju.db.sources.connectors import Connectors
 from youju_cli import terminal
 from youju_ingest.connectors.folder import ingested_under, is_gone
+from youju_ingest.readers.files import path_name
 
 _EXAMPLES = 3
+
+
+class Documents(Protocol):
+    """This machine's database, or a deployed service."""
+
+    def documents(self, knowledge: str, prefix: str) -> Iterable[str]: ...
+
+    def merge_moved(self, knowledge: str, gone: Sequence[str], present: Sequence[str]) -> dict[str, str]: ...
+
+
+def merge_moved(base: Documents, knowledge: str, folder: Path, just_read: Sequence[str]) -> dict[str, str]:
+    """Delete the folder's sources whose files were just read at another path in it. Return each with its new id."""
+    prefix = f"{path_name(folder)}/"
+    if not (present := [id_ for id_ in just_read if id_.startswith(prefix)]):
+        return {}
+    unread = set(base.documents(knowledge, prefix)).difference(present)
+    gone = [id_ for id_ in unread if is_gone(folder, id_.removeprefix(prefix))]
+    return base.merge_moved(knowledge, gone, present) if gone else {}
 
 
 @dataclass(frozen=True, slots=True)

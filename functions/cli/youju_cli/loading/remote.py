@@ -4,17 +4,18 @@ import hashlib
 import json
 import re
 import time
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import urllib3
 from urllib3.util import parse_url
 
 from youju.errors import InvalidRequestError, YoujuError
 from youju.providers.hosted.transport import pool_manager
-from youju.sources import Conversation, Outcome, Pairing, Source, SourceKind, Strategy, Unread, WriteStatus
+from youju.sources import Conversation, Document, Outcome, Pairing, Source, SourceKind, Strategy, Unread, WriteStatus
 from youju.text.names import storable
 from youju_ingest.indexing.redaction import redact, redact_document
 
@@ -22,6 +23,10 @@ _MOST_SOURCES = 100
 _FIRST_BATCH_BYTES = 64 * 2**10
 _MOST_BYTES = 2 * 2**20
 """Lambda's limit counts the body as escaped inside the event, which can double it."""
+
+_MOST_ORIGINAL_BYTES = 16 * 2**20
+"""It travels in its document's JSON."""
+_NOT_KEPT = f"--url sends no original over {_MOST_ORIGINAL_BYTES // 2**20} MiB. Upload the file on the page to keep it."
 
 _BATCH_SECONDS = 8
 _PAUSES = (0.5, 1, 2, 4, 8, 15)
@@ -56,12 +61,11 @@ class _Parcel:
     kind: SourceKind
     record: dict[str, Any]
     size: int
-    redactions: int
-    unreadable_records: int
+    known: dict[str, Any]
 
     def outcome(self, **reported: Any) -> Outcome:
-        reported["redactions"] = reported.get("redactions", 0) + self.redactions
-        return Outcome(self.id, self.kind, unreadable_records=self.unreadable_records, **reported)
+        redactions = reported.get("redactions", 0) + self.known["redactions"]
+        return Outcome(self.id, self.kind, **self.known | reported | {"redactions": redactions})
 
 
 class RemoteLibrary:
@@ -83,12 +87,12 @@ class RemoteLibrary:
     def write(
         self, knowledge: str, items: Iterable[Source | Unread], *, strategy: Strategy, pairing: Pairing
     ) -> Iterator[Outcome]:
-        base = f"/api/knowledge/{quote(knowledge, safe='').replace('.', '%2E')}"
+        base = _base(knowledge)
         options = {"conversation": {"strategy": strategy, "pairing": pairing}, "document": {}}
         batch: list[_Parcel] = []
         for item in items:
             if isinstance(item, Unread):
-                yield Outcome(item.id, item.kind, item.status, error=item.reason)
+                yield Outcome(item.id, item.kind, item.status, error=item.reason, code=item.code)
                 continue
             parcel = self._pack(item)
             if batch and not self._has_room(batch, parcel):
@@ -101,12 +105,29 @@ class RemoteLibrary:
     def _pack(self, source: Source) -> _Parcel:
         if not isinstance(source, Conversation):
             document = redact_document(source) if self._redacting else source
-            record = asdict(replace(document, original=None, pictures=()))
-            return _Parcel(source.id, "document", record, len(_encode(record)), document.redactions, 0)
+            record = _document_record(document)
+            remarks = {"redactions": document.redactions, "unreadable_pages": document.unreadable_pages}
+            warning = document.warning
+            if document.original and document.original.size > _MOST_ORIGINAL_BYTES:
+                warning = f"{warning or ''} {_NOT_KEPT}".strip()
+            return _Parcel(source.id, "document", record, len(_encode(record)), remarks | {"warning": warning})
         conversation, redactions = redact(source) if self._redacting else (source, 0)
         record = asdict(conversation)
-        unreadable = record.pop("unreadable_records")
-        return _Parcel(source.id, "conversation", record, len(_encode(record)), redactions, unreadable)
+        known = {"redactions": redactions, "unreadable_records": record.pop("unreadable_records")}
+        return _Parcel(source.id, "conversation", record, len(_encode(record)), known)
+
+    def merge_moved(self, knowledge: str, gone: Sequence[str], present: Sequence[str]) -> dict[str, str]:
+        return dict(self.call("POST", f"{_base(knowledge)}/moves", {"gone": gone, "present": present})["moved"])
+
+    def documents(self, knowledge: str, prefix: str) -> Iterator[str]:
+        """The ids that start so."""
+        query: dict[str, object] = {"q": prefix, "limit": 1000}
+        while True:
+            page = self.call("GET", f"{_base(knowledge)}/sources?{urlencode(query)}")
+            yield from (each["id"] for each in page["sources"] if each["id"].startswith(prefix))
+            if not page["next_cursor"]:
+                return
+            query["cursor"] = page["next_cursor"]
 
     def _has_room(self, batch: Sequence[_Parcel], parcel: _Parcel) -> bool:
         return (
@@ -216,6 +237,28 @@ class RemoteLibrary:
             if pause is None or not fault.may_pass or (fault.is_too_much and not insist):
                 raise fault
             time.sleep(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
+
+
+def _base(knowledge: str) -> str:
+    return f"/api/knowledge/{quote(knowledge, safe='').replace('.', '%2E')}"
+
+
+def _document_record(document: Document) -> dict[str, Any]:
+    """A file that holds credentials stays on this machine, like the credentials."""
+    record = asdict(replace(document, original=None, pictures=(), scanned_lines=()))
+    record["pictures"] = [
+        {"content": b64encode(each.content).decode(), "alt": each.alt, "start": each.start, "end": each.end}
+        for each in document.pictures
+    ]
+    if (original := document.original) and original.size <= _MOST_ORIGINAL_BYTES and not document.redactions:
+        with original.open() as stream:
+            record["original"] = {
+                "name": original.name,
+                "content": b64encode(stream.read()).decode(),
+                "has_pages": original.has_pages,
+                "scanned_lines": document.scanned_lines,
+            }
+    return record
 
 
 def _refusal(response: urllib3.BaseHTTPResponse, host: str) -> RemoteError:

@@ -1,7 +1,7 @@
 """What an ingest did, added up."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, get_args
 
 from youju.sources import Outcome, WriteStatus
@@ -20,6 +20,16 @@ class Tally:
     knowledge: str
     outcomes: list[Outcome] = field(default_factory=list)
     gone: list[str] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)
+
+    def note_moves(self, moved: dict[str, str]) -> None:
+        """A source that has a new path was not added."""
+        self.moved |= moved
+        arrived = set(moved.values())
+        self.outcomes = [
+            replace(outcome, status="updated") if outcome.status == "added" and outcome.id in arrived else outcome
+            for outcome in self.outcomes
+        ]
 
     @property
     def counts(self) -> dict[str, int]:
@@ -39,6 +49,7 @@ class Tally:
             **self.counts,
             **{figure: self.total(figure) for figure in ("embedded", "redactions", "unreadable_records")},
             "gone": self.gone,
+            "moved": self.moved,
             "sources": [asdict(outcome) for outcome in self.outcomes],
         }
 
@@ -55,6 +66,8 @@ class Tally:
                 terminal.say(terminal.plain("Warning ", "yellow"), line(f"{outcome.id}: {outcome.warning}"))
         counts = ", ".join(f"{number:,} {status}" for status, number in self.counts.items())
         terminal.say(terminal.plain(self.knowledge, "bold"), f": {counts}.")
+        if self.moved:
+            terminal.say(f"Followed {terminal.count(len(self.moved), 'source')} to a new path.")
         if redactions := self.total("redactions"):
             terminal.say(f"Redacted {terminal.count(redactions, 'credential')}.")
         if unreadable := self.total("unreadable_records"):

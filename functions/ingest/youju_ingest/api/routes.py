@@ -1,23 +1,31 @@
 """Writing, listing, reading and deleting knowledge."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Annotated
 
-from anyio import from_thread
-from fastapi import APIRouter, File, Form, Query, Request, UploadFile
+from fastapi import APIRouter, Query
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from youju.db.catalog import Catalog, KnowledgeInfo, SourceOrder
-from youju.errors import CancelledError, InvalidRequestError
+from youju.access import Caller
+from youju.db.catalog import Catalog, KnowledgeInfo, SourceInfo, SourceOrder
+from youju.db.connection import Database
+from youju.db.sources.originals import Originals
+from youju.originals.addresses import original_url, page_url
 from youju.runtime import Runtime
-from youju.sources import Outcome, Pairing, Source, Strategy, Unread
+from youju.sources import Outcome, Pairing, Source, Strategy
 from youju.text.names import knowledge_name
 from youju.web.auth.guard import AdminKey, AnyKey
-from youju.web.fields import Deleted, Envelope
-from youju_ingest.schemas import ConversationBatch, DocumentBatch, KnowledgeList, SourceList, WholeSource, Written
-
-Files = Annotated[list[UploadFile], File(description="Recognised by content")]
+from youju.web.fields import Deleted
+from youju_ingest.schemas import (
+    ConversationBatch,
+    DocumentBatch,
+    KnowledgeList,
+    ListedSource,
+    SourceList,
+    WholeSource,
+    Written,
+)
 
 
 class _AnyText(PathConvertor):
@@ -33,15 +41,11 @@ def write_router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["knowledge"])
 
     def write(
-        name: str,
-        items: Iterable[Source | Unread],
-        strategy: Strategy = "hybrid",
-        pairing: Pairing = "merge",
-        create: bool = True,
+        name: str, items: Iterable[Source], strategy: Strategy = "hybrid", pairing: Pairing = "merge"
     ) -> list[Outcome]:
         from youju_ingest.service import IngestService
 
-        return list(IngestService(runtime).write(name, items, strategy=strategy, pairing=pairing, create=create))
+        return list(IngestService(runtime).write(name, items, strategy=strategy, pairing=pairing))
 
     @routes.post("/knowledge/{name:text}/documents")
     def write_documents(caller: AdminKey, name: str, batch: DocumentBatch) -> Written:
@@ -54,43 +58,27 @@ def write_router(runtime: Runtime) -> APIRouter:
         conversations = (conversation.source() for conversation in batch.conversations)
         return Written(sources=write(name, conversations, batch.strategy, batch.pairing))
 
-    @routes.post("/knowledge/{name:text}/files")
-    def write_files(
-        caller: AdminKey,
-        request: Request,
-        name: str,
-        file: Files,
-        strategy: Annotated[Strategy, Form()] = "hybrid",
-        pairing: Annotated[Pairing, Form()] = "merge",
-        file_names: Annotated[
-            list[str] | None, Form(alias="name", description="An id for each file, in place of its file name")
-        ] = None,
-        create: Annotated[
-            bool, Form(description="false: a base that is missing, or is deleted meanwhile, is a 404")
-        ] = True,
-    ) -> Written:
-        """A file that cannot be read is reported as `failed`, and the others go on."""
-        if file_names and len(file_names) != len(file):
-            raise InvalidRequestError(f"There are {len(file_names)} names for {len(file)} files. Send one for each.")
-        items = _while_connected(request, _read(file, file_names))
-        return Written(sources=write(name, items, strategy, pairing, create))
-
-    @routes.post("/v1/rag/file/upload", tags=["Spring AI"])
-    def spring_upload(
-        caller: AdminKey, tag: Annotated[str, Form(alias="ragTag")], file: Files
-    ) -> Envelope[list[Outcome]]:
-        """`code` is "4000", and `info` gives the reasons, if a file failed or nothing was indexed."""
-        outcomes = write(tag, _read(file))
-        unread = [outcome for outcome in outcomes if outcome.status in ("failed", "skipped")]
-        if len(unread) < len(outcomes) and all(outcome.status == "skipped" for outcome in unread):
-            return Envelope(data=outcomes)
-        return Envelope(code="4000", info=" ".join(f"{item.id}: {item.error}" for item in unread[:10]), data=outcomes)
-
     return routes
 
 
-def catalog_router(catalog: Catalog) -> APIRouter:
-    routes = APIRouter(prefix="/api/knowledge", tags=["knowledge"])
+def catalog_router(database: Database) -> APIRouter:
+    routes, catalog = APIRouter(prefix="/api/knowledge", tags=["knowledge"]), Catalog(database)
+
+    def listed(caller: Caller, name: str, sources: list[SourceInfo]) -> list[ListedSource]:
+        originals = [each.original for each in Originals(database).find([(name, one.id, None) for one in sources])]
+        shown = []
+        for source, original in zip(sources, originals, strict=True):
+            is_open = original and original.opens_to(caller)
+            shown.append(
+                ListedSource(
+                    **asdict(source),
+                    original_url=original_url(name, source.id) if is_open else None,
+                    page_image_url=page_url(name, source.id, 1)
+                    if original and is_open and original.has_pages
+                    else None,
+                )
+            )
+        return shown
 
     @routes.get("")
     def list_knowledge(caller: AnyKey) -> KnowledgeList:
@@ -105,16 +93,16 @@ def catalog_router(catalog: Catalog) -> APIRouter:
         q: Annotated[str, Query(description="Only sources with this in their id or title, in either case")] = "",
         sort: Annotated[SourceOrder, Query(description="updated: the latest first. status: failures first")] = "id",
     ) -> SourceList:
-        sources, next_cursor = catalog.sources(caller.readable(name), cursor, limit, containing=q, order=sort)
-        return SourceList(sources=sources, next_cursor=next_cursor)
+        sources, next_cursor = catalog.sources(name := caller.readable(name), cursor, limit, containing=q, order=sort)
+        return SourceList(sources=listed(caller, name, sources), next_cursor=next_cursor)
 
     @routes.get("/{name}/sources/{source_id:text}")
     def read_source(caller: AnyKey, name: str, source_id: str) -> WholeSource:
         """For admin keys, and chat keys made with --read-sources."""
         caller.require_whole_sources()
-        source = catalog.source(caller.readable(name), source_id)
+        source = catalog.source(name := caller.readable(name), source_id)
         return WholeSource(
-            **asdict(source.info),
+            **asdict(listed(caller, name, [source.info])[0]),
             metadata=source.metadata,
             text=source.text,
             syntax=source.syntax,
@@ -138,19 +126,3 @@ def catalog_router(catalog: Catalog) -> APIRouter:
         return Deleted()
 
     return routes
-
-
-def _read(files: list[UploadFile], names: list[str] | None = None) -> Iterator[Source | Unread]:
-    from youju_ingest.readers import read_streams
-
-    # A multipart header cannot hold a quotation mark, so browsers and curl send %22 for it.
-    names = names or [(upload.filename or "").replace("%22", '"') for upload in files]
-    yield from read_streams((upload.file, name or "upload") for upload, name in zip(files, names, strict=True))
-
-
-def _while_connected(request: Request, items: Iterable[Source | Unread]) -> Iterator[Source | Unread]:
-    """An upload that is cancelled stops at its next source."""
-    for item in items:
-        if from_thread.run(request.is_disconnected):
-            raise CancelledError
-        yield item

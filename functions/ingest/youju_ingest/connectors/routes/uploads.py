@@ -12,6 +12,7 @@ from youju.limits import MAX_UPLOAD_BYTES
 from youju.runtime import Runtime
 from youju.web.auth.guard import AdminKey
 from youju_ingest.connectors.s3.bucket import Address, Bucket
+from youju_ingest.file_names import beside_connectors
 
 _SIGNATURE_SECONDS = 900
 _MAX_KEY_BYTES = 1024
@@ -48,6 +49,11 @@ def router(runtime: Runtime) -> APIRouter:
     def presign_upload(name: str, request: UploadRequest, caller: AdminKey) -> PresignedUpload:
         """Sign a direct upload to the bucket."""
         address = _address(runtime, name, request.filename)
+        [(beside, connector)] = beside_connectors(runtime, address.knowledge, [address.path])
+        if connector:
+            raise InvalidRequestError(
+                f'"{connector}/" belongs to the connector "{connector}". Upload it as "{beside}".'
+            )
         return PresignedUpload(**bucket().presign(address, _SIGNATURE_SECONDS), key=address.key)
 
     @routes.get("/{filename:path}")

@@ -8,21 +8,15 @@ from datetime import datetime
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO, Self
 
-import boto3
-from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import ClientError
 
-from youju.errors import InvalidRequestError, TooLargeError, UnavailableError, UnsupportedFormatError
+from youju import s3
+from youju.errors import InvalidRequestError, TooLargeError
 from youju.limits import MAX_UPLOAD_BYTES
+from youju.s3 import AWS_CONFIG as AWS_CONFIG
 from youju.text.names import identifier, knowledge_name
 
-AWS_CONFIG = Config(connect_timeout=5, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 2})
-
 _PREFIX = "knowledge"
-
-
-class BucketUnavailableError(UnavailableError):
-    code = "bucket_unavailable"
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,15 +56,10 @@ class StoredObject:
 
 class Bucket:
     def __init__(self) -> None:
-        session = boto3.Session()
-        config = AWS_CONFIG.merge(Config(signature_version="s3v4"))
-        self._s3 = session.client("s3", config=config)
-        if self._s3.meta.endpoint_url.endswith(".amazonaws.com"):
-            # Otherwise uploads are signed for the global host, whose redirects to a new bucket browsers do not follow.
-            self._s3 = session.client("s3", config=config.merge(Config(s3={"addressing_style": "virtual"})))
+        self._s3 = s3.client()
 
     def find(self, address: Address) -> StoredObject | None:
-        with _translated():
+        with s3.translated():
             try:
                 head = self._s3.head_object(Bucket=address.bucket, Key=address.key)
             except ClientError as error:
@@ -86,7 +75,7 @@ class Bucket:
         if stored.size > MAX_UPLOAD_BYTES:
             raise TooLargeError(f"The file is larger than {MAX_UPLOAD_BYTES // 2**20:,} MiB. Split it.")
         with TemporaryFile() as copy:
-            with _translated():
+            with s3.translated():
                 reply = self._s3.get_object(Bucket=address.bucket, Key=address.key, IfMatch=stored.etag)
                 shutil.copyfileobj(reply["Body"], copy)
             copy.seek(0)
@@ -94,21 +83,6 @@ class Bucket:
 
     def presign(self, address: Address, seconds: int) -> dict[str, Any]:
         """The `url` and form `fields` of a POST that may write this one key."""
-        with _translated():
+        with s3.translated():
             size = ["content-length-range", 0, MAX_UPLOAD_BYTES]
             return self._s3.generate_presigned_post(address.bucket, address.key, Conditions=[size], ExpiresIn=seconds)
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except (BotoCoreError, ClientError) as error:
-        cause = error.response["Error"]["Code"] if isinstance(error, ClientError) else type(error).__name__
-        if cause == "InvalidObjectState":
-            raise UnsupportedFormatError(
-                "The object is archived. Copy it to a storage class that can be read."
-            ) from error
-        raise BucketUnavailableError(
-            f"S3 did not serve the request ({cause}). Try again, or check YOUJU_BUCKET and the AWS credentials."
-        ) from error

@@ -13,7 +13,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from pydantic import BaseModel
 
 from youju.errors import UnavailableError
-from youju_ingest.connectors.s3.bucket import AWS_CONFIG
+from youju.s3 import AWS_CONFIG
 
 _PREFIX = "schedule/"
 

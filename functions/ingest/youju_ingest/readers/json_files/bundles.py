@@ -8,13 +8,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from youju.sources import Conversation, Document, Source
+from youju.sources import Conversation, Source
 from youju_ingest.readers.errors import UnreadableError
+from youju_ingest.schemas import DocumentBody
 
 
 class _Bundle(BaseModel):
     youju: Literal[1]
-    documents: list[Document] = []
+    documents: list[DocumentBody] = []
     conversations: list[Conversation] = []
 
 
@@ -30,5 +31,5 @@ def read(records: Iterable[Any]) -> Iterator[Source]:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             raise UnreadableError(f"The saved sources are not valid at {place}: {fault['msg']}.") from None
-        yield from bundle.documents
+        yield from (document.source() for document in bundle.documents)
         yield from bundle.conversations

@@ -22,17 +22,26 @@ export const t = translated({
   cancelNamed: [(name) => `取消上传“${name}”`, (name) => `Cancel “${name}”`],
   cancelAll: ["全部取消", "Cancel all"],
   nothingChosen: ["这个文件夹里没有需要读取的文件。", "That folder holds no file worth reading."],
-  partlyIndexed: ["文件已送达，已经索引的部分会保留。", "The file had arrived. What was indexed of it stays."],
   replaced: [(name) => `已替换原来的“${name}”。`, (name) => `Replaced the earlier “${name}”.`],
   keptBoth: [
-    (name) => `已有一个同名的不同文件，所以存为“${name}”。`,
-    (name) => `A different file has this name, so this one is kept as “${name}”.`,
+    (name) => `存为“${name}”。`,
+    (name) => `Kept as “${name}”.`,
   ],
-  whichOne: [
-    (name) => `已有“${name}”。这是它的新版本吗？`,
-    (name) => `“${name}” exists already. Is this a new version of it?`,
+  besideConnector: [
+    (connector, name) => `“${connector}/”属于连接器“${connector}”，所以存为“${name}”。`,
+    (connector, name) => `“${connector}/” belongs to the connector “${connector}”, so this is kept as “${name}”.`,
   ],
-  replace: ["替换", "Replace it"],
-  replaceNamed: [(name) => `替换“${name}”`, (name) => `Replace “${name}”`],
+  nameTaken: ["已有同名文件", "A name is taken"],
+  oneNameTaken: [
+    (name) => `知识库里已有“${name}”。替换它，还是两个都保留？`,
+    (name) => `This base already has “${name}”. Replace it, or keep both?`,
+  ],
+  namesTaken: [
+    (n) => `下面 ${n} 个“待确认”的文件，知识库里已有同名的。替换它们，还是都保留？`,
+    (n) => `This base already has files with the names of the ${n} marked below. Replace those, or keep both of each?`,
+  ],
+  replace: ["替换", "Replace"],
+  originals: [(size) => `原文件和图片占用 ${size}`, (size) => `Originals and pictures take ${size}`],
+  originalsOff: ["新上传的文件不保留原件", "New files are not kept"],
   keepBoth: ["两个都保留", "Keep both"],
 });

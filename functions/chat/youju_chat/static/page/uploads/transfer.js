@@ -15,11 +15,12 @@ const QUEUE_PATIENCE_MS = 15 * 60 * 1000;
 // A dropped folder would otherwise start as many functions at once as it has files.
 const polls = new Queue();
 
-export async function sendToService(api, knowledge, { name, file }, report, signal) {
+export async function sendToService(api, knowledge, { name, file, replaces }, report, signal) {
   const form = new FormData();
   // A browser writes a quotation mark in a file's own name as %22.
   form.append("name", name);
   form.append("create", false);
+  form.append("prune", replaces);
   form.append("file", file);
   const onProgress = (fraction) => report(fraction < 1 ? { status: "uploading", fraction } : { status: "indexing" });
   const send = () => post(api.url(path`knowledge/${knowledge}/files`), form, api.headers, onProgress, signal);

@@ -1,6 +1,6 @@
 // The queue of uploads, which goes on while the reader looks at other views.
 
-import { button, iconButton, verbatim } from "../../common/controls.js";
+import { button, iconButton, reason } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { badge, facts, row, rows } from "../parts/parts.js";
@@ -9,7 +9,8 @@ import { Queue } from "./queue.js";
 import { t } from "./strings.js";
 import { awaitWorker, checkSize, sendToBucket, sendToService } from "./transfer.js";
 
-const CANCELLABLE = ["waiting", "uploading", "indexing"];
+const CANCELLABLE = ["waiting", "undecided", "uploading", "indexing"];
+const STORED = ["added", "updated", "indexed"];
 
 /** A laptop that embeds several files at once finishes none of them sooner. */
 const unsent = new Queue();
@@ -18,12 +19,11 @@ addEventListener("beforeunload", (event) => unsent.length > 0 && event.preventDe
 /** The uploads to one base. */
 export class Uploads {
   #all = [];
+  #questions = new Map();
 
   /** `onIndexed()` is called after each file, whatever became of it. */
   constructor(api, config, knowledge, onIndexed) {
     Object.assign(this, { api, config, knowledge, onIndexed });
-    /** By file name, the worker's indexing of what is in the bucket. */
-    this.indexing = new Map();
     this.list = rows(t.uploads);
     this.list.ariaLive = "polite";
     this.list.tabIndex = 0;
@@ -41,105 +41,148 @@ export class Uploads {
   }
 
   add(files) {
-    const claimed = new Set();
-    for (const file of files) {
-      const upload = new Upload(this, file, claimed);
-      this.#all.push(upload);
-      this.list.append(upload.element);
-      upload.start();
-    }
+    const batch = files.map((file) => new Upload(this, file));
+    this.#all = this.#all.concat(batch);
+    for (const upload of batch) this.list.append(upload.element);
+    this.start(batch);
   }
 
   cancel() {
     for (const upload of this.#all) upload.cancel();
   }
+
+  /** A batch gets its names only when its turn comes, so that it finds what earlier ones have stored. */
+  start(batch) {
+    for (const upload of batch) upload.wait();
+    if (batch.length) unsent.run(() => this.#send(batch.filter(({ isWanted }) => isWanted)));
+  }
+
+  /** A failure that a later try has made good is no longer shown, nor is a question that no file waits for. */
+  settled(upload) {
+    if (upload.isStored)
+      for (const other of this.#all) if (other.name === upload.name && other.status === "failed") other.element.remove();
+    for (const [question, asked] of this.#questions)
+      if (!asked.some(({ status }) => status === "undecided")) this.#drop(question);
+  }
+
+  async #send(batch) {
+    const names = new Set(batch.map(({ name }) => name));
+    const needsFreeName = batch.some(({ choice }) => choice === "keep");
+    // A file in the bucket takes its name only once the worker has indexed it.
+    await Promise.all(this.#all.filter(({ name }) => needsFreeName || names.has(name)).map(({ indexing }) => indexing));
+    const places = await placesFor(this.api, this.knowledge, batch).catch((error) => {
+      for (const upload of batch) upload.fail(error);
+    });
+    if (!places) return;
+    const asked = new Set(batch.filter((upload, index) => upload.isWanted && places[index].free && !upload.choice));
+    if (asked.size) this.#ask([...asked]);
+    for (const [index, upload] of batch.entries())
+      if (upload.isWanted && !asked.has(upload)) await upload.send(places[index]);
+  }
+
+  #ask(asked) {
+    const answer = (choice) => () => {
+      const waiting = asked.filter(({ status }) => status === "undecided");
+      for (const upload of waiting) upload.choice = choice;
+      this.#drop(question);
+      this.start(waiting);
+    };
+    const question = el(
+      "div.namesakes",
+      { role: "group", "aria-label": t.nameTaken },
+      el("p", { role: "alert" }, asked.length > 1 ? t.namesTaken(asked.length) : t.oneNameTaken(asked[0].name)),
+      el("div.toolbar", {}, button("button", answer("replace"), t.replace), button("button", answer("keep"), t.keepBoth)),
+    );
+    for (const upload of asked) upload.show({ status: "undecided" });
+    this.#questions.set(question, asked);
+    this.list.before(question);
+  }
+
+  #drop(question) {
+    if (question.matches(":focus-within")) this.list.focus();
+    question.remove();
+    this.#questions.delete(question);
+  }
 }
 
 class Upload {
   element = el("li.row");
+  /** "replace" or "keep", once the reader has been asked. */
+  choice = null;
+  /** The worker's indexing of the file, once it is in the bucket. */
+  indexing = null;
 
-  constructor(owner, { name, file }, claimed) {
-    Object.assign(this, { owner, name, file, claimed });
+  constructor(owner, { name, file }) {
+    Object.assign(this, { owner, name, file });
   }
 
-  /** `choice` is `{replaces}`, with a source's id or null, once it is settled what the file is. */
-  async start(choice) {
-    const { api, knowledge, indexing } = this.owner;
+  get isWanted() {
+    return this.status === "waiting";
+  }
+
+  get isStored() {
+    return [...STORED, "unchanged"].includes(this.status);
+  }
+
+  wait() {
     this.work = new AbortController();
-    this.#show({ status: "waiting" });
-    const { signal } = this.work;
-    try {
-      let outcome = await unsent.run(() => signal.aborted || this.#send(choice, signal));
-      if (signal.aborted) return;
-      if (!outcome) {
-        this.work = null;
-        indexing.set(
-          this.name,
-          awaitWorker(api, knowledge, this.id, (state) => this.#show(state)),
-        );
-        outcome = await indexing.get(this.name);
-      }
-      this.#show({ ...outcome, notes: [this.#placement(outcome.status), outcome.notes] });
-    } catch (error) {
-      if (!signal.aborted) this.#fail(error, choice);
-    }
-    this.owner.onIndexed();
+    this.show({ status: "waiting" });
   }
 
   cancel() {
     if (!this.element.hasAttribute("data-cancellable")) return;
     this.work.abort();
-    this.#show({ status: "cancelled", notes: [this.status === "indexing" && facts(t.partlyIndexed)] });
+    this.show({ status: "cancelled", notes: [] });
+    this.owner.settled(this);
   }
 
-  async #send(choice, signal) {
-    const { api, config, knowledge, indexing } = this.owner;
-    const report = (state) => signal.aborted || this.#show(state);
-    if (!config.bucket) checkSize(this.file, config.limits.upload_bytes);
-    await indexing.get(this.name)?.catch(() => {});
-    const { free, originals, sure } = await placesFor(api, knowledge, this, this.claimed);
-    if (!choice && originals.length && !sure) return { status: "undecided", notes: this.#question(originals) };
-    this.replaces = choice ? choice.replaces : originals[0];
-    this.id = this.replaces ?? free;
-    this.claimed.add(this.id);
-    report({ status: "uploading" });
-    return (config.bucket ? sendToBucket : sendToService)(
-      api,
-      knowledge,
-      { name: this.id, file: this.file },
-      report,
-      signal,
-    );
+  /** Resolves once the file has arrived, which in a bucket is before it is indexed. */
+  async send({ name: taken, free, connector }) {
+    const { api, config, knowledge } = this.owner;
+    const { signal } = this.work;
+    const replaces = Boolean(free) && this.choice === "replace";
+    const name = replaces ? taken : (free ?? taken);
+    const report = (state) => signal.aborted || this.show(state);
+    const finish = (outcome) => {
+      const place = connector ? t.besideConnector(connector, name) : name !== this.name && t.keptBoth(name);
+      const notes = STORED.includes(outcome.status) ? facts(replaces && t.replaced(name), place) : false;
+      this.show({ ...outcome, notes: [notes, outcome.notes] });
+      this.owner.settled(this);
+      this.owner.onIndexed();
+    };
+    const fail = (error) => signal.aborted || this.fail(error);
+    try {
+      report({ status: "uploading" });
+      if (config.bucket) {
+        await sendToBucket(api, knowledge, { name, file: this.file }, report, signal);
+        this.work = null;
+        this.indexing = awaitWorker(api, knowledge, name, report).then(finish, fail);
+      } else {
+        checkSize(this.file, config.limits.upload_bytes);
+        finish(await sendToService(api, knowledge, { name, file: this.file, replaces }, report, signal));
+      }
+    } catch (error) {
+      fail(error);
+    }
   }
 
-  #question(originals) {
-    const answer = (replaces, label) => button("button", () => this.#again({ replaces }), label);
-    const answers = originals.map((id) => answer(id, originals.length > 1 ? t.replaceNamed(id) : t.replace));
-    return [facts(t.whichOne(originals[0])), el("div.toolbar", {}, answers, answer(null, t.keepBoth))];
-  }
-
-  #placement(status) {
-    if (!["added", "updated", "indexed"].includes(status)) return false;
-    return facts(this.replaces ? t.replaced(this.id) : this.id !== this.name && t.keptBoth(this.id));
-  }
-
-  #fail(error, choice) {
-    this.claimed.delete(this.id);
-    const reason = el("div.reason", {}, error.advice ?? t[`error_${error.code}`] ?? t.error, verbatim(error.message));
-    this.#show({ status: "failed", notes: [reason] });
-    this.element.append(button("text-button", () => this.#again(choice), icon("retry"), t.retry));
+  fail(error) {
+    if (this.status === "cancelled") return;
+    const again = () => {
+      this.owner.list.focus();
+      this.owner.start([this]);
+    };
+    this.show({ status: "failed", notes: [reason(error)] });
+    this.element.append(button("text-button", again, icon("retry"), t.retry));
     if (error.code === "knowledge_not_found") this.owner.cancel();
-  }
-
-  #again(choice) {
-    this.owner.list.focus();
-    this.start(choice);
+    this.owner.onIndexed();
   }
 
   /** The button stays in place while the rest changes, so that a click on it is not lost. */
-  #show({ status, fraction, sources, notes }) {
+  show({ status, fraction, sources, notes }) {
     const cancellable = this.work !== null && CANCELLABLE.includes(status);
-    const progress = !notes && status !== "waiting" && el("progress", { value: fraction, "aria-label": this.name });
+    const isBusy = !notes && !["waiting", "undecided"].includes(status);
+    const progress = isBusy && el("progress", { value: fraction, "aria-label": this.name });
     const { children } = row(
       "upload",
       this.name,
@@ -147,11 +190,12 @@ class Upload {
       badge(status),
     );
     this.cancelButton ??= iconButton("x", t.cancelNamed(this.name), () => this.cancel());
+    if (!cancellable && this.cancelButton.matches(":focus")) this.owner.list.focus();
     for (const child of [...this.element.children]) if (child !== this.cancelButton || !cancellable) child.remove();
     this.element.prepend(...children);
     if (cancellable && !this.cancelButton.parentNode) this.element.append(this.cancelButton);
     this.element.toggleAttribute("data-cancellable", cancellable);
-    this.element.toggleAttribute("data-finished", Boolean(notes) && status !== "undecided");
+    this.element.toggleAttribute("data-finished", Boolean(notes));
     this.status = status;
   }
 }

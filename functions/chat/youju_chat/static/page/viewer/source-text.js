@@ -18,7 +18,8 @@ export function sourceText(source, target) {
   const centre = Math.max(cited, 0);
   const [start, end] = [Math.max(centre - BLOCKS_AT_ONCE, 0), centre + BLOCKS_AT_ONCE];
   const element = el("div.passage", {}, earlier(blocks, start), build(blocks, start, end), later(blocks, end));
-  return { element, found: cited >= 0 || !target.snippet };
+  const isWholeChat = Boolean(source.messages) && !target.message_ids?.length && target.turn_index == null;
+  return { element, found: cited >= 0 || !target.snippet || isWholeChat };
 }
 
 function build(blocks, start, end) {
@@ -38,7 +39,7 @@ function later(blocks, start) {
 }
 
 function prose(text, target) {
-  const cited = locatePassage(text, target.snippet ?? "", target.page);
+  const cited = locatePassage(text, target.snippet ?? "", target.page, target.section);
   const quote = cited.length
     ? findPassage(text, target.quote ?? "", cited[0][0]).filter(([start]) => start < cited.at(-1)[1])
     : [];

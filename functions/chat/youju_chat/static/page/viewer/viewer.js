@@ -2,14 +2,17 @@
 
 import { path } from "../../common/api.js";
 import { button, iconButton, note, origin, originalLink } from "../../common/controls.js";
-import { el, fill, isComposing } from "../../common/dom.js";
+import { el, fill, focusKeeper, isComposing } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { quotation } from "../../common/passages.js";
+import { passagePicture } from "../../thread/pictures.js";
 import { titleOf } from "../../thread/references.js";
 import { editAnswer } from "../parts/curated.js";
+import { resumable } from "../parts/forms.js";
 import { load } from "../parts/parts.js";
+import { downloadButton, pagePictures } from "./original.js";
 import { sourceText } from "./source-text.js";
-import { t } from "../parts/strings.js";
+import { t } from "./strings.js";
 
 const wide = matchMedia("(width >= 1180px)");
 
@@ -45,21 +48,21 @@ export class Viewer extends EventTarget {
     const title = el("h2", { id: "source-title" }, titleOf(target));
     const about = el("div", {}, title, el("p", {}, el("span", {}, origin(target)), originalLink(target.url)));
     const close = iconButton("x", t.close, () => this.close());
-    this.opener = document.activeElement;
+    if (!this.element.matches(":focus-within")) this.returnFocus = focusKeeper();
     fill(this.element, el("header", {}, about, close), body);
     if (wide.matches) this.element.show();
     else this.#cover();
     close.focus();
-    await load(body, () => this.#content(target));
-    const cited = body.querySelector("mark") ?? body.querySelector("[data-cited]");
-    const top = (element) => element.getBoundingClientRect().top;
-    if (cited) body.scrollTop = top(cited) - top(body) - body.clientHeight / 3;
+    const tools = el("div.viewer-tools");
+    body.before(tools);
+    await load(body, () => this.#content(target, body, tools));
+    scrollToCited(body);
   }
 
   close() {
     if (!this.element.open) return;
     this.element.close();
-    this.opener?.focus();
+    this.returnFocus?.();
     if (this.#inHistory) history.back();
   }
 
@@ -69,27 +72,68 @@ export class Viewer extends EventTarget {
     this.#inHistory = true;
   }
 
-  #editButton({ knowledge }, { id, text: answer, metadata: { curated_questions: questions } }) {
+  #editButton({ knowledge }, { id, url, text: answer, metadata: { curated_questions: questions, product_id: product } }) {
     if (!Array.isArray(questions) || this.caller.role !== "admin") return false;
     const onSaved = () => {
       this.close();
       this.dispatchEvent(new CustomEvent("edit", { detail: knowledge }));
     };
-    const edit = () => editAnswer(this.api, { bases: [knowledge], id, questions, answer }, onSaved);
-    return button("button.edit", edit, icon("edit"), t.editAnswer);
+    const edit = () => editAnswer(this.api, { bases: [knowledge], id, questions, answer, product, url }, onSaved);
+    return button("button.edit", resumable(`edit ${knowledge} ${id}`, edit), icon("edit"), t.editAnswer);
   }
 
-  async #content(target) {
-    if (!this.caller.read_sources) return excerpt(t.excerptOnly, target);
+  /** Resolves to what is shown first: a citation's page where it has one, and else the text. */
+  async #content(target, body, tools) {
+    const { api } = this;
+    const { source, text } = await this.#text(target);
+    let page = target.snippet && target.page_image_url && (await this.#citedPage(source, target));
+    const views = {
+      asPage: async () => (page ||= await pagePictures(api, source, { page: target.page })),
+      asText: async () => text,
+    };
+    const show = async (chosen) => {
+      for (const control of choices) control.ariaPressed = control.value === chosen;
+      await load(body, views[chosen]);
+      body.scrollTop = 0;
+      scrollToCited(body);
+    };
+    const choices = Object.keys(views).map((value) => {
+      const pressed = String((value === "asPage") === Boolean(page));
+      return el("button", { type: "button", value, "aria-pressed": pressed, onclick: () => show(value) }, t[value]);
+    });
+    fill(
+      tools,
+      Boolean(page || source?.page_image_url) && el("div.views", { role: "group", "aria-label": t.showAs }, choices),
+      source?.original_url && downloadButton(api, source.original_url, (box) => body.prepend(box)),
+    );
+    return page || text;
+  }
+
+  /** Null if the file has changed since, or the passage cannot be placed on its page. */
+  async #citedPage(source, target) {
+    if (source) return pagePictures(this.api, source, target).catch(() => null);
+    const picture = await passagePicture(this.api, target);
+    return picture && [note(t.excerptOnly), el("div.sheet-picture", {}, picture)];
+  }
+
+  async #text(target) {
+    if (!this.caller.read_sources) return { text: excerpt(t.excerptOnly, target) };
     try {
       const source = await this.api.get(path`knowledge/${target.knowledge}/sources/${target.source_id}`);
+      if (target.kind === "table") return { source, text: [quotation(target), sourceText(source, {}).element] };
       const { element, found } = sourceText(source, target);
-      return [this.#editButton(target, source), !found && excerpt(t.sourceChanged, target), element];
+      return { source, text: [this.#editButton(target, source), !found && excerpt(t.sourceChanged, target), element] };
     } catch (error) {
       if (!target.snippet || !["source_not_found", "knowledge_not_found"].includes(error.code)) throw error;
-      return excerpt(t.sourceGone, target);
+      return { text: excerpt(t.sourceGone, target) };
     }
   }
+}
+
+function scrollToCited(body) {
+  const cited = body.querySelector("mark") ?? body.querySelector("[data-cited]");
+  const top = (element) => element.getBoundingClientRect().top;
+  if (cited) body.scrollTop = top(cited) - top(body) - body.clientHeight / 3;
 }
 
 function excerpt(reason, target) {
