@@ -31,6 +31,7 @@ def admit(item: Source | Unread) -> Source | Unread | Outcome:
             metadata=storable_json(item.metadata),
             created_at=_in_utc(item.created_at),
             modified_at=_in_utc(item.modified_at),
+            scanned_lines=tuple(line._replace(text=storable(line.text)) for line in item.scanned_lines),
             warning=item.warning and storable(item.warning),
         )
     messages = tuple(_timed(item.messages))
@@ -85,6 +86,7 @@ def fingerprint(source: Source, strategy: Strategy, pairing: Pairing) -> bytes:
     content: tuple[object, ...]
     if isinstance(source, Document):
         content = (source.text, source.url, source.metadata, source.syntax, source.paged)
+        content += tuple((picture.digest, picture.alt, picture.start, picture.end) for picture in source.pictures)
         times = [source.created_at]
     else:
         messages = [(message.id, message.role, message.content) for message in source.messages]

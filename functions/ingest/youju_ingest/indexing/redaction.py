@@ -206,7 +206,13 @@ def redact_document(document: Document) -> Document:
         if (before := bisect_right(ends, picture.start)) == len(spans) or spans[before][0] >= picture.end
     )
     return replace(
-        document, text=text, title=title, metadata=metadata, pictures=pictures, redactions=document.redactions + count
+        document,
+        text=text,
+        title=title,
+        metadata=metadata,
+        pictures=pictures,
+        scanned_lines=(),
+        redactions=document.redactions + count,
     )
 
 

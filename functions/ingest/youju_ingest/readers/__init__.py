@@ -11,7 +11,7 @@ from typing import IO
 
 from youju import isolation
 from youju.sources import Source, Unread
-from youju_ingest.readers.files import File
+from youju_ingest.readers.files import File, path_name, siblings_under
 from youju_ingest.readers.formats import unopened
 from youju_ingest.readers.reading import Folder, Reading, on_disk, path_id
 from youju_ingest.readers.selection import Disk
@@ -35,6 +35,7 @@ def read_streams(named: Iterable[tuple[IO[bytes], str]]) -> Iterator[Source | Un
         numbered = (f"{stem} ({number}){suffix}" for number in count(2))
         free = next(other for other in chain([name], numbered) if other not in files)
         files[free] = File.from_stream(stream, free)
+        files[free].siblings = files.get
     return iter(Reading(list(files.values())))
 
 
@@ -53,11 +54,12 @@ def _input(path: Path) -> File | Folder | Unread:
             )
     except OSError as error:
         return unopened(path_id(path), error)
-    return on_disk(path)
+    return on_disk(path, siblings_under(path.parent, posixpath.dirname(path_name(path))))
 
 
 def _folder(root: Path) -> Folder:
     disk = Disk(root)
-    files = [on_disk(path) for path in disk.files()]
+    siblings = siblings_under(root, path_name(root))
+    files = [on_disk(path, siblings) for path in disk.files()]
     files += [unopened(path_id(path), error) for path, error in disk.refusals.items()]
     return Folder(path_id(root), files, "The folder is empty, or holds only hidden and ignored files.")

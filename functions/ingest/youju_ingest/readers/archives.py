@@ -67,10 +67,18 @@ def members(archive: zipfile.ZipFile, file: File) -> Iterator[File]:
         with _open(archive, entries[path]) as stream:
             return stream.read(limits.MIB)
 
-    for path in select(Listing(entries, content), PurePosixPath(), Rules()):
+    def member(path: PurePosixPath) -> File:
         entry = entries[path]
         modified = file_date(time.mktime((*entry.date_time, 0, 0, -1))) or file.modified
-        yield File(f"{file.name}/{path}", entry.file_size, partial(_open, archive, entry), modified=modified)
+        found = File(f"{file.name}/{path}", entry.file_size, partial(_open, archive, entry), modified=modified)
+        found.siblings = sibling
+        return found
+
+    def sibling(name: str) -> File | None:
+        path = PurePosixPath(name.removeprefix(f"{file.name}/"))
+        return member(path) if name.startswith(f"{file.name}/") and path in entries else None
+
+    return map(member, select(Listing(entries, content), PurePosixPath(), Rules()))
 
 
 @contextmanager

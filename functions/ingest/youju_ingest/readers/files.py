@@ -20,6 +20,7 @@ from youju_ingest.readers import encodings
 from youju_ingest.readers.limits import MAX_DOCUMENT_BYTES, MAX_TEXT_BYTES, check_size
 
 Item = Source | Unread
+Siblings = Callable[[str], "File | None"]
 
 _HEAD_SIZE = 2**16
 _COPIED_IN_MEMORY = 2**18
@@ -29,7 +30,8 @@ _YEAR_1981, _YEAR_3000 = 347_155_200, 32_503_680_000
 class File:
     """`name` has forward slashes. `path` is where the bytes lie on disk, and `folder` where their neighbours do.
 
-    `modified` dates the documents that state no date of their own.
+    `modified` dates the documents that state no date of their own. `siblings` finds another file of the same folder,
+    archive or upload by its name, for the pictures that a page shows.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class File:
         self.path = path
         self.folder = folder
         self.modified = modified
+        self.siblings: Siblings | None = None
         self._opener = opener
         self._stream: IO[bytes] | None = None
 
@@ -149,6 +152,19 @@ class File:
                 size = copy.tell()
                 copy.seek(0)
                 return Original(name, size, hashlib.file_digest(copy, "sha256").hexdigest(), opener, has_pages)
+
+
+def siblings_under(root: Path, name: str, excludes: Callable[[str], bool] = lambda _: False) -> Siblings:
+    """The files in a folder that goes by `name`. Neither a path nor a link leads out of it, or to what is excluded."""
+
+    def find(wanted: str) -> File | None:
+        if not PurePosixPath(wanted).is_relative_to(name):
+            return None
+        path, top = (root / PurePosixPath(wanted).relative_to(name)).resolve(), root.resolve()
+        is_given = path.is_relative_to(top) and path.is_file() and not excludes(path.relative_to(top).as_posix())
+        return File.on_disk(path, wanted) if is_given else None
+
+    return find
 
 
 def file_date(timestamp: float) -> datetime | None:

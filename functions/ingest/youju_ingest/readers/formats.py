@@ -120,8 +120,8 @@ def _checked(item: Item) -> Item:
     if isinstance(item, Conversation) and not item.messages:
         return Unread(item.id, "skipped", "The conversation has no messages.", "conversation", code="empty")
     if isinstance(item, Document) and not item.text.replace("\x00", "").strip():
-        reason = "The document is empty: it holds no text. For pictures in it, save it as PDF."
-        return Unread(item.id, "failed", reason, code="no_text")
+        reason = f"The document is empty: it holds no text. {item.warning or ''}".strip()
+        return Unread(item.id, "failed", reason, code="no_text", transient=item.transient)
     if isinstance(item, Document) and is_garbled(item.text):
         reason = "The text is garbled: it was saved in the wrong encoding. Export it again from the original, as UTF-8."
         return Unread(item.id, "failed", reason, code="garbled")

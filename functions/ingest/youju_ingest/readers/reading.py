@@ -6,7 +6,7 @@ from pathlib import Path
 
 from youju.sources import Conversation, Document, Unread
 from youju_ingest.readers.chats.copies import Copies
-from youju_ingest.readers.files import File, Item, path_name, source_id
+from youju_ingest.readers.files import File, Item, Siblings, path_name, source_id
 from youju_ingest.readers.formats import read_file, summarised, unopened
 
 # Scanning a chat file is quick beside indexing its chats, so most of its bytes count as they are handed out.
@@ -98,11 +98,13 @@ def _chat_only(item: Item) -> Item:
     )
 
 
-def on_disk(path: Path) -> File | Unread:
+def on_disk(path: Path, siblings: Siblings | None = None) -> File | Unread:
     try:
-        return File.on_disk(path)
+        file = File.on_disk(path)
     except OSError as error:
         return unopened(path_id(path), error)
+    file.siblings = siblings
+    return file
 
 
 def path_id(path: Path) -> str:

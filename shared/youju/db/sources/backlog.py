@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from psycopg import Connection
 from psycopg.rows import namedtuple_row
 from psycopg.types.json import Json
 
@@ -13,7 +14,7 @@ from youju.db.index import node_rows, wire
 from youju.db.index.locked_base import LockedBase
 from youju.db.index.node_rows import NodeRow
 from youju.db.index.search_index import join_writers
-from youju.sources import Conversation, Document, Message, Pairing, Source, Strategy
+from youju.sources import Conversation, Document, Message, Pairing, Picture, Source, Strategy
 
 _OUTDATED = "nodes > 0 AND (generation <> (SELECT generation FROM search_index) OR recipe <> %(chunker)s)"
 _NEXT_BATCH = f"""
@@ -114,13 +115,21 @@ class Backlog:
                     (renewal.fingerprint, chunker, state.generation, len(renewal.rows), old.key, old.updated_at),
                 ).rowcount:
                     renewed[old.key] = renewal.rows
-                    if document := renewal.redacted:
-                        connection.execute(
-                            "UPDATE sources SET text = %s, title = %s, metadata = %s WHERE key = %s",
-                            (document.text, document.title, Json(document.metadata), old.key),
-                        )
+                    if renewal.redacted:
+                        _store_redacted(connection, old.key, renewal.redacted)
             node_rows.replace(base, renewed)
             base.save()
+
+
+def _store_redacted(connection: Connection[Any], key: int, document: Document) -> None:
+    pictures = [(picture.digest, picture.alt, picture.start, picture.end) for picture in document.pictures]
+    connection.execute(
+        """
+        UPDATE sources SET text = %s, title = %s, metadata = %s, pictures = %s, scanned_lines = NULL, admins_only = true
+        WHERE key = %s
+        """,
+        (document.text, document.title, Json(document.metadata), Json(pictures) if pictures else None, key),
+    )
 
 
 def _source(row: Any) -> Source | None:
@@ -137,4 +146,7 @@ def _source(row: Any) -> Source | None:
 
 def _document(row: Any) -> Document:
     created_at = row.created_at and row.created_at.astimezone(UTC)
-    return Document(row.id, row.text, row.title, row.url, row.metadata, row.syntax, row.paged, created_at)
+    pictures = tuple(Picture(*fields) for fields in row.pictures or ())
+    return Document(
+        row.id, row.text, row.title, row.url, row.metadata, row.syntax, row.paged, created_at, pictures=pictures
+    )

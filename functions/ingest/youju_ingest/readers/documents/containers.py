@@ -30,7 +30,7 @@ def read_package(file: File, archive: zipfile.ZipFile, embedded: Callable[[bytes
         case "ppt":
             return slides.read(file, package)
         case "xl" | "spreadsheet":
-            return workbook.read(file, is_xlsx=package.main_part.endswith(".xml"))
+            return workbook.read(file)
         case "text":
             return converted.read(file, "odt")
         case "presentation":

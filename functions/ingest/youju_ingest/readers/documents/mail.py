@@ -69,7 +69,8 @@ def _message(message: Message, file: File) -> Iterator[Document | File]:
     head = "\n".join(f"- {name}: {value}" for name, value in stated.items() if value)
     text = "\n\n".join(filter(None, [subject and f"# {subject}", head, *body]))
     # Its attachments are judged as sources of their own, so whatever they keep back is in this file too.
-    has_hidden = bool(files or message["Bcc"])
+    pages = (_payload(part).decode("latin-1") for part in message.walk() if part.get_content_type() == "text/html")
+    has_hidden = bool(files or message["Bcc"]) or any(map(html.hides, pages))
     yield Document(file.id, text, subject or file.name.stem, created_at=_date(stated["Date"]), has_hidden=has_hidden)
     yield from files.values()
 

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from youju.runtime import Runtime
 
+PIXELS = 2_600_000
+"""About A4 at 165 dpi. Time and memory grow with it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Progress:

@@ -1,5 +1,6 @@
 """RapidOCR, in a worker process: a picture in, words and ruled lines out, as a typed page gives them."""
 
+import hashlib
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from typing import Any
 
 from PIL import Image
 
+from youju.sources import ScannedLine
 from youju_ingest.readers.pdf.layout.shapes import Box, Rule, Sheet, Word
 
 # Below this confidence a line is as likely noise as text. A page with a lower mean may be upside down.
 _LEGIBLE = 0.7
 _UPRIGHT = 0.9
 _BODY_SIZE = 10
+_RECENT_PICTURES = 2000
 _MAX_SLANT = math.radians(12)
 
 
@@ -33,9 +36,12 @@ class _Line:
         return math.atan2(self.along.imag, self.along.real)
 
 
+_recent: dict[tuple[tuple[int, int], bytes], list[_Line]] = {}
+
+
 def recognise(picture: Callable[[], Image.Image], number: int) -> Sheet | None:
     """None if the picture is not blank, yet little or nothing in it can be read."""
-    image, lines = _upright(picture())
+    image, lines, turns = _upright(picture())
     legible = [line for line in lines if line.score >= _LEGIBLE]
     if 2 * _letters(legible) <= _letters(lines):
         return Sheet(number, Box(0, 0, 1, 1), []) if is_blank(image) else None
@@ -49,7 +55,19 @@ def recognise(picture: Callable[[], Image.Image], number: int) -> Sheet | None:
         for word in _words(line, ((line.centre - middle) * turn + middle) * scale, scale, body)
     ]
     level = image.convert("L").rotate(math.degrees(skew), Image.Resampling.BILINEAR, fillcolor=255)
-    return Sheet(number, Box(0, 0, image.width * scale, image.height * scale), words, *_rules(level, body, scale))
+    frame = Box(0, 0, image.width * scale, image.height * scale)
+    places = [ScannedLine(number, line.text, *_place(line, image.size, turns)) for line in legible]
+    return Sheet(number, frame, words, *_rules(level, body, scale), scanned_lines=places)
+
+
+def _place(line: _Line, size: tuple[int, int], turns: int) -> tuple[float, float, float, float]:
+    """A line's box in fractions of the picture, as that stood before it was given so many quarter turns to the left."""
+    across, down = (abs(line.along.real) / 2, (abs(line.along.imag) + line.height) / 2)
+    left, right = (line.centre.real - across) / size[0], (line.centre.real + across) / size[0]
+    top, bottom = (line.centre.imag - down) / size[1], (line.centre.imag + down) / size[1]
+    for _ in range(turns):
+        left, top, right, bottom = 1 - bottom, left, 1 - top, right
+    return round(left, 4), round(top, 4), round(right, 4), round(bottom, 4)
 
 
 def is_blank(image: Image.Image) -> bool:
@@ -78,6 +96,16 @@ def _engine() -> Any:
 
 
 def _lines(image: Image.Image) -> list[_Line]:
+    """A picture is often met twice: in the page that shows it, and as a file of the same folder."""
+    key = (image.size, hashlib.sha256(image.tobytes()).digest())
+    if key not in _recent:
+        if len(_recent) == _RECENT_PICTURES:
+            del _recent[next(iter(_recent))]
+        _recent[key] = _recognised(image)
+    return _recent[key]
+
+
+def _recognised(image: Image.Image) -> list[_Line]:
     result = _engine()(image)
     lines = []
     for at, text in enumerate(getattr(result, "txts", None) or ()):
@@ -86,15 +114,15 @@ def _lines(image: Image.Image) -> list[_Line]:
     return lines
 
 
-def _upright(image: Image.Image) -> tuple[Image.Image, list[_Line]]:
-    lines = _lines(image)
+def _upright(image: Image.Image) -> tuple[Image.Image, list[_Line], int]:
+    lines, turns = _lines(image), 0
     if 2 * sum(line.height > 2 * abs(line.along) for line in lines) > len(lines):
-        lines = _lines(image := image.transpose(Image.Transpose.ROTATE_90))
+        lines, turns = _lines(image := image.transpose(Image.Transpose.ROTATE_90)), 1
     if lines and _confidence(lines) < _UPRIGHT:
         others = _lines(turned := image.transpose(Image.Transpose.ROTATE_180))
         if _confidence(others) > _confidence(lines):
-            return turned, others
-    return image, lines
+            return turned, others, turns + 2
+    return image, lines, turns
 
 
 def _confidence(lines: list[_Line]) -> float:

@@ -1,27 +1,17 @@
 """A picture of text as a document: a photograph, a screenshot, or the pages of a TIFF."""
 
-import math
 import re
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from youju import isolation
 from youju.sources import PAGE_BREAK, Document
 from youju_ingest.readers import limits
 from youju_ingest.readers.errors import NothingToIndexError, UnreadableError
 from youju_ingest.readers.files import File
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-PIXELS = 2_600_000
-"""About A4 at 165 dpi. Time and memory grow with it."""
+from youju_ingest.readers.ocr import PIXELS
 
 _MARKS = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\x00|MM\x00\*|RIFF....WEBP|BM....\x00{4}|GIF8[79]a", re.DOTALL)
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF")
-_ICON_SIDE = 256
-_SQUARE_ICON_SIDE = 1024
 
 
 def recognises(head: bytes) -> bool:
@@ -29,18 +19,19 @@ def recognises(head: bytes) -> bool:
 
 
 def read(file: File) -> Document:
+    from youju_ingest.readers.figures import images
     from youju_ingest.readers.ocr import scans
     from youju_ingest.readers.pdf import markdown
 
     limits.check_size(file.size, limits.MAX_DOCUMENT_BYTES, "The picture")
     with file.local_path() as path:
         numbers = range(1, isolation.call(_count_pages, path) + 1)
-        found = scans.read(file.id, {number: partial(_page, path, number) for number in numbers})
+        found = scans.read(file.id, {number: partial(images.page, path, number, PIXELS) for number in numbers})
     texts = markdown.render([found.blocks.get(number, []) for number in numbers])
     texts = [found.texts.get(number, text) for number, text in zip(numbers, texts, strict=True)]
     if sum(map(str.isalnum, "".join(texts))) < 2:
         if causes := set(found.unread.values()) - {scans.ILLEGIBLE}:
-            raise UnreadableError(f"The picture was not read: {min(causes)}.", transient=True)
+            raise UnreadableError(f"The picture was not read: {min(causes)}.", transient=found.transient)
         raise NothingToIndexError("The picture shows no legible text.", "no_text")
     return Document(
         file.id,
@@ -51,14 +42,17 @@ def read(file: File) -> Document:
         warning=found.warning(),
         transient=found.transient,
         original=file.original(has_pages=True),
+        scanned_lines=tuple(found.lines),
     )
 
 
 def _count_pages(path: Path) -> int:
     from PIL import Image
 
+    from youju_ingest.readers.figures import images
+
     try:
-        image = Image.open(path, formats=_FORMATS)
+        image = images.opened(path)
     except Image.DecompressionBombError:
         raise UnreadableError("The picture has too many pixels. Save a smaller copy.", "too_large") from None
     except OSError:
@@ -66,22 +60,6 @@ def _count_pages(path: Path) -> int:
             "This is a binary file that begins like a picture, but does not open.", "unsupported"
         ) from None
     with image:
-        short, long = sorted(image.size)
-        is_square_icon = short == long <= _SQUARE_ICON_SIDE and (image.has_transparency_data or long.bit_count() == 1)
-        if long <= _ICON_SIDE or short < 16 or is_square_icon:
+        if images.is_icon(image):
             raise NothingToIndexError("The picture has the size of an icon, so it is not put through OCR.", "no_text")
         return int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
-
-
-def _page(path: Path, number: int) -> "Image":
-    from PIL import Image, ImageOps
-
-    with Image.open(path, formats=_FORMATS) as opened:
-        opened.seek(number - 1)
-        image = ImageOps.exif_transpose(opened)
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda shade: shade / 256)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    scale = min(1, math.sqrt(PIXELS / (image.width * image.height)))
-    return image.convert("RGB").resize((round(image.width * scale), round(image.height * scale)))

@@ -14,6 +14,7 @@ from PIL.Image import Image
 
 from youju import isolation, logs
 from youju.errors import ProviderUnavailableError
+from youju.sources import ScannedLine
 from youju_ingest.readers import ocr
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.ocr import engine, vision
@@ -23,7 +24,13 @@ from youju_ingest.readers.pdf.layout.shapes import Block, Sheet
 Picture = Callable[[], Image]
 """Makes a page's picture. It is sent to a worker process, and called there."""
 
-_Page = Sheet | str | None
+
+@dataclass(frozen=True, slots=True)
+class _Unread:
+    reason: str
+
+
+_Page = Sheet | str | _Unread
 
 # One page keeps every core busy, and scans must leave a worker free for other files.
 _ENGINE = threading.Lock()
@@ -34,7 +41,7 @@ _PAGE_SECONDS = 15
 _INDEXING_SHARE = 1 / 3
 
 ILLEGIBLE = "OCR gave no legible text"
-DAMAGED = "the file is damaged there. Export or copy it again"
+_NOT_CHINESE = "Amazon Nova may invent Chinese text. Set YOUJU_LLM_MODEL to a model that reads it"
 _OUT_OF_TIME = "OCR ran out of time. Split the file"
 _TOO_SLOW = (
     "The file needs OCR, which cannot finish within one request. Send it through "
@@ -49,11 +56,9 @@ class Scans:
     blocks: dict[int, list[Block]] = field(default_factory=dict)
     texts: dict[int, str] = field(default_factory=dict)
     unread: dict[int, str] = field(default_factory=dict)
-
-    @property
-    def transient(self) -> bool:
-        """Whether a page lacked only the time or an engine."""
-        return any(reason not in (ILLEGIBLE, DAMAGED) for reason in self.unread.values())
+    lines: list[ScannedLine] = field(default_factory=list)
+    transient: bool = False
+    """Whether pages were left for want of an engine."""
 
     def warning(self) -> str | None:
         reasons = dict.fromkeys(self.unread.values())
@@ -65,21 +70,22 @@ class _NoEngineError(Exception):
     pass
 
 
-def read(file_id: str, pictures: Mapping[int, Picture]) -> Scans:
+def read(file_id: str, pictures: Mapping[int, Picture], *, are_pages: bool = True) -> Scans:
     scans, sheets = Scans(), []
     reason = _OUT_OF_TIME
     try:
         for number, page in _timed(file_id, pictures) if pictures else ():
             if isinstance(page, Sheet):
                 sheets.append(page)
-            elif page is None:
-                scans.unread[number] = ILLEGIBLE
+                scans.lines += page.scanned_lines
+            elif isinstance(page, _Unread):
+                scans.unread[number] = page.reason
             else:
                 scans.texts[number] = page
     except _NoEngineError as error:
-        reason = str(error)
+        reason, scans.transient = str(error), True
     for batch in batches(len(sheets)):
-        scans.blocks |= isolation.call(lay_out, sheets[batch.start : batch.stop])
+        scans.blocks |= isolation.call(lay_out, sheets[batch.start : batch.stop], are_pages)
     scans.unread |= dict.fromkeys(sorted(pictures.keys() - {*scans.blocks, *scans.texts, *scans.unread}), reason)
     return scans
 
@@ -130,16 +136,19 @@ def _reader() -> tuple[Callable[[Picture, int], _Page], int]:
     def by_vision(picture: Picture, number: int) -> _Page:
         jpeg = isolation.call(vision.as_jpeg, picture)
         try:
-            return vision.transcribe(runtime.llm(name), jpeg) if jpeg else ""
+            text = vision.transcribe(runtime.llm(name), jpeg) if jpeg else ""
         except RejectedError:
             raise _NoEngineError(f"{name} refused the picture. Set YOUJU_LLM_MODEL to one that takes them") from None
+        if text is None:
+            return _Unread(ILLEGIBLE)
+        return _Unread(_NOT_CHINESE) if vision.may_be_invented(text, name) else text
 
     return by_vision, _CALLS_AT_ONCE
 
 
 def _by_engine(picture: Picture, number: int) -> _Page:
     with _ENGINE:
-        return isolation.call(engine.recognise, picture, number, seconds=_ENGINE_SECONDS)
+        return isolation.call(engine.recognise, picture, number, seconds=_ENGINE_SECONDS) or _Unread(ILLEGIBLE)
 
 
 def _report(progress: ocr.Progress) -> None:

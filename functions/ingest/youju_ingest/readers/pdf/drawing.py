@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from ctypes import POINTER, c_float, c_int, cast, create_string_buffer
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
@@ -21,12 +21,26 @@ _MAX_SEGMENTS = 3_000
 _FIELD_SIZE = 10.0
 
 
+class Pasted(NamedTuple):
+    """A picture. `box` is where it stands as the text does, and `bounds` the same in the page's own coordinates."""
+
+    area: float
+    item: Any
+    box: Box
+    bounds: Box
+
+    def checksum(self) -> int:
+        buffer = create_string_buffer(raw.FPDFImageObj_GetImageDataRaw(self.item, None, 0))
+        raw.FPDFImageObj_GetImageDataRaw(self.item, buffer, len(buffer))
+        return zlib.crc32(buffer)
+
+
 @dataclass(slots=True)
 class Drawing:
     horizontals: list[Rule] = field(default_factory=list)
     verticals: list[Rule] = field(default_factory=list)
-    pictures: list[tuple[float, Any]] = field(default_factory=list)
-    """Each with its area."""
+    pictures: list[Pasted] = field(default_factory=list)
+    has_hidden: bool = False
     curved_shapes: int = 0
 
     def add(self, box: Box) -> None:
@@ -36,13 +50,6 @@ class Drawing:
             self.horizontals.append(Rule((box.top + box.bottom) / 2, box.left, box.right))
         elif width <= _THIN and height > width:
             self.verticals.append(Rule((box.left + box.right) / 2, box.top, box.bottom))
-
-    def checksum(self) -> int:
-        """Of the largest picture's bytes."""
-        _, picture = max(self.pictures, key=lambda one: one[0])
-        buffer = create_string_buffer(raw.FPDFImageObj_GetImageDataRaw(picture, None, 0))
-        raw.FPDFImageObj_GetImageDataRaw(picture, buffer, len(buffer))
-        return zlib.crc32(buffer)
 
 
 def box_of(points: list[tuple[float, float]]) -> Box:
@@ -55,7 +62,9 @@ def drawing_of(page: pdfium.PdfPage, place: Placement) -> Drawing:
     children = (raw.FPDFPage_GetObject(page, at) for at in range(raw.FPDFPage_CountObjects(page)))
     for item, kind, matrix in islice(_objects(children, pdfium.PdfMatrix()), _MAX_OBJECTS):
         if kind == raw.FPDF_PAGEOBJ_IMAGE:
-            drawing.pictures.append((abs(matrix.a * matrix.d - matrix.b * matrix.c), item))
+            corners = [matrix.on_point(x, y) for x in (0, 1) for y in (0, 1)]
+            area, box = abs(matrix.a * matrix.d - matrix.b * matrix.c), box_of([place(*one) for one in corners])
+            drawing.pictures.append(Pasted(area, item, box, box_of(corners)))
         else:
             _trace(item, matrix, place, drawing)
     return drawing
@@ -101,14 +110,15 @@ def _trace(path: Any, matrix: pdfium.PdfMatrix, place: Placement, drawing: Drawi
             drawing.add(box_of(points))
 
 
-def annotations(page: pdfium.PdfPage, place: Placement) -> tuple[list[tuple[Box, str]], list[Word]]:
-    """The marks on the page's text, and the words that were typed or ticked on top of it."""
-    marks, words = [], []
+def annotations(page: pdfium.PdfPage, place: Placement) -> tuple[list[tuple[Box, str]], list[Word], bool]:
+    """The marks on the page's text, the words typed or ticked on top of it, and whether any others are left out."""
+    marks, words, has_hidden = [], [], False
     for at in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation, rectangle = raw.FPDFPage_GetAnnot(page, at), raw.FS_RECTF()
         raw.FPDFAnnot_GetRect(annotation, rectangle)
         box = box_of([place(rectangle.left, rectangle.top), place(rectangle.right, rectangle.bottom)])
         is_hidden = raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN
+        has_hidden |= _keeps_back(page, annotation, bool(is_hidden))
         match None if is_hidden else raw.FPDFAnnot_GetSubtype(annotation):
             case raw.FPDF_ANNOT_LINK:
                 action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
@@ -124,7 +134,18 @@ def annotations(page: pdfium.PdfPage, place: Placement) -> tuple[list[tuple[Box,
             case raw.FPDF_ANNOT_FREETEXT:
                 words += _placed(_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"), box)
         raw.FPDFPage_CloseAnnot(annotation)
-    return marks, words
+    return marks, words, has_hidden
+
+
+def _keeps_back(page: pdfium.PdfPage, annotation: Any, is_hidden: bool) -> bool:
+    """Whether it is a comment, an attached file, or a hidden field or a password that is filled in."""
+    kind = raw.FPDFAnnot_GetSubtype(annotation)
+    if kind == raw.FPDF_ANNOT_WIDGET and page.formenv:
+        is_secret = raw.FPDFAnnot_GetFormFieldFlags(page.formenv, annotation) & raw.FPDF_FORMFLAG_TEXT_PASSWORD
+        return bool((is_hidden or is_secret) and _string(raw.FPDFAnnot_GetFormFieldValue, page.formenv, annotation))
+    if kind == raw.FPDF_ANNOT_LINK or (kind == raw.FPDF_ANNOT_FREETEXT and not is_hidden):
+        return False
+    return kind == raw.FPDF_ANNOT_FILEATTACHMENT or bool(_string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
 
 
 def _value(form: Any, widget: Any) -> str:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.pdf.hyphens import LineJoiner
 from youju_ingest.readers.pdf.layout.phrases import BULLETS, ENUMERATOR, is_chinese, is_figure
-from youju_ingest.readers.pdf.layout.shapes import Block, Line, Table
+from youju_ingest.readers.pdf.layout.shapes import Block, Line, Mark, Table
 
 _BULLET = re.compile(rf"[{BULLETS.replace('□', '')}]\s*")
 _starts_item = re.compile(rf"[{BULLETS}☐☑]|[o*–-] |{ENUMERATOR}|第.{{1,5}}[章节節条條]\s").match
@@ -18,14 +18,14 @@ _is_markup = re.compile(r"#{1,6} |```|~~~|\||[-=]{3,}$").match
 _HEADING_CHARS = 120
 
 
-def render(pages: Sequence[Sequence[Block]]) -> list[str]:
+def render(pages: Sequence[Sequence[Block | Mark]]) -> list[str]:
     lines = [block for page in pages for block in page if isinstance(block, Line)]
     cells = (cell for page in pages for block in page if isinstance(block, Table) for row in block.rows for cell in row)
     writer = _Writer(lines, LineJoiner("\n".join([*(line.text for line in lines), *cells])))
     return [writer.page(page) for page in _with_continued_tables(pages)]
 
 
-def _with_continued_tables(pages: Sequence[Sequence[Block]]) -> list[list[Block]]:
+def _with_continued_tables(pages: Sequence[Sequence[Block | Mark]]) -> list[list[Block | Mark]]:
     """A table that goes on from the page before gets its header again, and a row cut in two is made whole."""
     result = [list(page) for page in pages]
     for before, page in pairwise(result):
@@ -67,23 +67,30 @@ class _Writer:
         self._is_typewritten = sum(line.monospaced for line in lines) > 0.8 * len(lines)
         self._is_all_bold = sum(line.bold for line in lines) > 0.6 * len(lines)
 
-    def page(self, blocks: Sequence[Block]) -> str:
-        parts = (self._table(part) if isinstance(part, Table) else self._text(part) for part in self._grouped(blocks))
-        return "\n\n".join(parts)
+    def page(self, blocks: Sequence[Block | Mark]) -> str:
+        return "\n\n".join(self._parts(blocks))
 
-    def _grouped(self, blocks: Sequence[Block]) -> Iterator[Table | list[Line]]:
-        """Tables, and the lines that stand together."""
+    def _parts(self, blocks: Sequence[Block | Mark]) -> Iterator[str]:
+        """Tables, and the lines that stand together. A picture waits for the end of the paragraph that flows past it."""
         lines: list[Line] = []
+        marks: list[str] = []
         for block in blocks:
+            if isinstance(block, Mark):
+                marks.append(block.text)
+                continue
             if lines and not (isinstance(block, Line) and self._are_together(lines[-1], block)):
-                yield lines
+                yield self._text(lines)
                 lines = []
+            if not lines:
+                yield from marks
+                marks = []
             if isinstance(block, Table):
-                yield block
+                yield self._table(block)
             else:
                 lines.append(block)
         if lines:
-            yield lines
+            yield self._text(lines)
+        yield from marks
 
     def _are_together(self, above: Line, below: Line) -> bool:
         if abs(above.size - below.size) > 0.1 * above.size or self._is_code(above) != self._is_code(below):

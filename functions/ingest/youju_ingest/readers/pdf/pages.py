@@ -15,11 +15,13 @@ from pypdfium2 import raw
 
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.garbled import is_garbled
+from youju_ingest.readers.pdf import pasted
 from youju_ingest.readers.pdf.drawing import Drawing, annotations, box_of, drawing_of
 from youju_ingest.readers.pdf.glyphs import Run, TextLayer, upright
 from youju_ingest.readers.pdf.layout import lay_out
 from youju_ingest.readers.pdf.layout.phrases import phrases_of
 from youju_ingest.readers.pdf.layout.shapes import STRUCK, Block, Box, Rule, Sheet, Word
+from youju_ingest.readers.pdf.pasted import Region
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -38,6 +40,8 @@ class Batch:
     blocks: dict[int, list[Block]]
     scanned: list[int]
     damaged: list[int]
+    pasted: list[Region]
+    has_hidden: bool
 
 
 def survey(path: Path) -> tuple[int, str, datetime | None]:
@@ -53,23 +57,29 @@ def survey(path: Path) -> tuple[int, str, datetime | None]:
 
 
 def read(path: Path, numbers: range) -> Batch:
-    sheets, scanned, damaged = [], [], []
+    sheets, scanned, damaged, regions = [], [], [], []
     backdrops: dict[int, int] = {}
     with _opened(path) as document:
+        has_hidden = document.count_attachments() > 0
         for number in numbers:
             try:
                 with closing(document[number - 1]) as page, closing(page.get_textpage()) as layer:
                     sheet, drawing = _sheet(number, page, layer)
+                    has_hidden |= bool(drawing and drawing.has_hidden)
                     if not drawing or _is_scanned(sheet, drawing):
                         scanned.append(number)
-                        backdrops |= {number: drawing.checksum()} if drawing and _letters(sheet) else {}
+                        if drawing and _letters(sheet):
+                            backdrops[number] = max(drawing.pictures, key=lambda one: one.area).checksum()
+                    else:
+                        regions += pasted.regions(page, sheet, drawing)
             except pdfium.PdfiumError:
                 sheet = Sheet(number, Box(0, 0, 1, 1), [])
                 damaged.append(number)
             sheets.append(sheet)
     # One picture behind the few words of several pages is the background of slides.
     uses = Counter(backdrops.values())
-    return Batch(lay_out(sheets), [at for at in scanned if at not in backdrops or uses[backdrops[at]] == 1], damaged)
+    scanned = [at for at in scanned if at not in backdrops or uses[backdrops[at]] == 1]
+    return Batch(lay_out(sheets), scanned, damaged, regions, has_hidden)
 
 
 def picture(path: Path, number: int, pixels: int) -> "Image":
@@ -79,6 +89,11 @@ def picture(path: Path, number: int, pixels: int) -> "Image":
         scale = min(math.sqrt(pixels / (width * height)), 30_000 / max(width, height))
         image: Image = page.render(scale=scale).to_pil().convert("RGB")
         return image
+
+
+def pasted_picture(path: Path, region: Region, pixels: int) -> "Image":
+    with _opened(path) as document, closing(document[region.page - 1]) as page:
+        return pasted.rendered(page, region, pixels)
 
 
 @contextmanager
@@ -112,7 +127,7 @@ def _sheet(number: int, page: pdfium.PdfPage, text_page: pdfium.PdfTextPage) -> 
         return upright(x, y, layer.angle)
 
     drawing = drawing_of(page, place)
-    marks, typed = annotations(page, place)
+    marks, typed, drawing.has_hidden = annotations(page, place)
     runs = layer.runs(marks)
     words = [word for run in runs if run.angle == layer.angle for word in run.words]
     if strikes := _strikes(drawing, words):
@@ -151,7 +166,7 @@ def _turned(run: Run, angle: float) -> Iterator[Word]:
 def _is_scanned(sheet: Sheet, drawing: Drawing) -> bool:
     """Whether the page shows pictures, or letters drawn as shapes, and has next to no text between its margins."""
     left, top, right, bottom = sheet.frame
-    share = sum(area for area, _ in drawing.pictures) / max(1, (right - left) * (bottom - top))
+    share = sum(picture.area for picture in drawing.pictures) / max(1, (right - left) * (bottom - top))
     if letters := _letters(sheet):
         return letters < _STAMP_LETTERS and share > _PICTURE_SHARE
     return share > _PICTURE_SHARE / 10 or drawing.curved_shapes > _OUTLINED_GLYPHS

@@ -1,16 +1,21 @@
 """Web pages: their main content, without scripts and navigation."""
 
 import re
+from functools import partial
 
 from youju import isolation
 from youju.sources import Document
+from youju_ingest.readers import figures
 from youju_ingest.readers.documents.fields import described
+from youju_ingest.readers.figures import relative
+from youju_ingest.readers.figures.marks import Marks, Slot
 from youju_ingest.readers.files import File
 
 _SUFFIXES = {".html", ".htm", ".xhtml", ".xht"}
 _OPENING = re.compile(
     r"\s*+(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*+)*+<(?:!doctype\s+html|html|head|body|table)\b", re.I | re.S
 )
+_HIDING = re.compile(r"<!--\s*+[^\[<-]|<\w[^<>]*?(?:\shidden[\s>=/]|display:\s*none)", re.I)
 
 
 def recognises(file: File, head: str) -> bool:
@@ -18,14 +23,21 @@ def recognises(file: File, head: str) -> bool:
 
 
 def read(file: File) -> Document:
-    return read_page(file.text(), file.id, name=file.name.stem)
+    page = partial(read_page, file.text(), file.id, None, file.name.stem)
+    return figures.read(page, partial(relative.content, file))
 
 
-def read_page(markup: str, id: str, url: str | None = None, name: str = "") -> Document:
+def read_page(markup: str, id: str, url: str | None = None, name: str = "", marks: Marks | None = None) -> Document:
     """`url` and `name` stand in where the page states no address or title."""
-    text, fields = isolation.call(_page, markup, url)
+    marks = marks or Marks()
+    text, fields, marks.met[:] = isolation.call(_page, markup, url, marks)
     heading = re.search(r"^# (.+)", text, re.MULTILINE)
-    return described(Document(id, text, heading[1] if heading else name), fields)
+    return described(Document(id, text, heading[1] if heading else name, has_hidden=hides(markup)), fields)
+
+
+def hides(markup: str) -> bool:
+    """Whether it has a comment or a hidden element. It errs towards yes, as for a tab that is only closed."""
+    return bool(_HIDING.search(markup))
 
 
 def to_markdown(fragment: str) -> str:
@@ -33,13 +45,13 @@ def to_markdown(fragment: str) -> str:
     return isolation.call(_fragment, fragment)
 
 
-def _page(markup: str, url: str | None) -> tuple[str, dict[str, str | None]]:
+def _page(markup: str, url: str | None, marks: Marks) -> tuple[str, dict[str, str | None], list[Slot]]:
     from youju_ingest.readers.documents.html import blocks, content
 
     page = content.parse(markup)
     fields = content.description(page)
     fields["url"] = fields["url"] or url
-    return blocks.Converter(fields["url"]).text(content.main(page)), fields
+    return blocks.Converter(fields["url"], marks).text(content.main(page)), fields, marks.met
 
 
 def _fragment(markup: str) -> str:

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from youju_ingest.readers.documents import equations, tables
 from youju_ingest.readers.documents.inline import Run, numeral, written
+from youju_ingest.readers.figures.marks import Marks, Slot
 from youju_ingest.readers.limits import MAX_HTML_DEPTH
 
 _BLOCK_SELECTOR = (
@@ -28,7 +29,8 @@ _PLAIN = Run("")
 class Converter:
     """Links within the site at `url` lose their address: they are its navigation, and would crowd out the text."""
 
-    def __init__(self, url: str | None = None) -> None:
+    def __init__(self, url: str | None = None, marks: Marks | None = None) -> None:
+        self._marks = marks
         self._host = _HOST.findall(url or "")[:1]
         self._in_cell = False
 
@@ -80,6 +82,8 @@ class Converter:
             look = self._look(node, look)
             if (whole := self._whole(node)) is not None:
                 runs.append(replace(look, text=whole))
+                if self._marks and node.tag == "img" and (source := node.attributes.get("src")):
+                    runs.append(Run(self._marks.mark(Slot(source.strip(), node.attributes.get("alt") or ""))))
             else:
                 for child in node.iter(include_text=True):
                     self._add_runs(child, look, runs)

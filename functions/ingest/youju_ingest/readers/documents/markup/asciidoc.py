@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import takewhile
 
 from youju.sources import Document
@@ -46,8 +47,9 @@ def recognises(file: File, head: str) -> bool:
 
 
 def read(file: File) -> Document:
-    text = "\n".join(_Reader().lines(file.text()))
-    return markdown.titled(file, re.sub(r"\n{3,}", "\n\n", text).strip())
+    text = "\n".join(_Reader().lines(source := file.text()))
+    has_hidden = bool(re.search(r"(?m)^(?://|\[comment\]|ifn?def::)", source))
+    return replace(markdown.titled(file, re.sub(r"\n{3,}", "\n\n", text).strip()), has_hidden=has_hidden)
 
 
 class _Reader:

@@ -1,12 +1,13 @@
 """What editors and site generators add to Markdown, reduced to what their pages show. Code stays as it is written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from html import unescape
 from itertools import groupby, pairwise
 
 from youju_ingest.readers.documents import html
 from youju_ingest.readers.documents.inline import lowered, raised, struck
+from youju_ingest.readers.figures.marks import Marks, Slot
 
 _FENCE = re.compile(r"[\s>]*+(?:[-*+] +|\d+\. +)?(`{3,}+(?!.*`)|~{3,}+)")
 _ADMONITION = re.compile(r'(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*+(?:"(.*)")?|===[+!]? +"(.*)"()')
@@ -18,6 +19,11 @@ _BLOCK_TAGS = (
     "aside|blockquote|br|center|details|div|figcaption|figure|h[1-6]|hr|iframe|li|ol|p|picture|section|source|"
     "summary|ul|video"
 )
+_PICTURE = re.compile(
+    r"!\[\[(?P<file>[^\[\]|\n]++)[^\[\]\n]*+\]\]|(?P<tag><img\s[^<>]*+>)"
+    r"|!\[(?P<alt>[^\[\]]*+)\](?:\((?P<target>(?:[^()\n]|\([^()\n]*+\))*+)\)|\[(?P<label>[^\[\]]*+)\])?"
+)
+_DEFINITION = re.compile(r"(?m)^ {0,3}\[([^\[\]\n]++)\]: *(.+)")
 _STAND_IN = re.compile("\ue0f1(\\d+)\ue0f2")
 
 # A pattern that ends in `|\Z` gives up on an unclosed mark once, and not again at each later one.
@@ -54,12 +60,18 @@ _RULES = [
 ]
 
 
-def plain(text: str, is_mdx: bool = False) -> str:
+def plain(text: str, is_mdx: bool = False, marks: Marks | None = None) -> str:
+    addresses = {label.casefold(): address for label, address in _DEFINITION.findall(text)}
+
+    def marked(found: re.Match[str]) -> str:
+        slot = _slot(found, addresses)
+        return found[0] + (marks.mark(slot) if marks and slot.source else "")
+
     components = set(re.findall(r"</([A-Z][\w.]*+)>", text))
     parts = []
     for is_code, lines in groupby(_unnested(text.split("\n")), lambda line: line[0]):
         part = "\n".join(line for _, line in lines)
-        parts.append(part if is_code else _prose(part, components, is_mdx))
+        parts.append(part if is_code else _prose(part, components, is_mdx, marked))
     return "\n".join(parts)
 
 
@@ -95,7 +107,7 @@ def _unnested(lines: list[str]) -> Iterator[tuple[bool, str]]:
             yield is_code, line
 
 
-def _prose(text: str, components: set[str], is_mdx: bool) -> str:
+def _prose(text: str, components: set[str], is_mdx: bool, marked: Callable[[re.Match[str]], str]) -> str:
     kept: list[str] = []
 
     def set_aside(found: re.Match[str]) -> str:
@@ -115,6 +127,7 @@ def _prose(text: str, components: set[str], is_mdx: bool) -> str:
         return (label[2] if label and (is_component or name == "img") else "") + gap
 
     original, text = text, _DROPPED.sub(set_aside, text)
+    text = _PICTURE.sub(marked, text)
     if is_mdx:
         text = re.sub(r"(?m)^export (?:const|default|function|\{)(?:.|\n(?!\n))*+", "", text)
     for pattern, replacement in _RULES:
@@ -126,6 +139,15 @@ def _prose(text: str, components: set[str], is_mdx: bool) -> str:
     text = re.sub(r"&#?\w{2,8};", lambda entity: unescape(entity[0]).replace("|", "\\|"), text)
     text = _STAND_IN.sub(lambda found: "".join(kept[int(found[1]) : int(found[1]) + 1]), text)
     return text if text == original else re.sub(r"\n(?:[ \t]*+\n){2,}", "\n\n", text)
+
+
+def _slot(picture: re.Match[str], addresses: dict[str, str]) -> Slot:
+    if tag := picture["tag"]:
+        source, alt = (re.search(rf"""\s{name}=["']([^"']*)""", tag) for name in ("src", "alt"))
+        return Slot(unescape(source[1]) if source else "", unescape(alt[1]) if alt else "")
+    words = picture["alt"] or ""
+    target = picture["file"] or picture["target"] or addresses.get((picture["label"] or words).casefold(), "")
+    return Slot(re.sub(r"""\s["'=].*""", "", target.strip()).strip("<> \\"), words)
 
 
 def _marked(tag: str, text: str) -> str:

@@ -22,12 +22,13 @@ def read(file: File, package: Package) -> Document:
     }
     order = dict.fromkeys(parts[name] for item in book.iterfind("{*}spine/*") if (name := item.get("idref")) in parts)
     locked = package.content("META-INF/encryption.xml").decode() if "META-INF/encryption.xml" in package else ""
-    chapters, size = [], 0
+    chapters, size, has_hidden = [], 0, False
     for part in order:
         if part in unquote(locked):
             raise UnreadableError("The book is encrypted against copying (DRM). Give a copy without it.", "encrypted")
         content = package.content(part)
         check_size(size := size + len(content), MAX_TEXT_BYTES, "The text")
-        chapters.append(html.to_markdown(File.from_stream(io.BytesIO(content), part).text()))
+        chapters.append(html.to_markdown(markup := File.from_stream(io.BytesIO(content), part).text()))
+        has_hidden |= html.hides(markup)
     title = " ".join(book.findtext("{*}metadata//{*}title", "").split())
-    return Document(file.id, "\n\n".join(filter(None, chapters)), title or file.name.stem)
+    return Document(file.id, "\n\n".join(filter(None, chapters)), title or file.name.stem, has_hidden=has_hidden)

@@ -1,15 +1,21 @@
 """Markdown, whose front matter may give the title, the URL and the product."""
 
 import re
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from youju.sources import Document
+from youju_ingest.readers import figures
 from youju_ingest.readers.documents.fields import described
 from youju_ingest.readers.documents.markup import dialects
 from youju_ingest.readers.documents.plain import trimmed
+from youju_ingest.readers.figures import relative
+from youju_ingest.readers.figures.marks import Marks
 from youju_ingest.readers.files import File
 
 _SUFFIXES = {".md", ".markdown", ".mdx", ".mdc"}
+_COMMENTS = ("<!--", "%%", "{/*")
 _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n((?:\s*#.*\n)*\s*[\"']?[\w -]+[\"']?[:：][\s\S]*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
 )
@@ -23,9 +29,13 @@ def recognises(file: File, head: str) -> bool:
 
 def read(file: File) -> Document:
     fields, body = split_front_matter(file.text())
-    if file.suffix in _SUFFIXES:
-        body = dialects.plain(body, is_mdx=file.suffix == ".mdx")
-    return described(titled(file, trimmed(body)), fields)
+
+    def document(marks: Marks) -> Document:
+        text = dialects.plain(body, file.suffix == ".mdx", marks) if file.suffix in _SUFFIXES else body
+        has_hidden = any(body.count(opening) > text.count(opening) for opening in _COMMENTS)
+        return replace(described(titled(file, trimmed(text)), fields), has_hidden=has_hidden)
+
+    return figures.read(document, partial(relative.content, file))
 
 
 def titled(file: File, text: str) -> Document:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from youju.sources import Document
@@ -19,10 +20,11 @@ def recognises(file: File, head: str) -> bool:
 
 
 def read(file: File) -> Document:
-    notebook = json.loads(file.text())
+    notebook = json.loads(source := file.text())
     language = notebook.get("metadata", {}).get("kernelspec", {}).get("language", "")
     cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
-    return markdown.titled(file, "\n\n".join(block for cell in cells for block in _cell(cell, language) if block))
+    text = "\n\n".join(block for cell in cells for block in _cell(cell, language) if block)
+    return replace(markdown.titled(file, text), has_hidden=html.hides(source))
 
 
 def _cell(cell: dict[str, Any], language: str) -> Iterator[str]:

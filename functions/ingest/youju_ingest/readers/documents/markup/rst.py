@@ -1,6 +1,7 @@
 """reStructuredText, through docutils. Sphinx's roles and directives, which it does not know, keep their text."""
 
 import re
+from dataclasses import replace
 
 from youju import isolation
 from youju.sources import Document
@@ -9,6 +10,7 @@ from youju_ingest.readers.documents.markup import markdown
 from youju_ingest.readers.files import File
 
 _DIRECTIVE = re.compile(r"^( *)\.\. +([\w:.-]+?) ?::(?: +(.*))?$((?:\n\1 +:[\w -]+:.*)*)", re.MULTILINE)
+_COMMENT = re.compile(r"(?m)^[ \t]*+\.\.(?:$| (?![_\[|]|[\w:-]+::))")
 _ROLE = re.compile(r":((?:[\w-]{1,30}:)?[\w-]{1,30}):`", re.ASCII)
 _OWN_ROLES = {"sup", "sub", "superscript", "subscript", "code", "literal", "pep", "rfc"}
 _KNOWN = re.compile(r"(?:list-|csv-)?table|image|figure|role|replace|unicode")
@@ -42,7 +44,8 @@ def recognises(file: File, head: str) -> bool:
 
 
 def read(file: File) -> Document:
-    return markdown.titled(file, html.to_markdown(isolation.call(_as_html, file.text())))
+    markup = isolation.call(_as_html, source := file.text())
+    return replace(markdown.titled(file, html.to_markdown(markup)), has_hidden=bool(_COMMENT.search(source)))
 
 
 def _as_html(text: str) -> str:

@@ -11,7 +11,11 @@ from youju_ingest.readers.documents.inline import Run, numeral, written
 from youju_ingest.readers.documents.office import omml, symbols
 from youju_ingest.readers.documents.office.package import Package, attribute, child, is_on, outermost, tag
 from youju_ingest.readers.documents.sheets import cells
+from youju_ingest.readers.figures.marks import Slot
 
+EMU_PER_POINT = 12_700
+
+_SIDES = ("left", "top", "right", "bottom")
 _NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 
 
@@ -129,3 +133,33 @@ def _value(point: Element, number_format: str | None) -> str:
         if number_format:
             return cells.shown(float(value), number_format)
     return value
+
+
+def picture(package: Package, part: str, element: Element, alt: str = "") -> Slot | None:
+    """A `pic`, or VML's `imagedata`. None if it is only linked to."""
+    stored = attribute(child(element, "blipFill/blip"), "embed") or attribute(element, "id")
+    if not (source := package.related(part, "image").get(stored or "")):
+        return None
+    name, extent, cut = element.find("*/{*}cNvPr"), child(element, "spPr/xfrm/ext"), child(element, "blipFill/srcRect")
+    if cut is None:
+        left, top, right, bottom = (_share(element.get(f"crop{side}"), 65_536) for side in _SIDES)
+    else:
+        left, top, right, bottom = (_share(cut.get(side[0]), 100_000) for side in _SIDES)
+    width, height = (float(extent.get(key, 0)) / EMU_PER_POINT if extent is not None else 0 for key in ("cx", "cy"))
+    alt = alt or (name.get("descr", "") if name is not None else "")
+    return Slot(source, alt, (width, height) if width else None, (left, top, 1 - right, 1 - bottom))
+
+
+def is_cover(shape: Element) -> bool:
+    """Whether it is an opaque rectangle, such as people lay over a secret in a screenshot."""
+    outline, fill = child(shape, "spPr/prstGeom"), child(shape, "spPr/solidFill")
+    if outline is None or outline.get("prst") not in ("rect", "roundRect") or child(shape, "spPr/noFill") is not None:
+        return False
+    return child(shape, "style/fillRef") is not None if fill is None else fill.find("*/{*}alpha") is None
+
+
+def _share(value: str | None, whole: int) -> float:
+    """As `25000` or `25%`, and in VML as `16384f` or `.25`."""
+    value = value or "0"
+    share = float(value.rstrip("%f")) / (100 if value.endswith("%") else 1 if "." in value else whole)
+    return max(0, share)

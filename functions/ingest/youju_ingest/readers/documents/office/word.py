@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from xml.etree.ElementTree import Element
 
 from youju.sources import Document
+from youju_ingest.readers import figures
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.inline import Run, written
 from youju_ingest.readers.documents.office import drawings, omml, symbols
 from youju_ingest.readers.documents.office.layout import Box, reading_order
 from youju_ingest.readers.documents.office.numbering import Numbering
 from youju_ingest.readers.documents.office.package import Package, attribute, child, is_on, outermost, setting, tag
+from youju_ingest.readers.figures.marks import WHOLE, Marks
 from youju_ingest.readers.files import File
 
 OBJECTS_UNREAD = "Its embedded objects, such as sheets or MathType equations, were not read. A PDF of it shows them."
@@ -19,26 +22,33 @@ OBJECTS_UNREAD = "Its embedded objects, such as sheets or MathType equations, we
 _SPACING = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _DRAWINGS = ("drawing", "pict", "object")
+_REMOVED = ("del", "moveFrom")
 _PIECES = ("t", "sym", "symEx", "fldChar", "instrText", "footnoteReference", "endnoteReference")
 _HYPERLINK = re.compile(r'\s*HYPERLINK\s+"?([^"\s]+)"?(?:\s+\\l\s+"([^"]*)")?')
 _SYMBOL = re.compile(r'\s*SYMBOL\s+(\d{2,3})\s+\\f\s+"([^"]*)"')
 _POINTS = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "px": 0.75, "": 1}
-_EMU_PER_POINT = 12_700
 
 
 def read(file: File, package: Package, embedded: Callable[[bytes, str], str]) -> Document:
     """`embedded` gives the text of a file that the document includes whole, as programs that write reports do."""
-    body = _Body(package, embedded)
+    return figures.read(partial(_document, file, package, embedded), package.content)
+
+
+def _document(file: File, package: Package, embedded: Callable[[bytes, str], str], marks: Marks) -> Document:
+    body = _Body(package, embedded, marks)
     root = package.xml(package.main_part)
     blocks = list(body.blocks(root))
     top = [block[2:] for block in blocks if block.startswith("# ")]
     title = body.title or (top[0] if len(top) == 1 and blocks[0].startswith("# ") else file.name.stem)
     warning = OBJECTS_UNREAD if root.find(".//{*}OLEObject") is not None else None
-    return Document(file.id, "\n\n".join(blocks), title, warning=warning)
+    has_comments = any(map(len, package.related_xml(package.main_part, "comments")))
+    has_hidden = body.has_hidden or has_comments or any(root.find(f".//{{*}}{name}") is not None for name in _REMOVED)
+    return Document(file.id, "\n\n".join(blocks), title, warning=warning, has_hidden=has_hidden)
 
 
 class _Body:
-    def __init__(self, package: Package, embedded: Callable[[bytes, str], str]) -> None:
+    def __init__(self, package: Package, embedded: Callable[[bytes, str], str], marks: Marks) -> None:
+        self._marks = marks
         self._package, self._embedded, self._part = package, embedded, package.main_part
         self._addresses = {self._part: package.addresses(self._part)}
         self._styles = {attribute(one, "styleId"): one for p in package.related_xml(self._part, "styles") for one in p}
@@ -56,6 +66,7 @@ class _Body:
         self._fields: list[str] = []
         self._plain_runs = 0
         self.title = ""
+        self.has_hidden = False
 
     def blocks(self, parent: Element) -> Iterator[str]:
         for element in outermost(parent, "p", "tbl", "altChunk", "sdt"):
@@ -75,7 +86,10 @@ class _Body:
         label = "" if child(paragraph, "pPr/rPr/del") is not None and not text else self._label(paragraph, style_id)
         if text:
             yield self._styled(text, label, [paragraph, *self._lineage(style_id)])
-        yield from reading_order([box for shape in shapes for box in self._boxes(shape)])
+        # Where a shape lies on a picture is known only to Word's layout, so all of the picture counts as covered.
+        drawn = (one for shape in shapes for one in outermost(shape, "wsp"))
+        is_covered = any(drawings.is_cover(one) and one.find(".//{*}t") is None for one in drawn)
+        yield from reading_order([box for shape in shapes for box in self._boxes(shape, is_covered)])
 
     def _runs(self, parent: Element, look: dict[str, Element], shapes: list[Element]) -> Iterator[Run]:
         for element in outermost(parent, "r", "hyperlink", "fldSimple", "sdt", "oMath", "oMathPara"):
@@ -93,6 +107,7 @@ class _Body:
         look = inherited | self._look(setting(run, "rPr/rStyle")) | _own_look(run)
         values = {name: attribute(element, "val") or "1" for name, element in look.items()}
         if is_on(values.get("vanish")):
+            self.has_hidden |= next(outermost(run, "t", *_DRAWINGS), None) is not None
             return
         shift = _SHIFTS.get(values.get("vertAlign", ""), 0)
         is_struck = is_on(values.get("strike")) or is_on(values.get("dstrike"))
@@ -130,12 +145,19 @@ class _Body:
         self._part = outer
         return text and f" ({text})"
 
-    def _boxes(self, drawing: Element) -> Iterator[Box]:
+    def _boxes(self, drawing: Element, is_covered: bool) -> Iterator[Box]:
         parents = {inner: outer for outer in drawing.iter() for inner in outer}
         for frame in outermost(drawing, "txbxContent"):
             yield _placed("\n\n".join(self.blocks(frame)), frame, parents)
         for graphic in drawings.graphics(self._package, self._part, drawing):
             yield _placed(graphic, next(iter(drawing), drawing), parents)
+        if (described := drawing.find("*/{*}docPr")) is not None and is_on(described.get("hidden")):
+            self.has_hidden = True
+        elif tag(drawing) != "object":
+            alt = "" if described is None else described.get("descr", "")
+            for element in outermost(drawing, "pic", "imagedata", "txbxContent"):
+                if slot := drawings.picture(self._package, self._part, element, alt):
+                    yield _placed(self._marks.mark(slot._replace(covered=(WHOLE,) * is_covered)), element, parents)
 
     def _lineage(self, style_id: str | None) -> list[Element]:
         styles: list[Element] = []
@@ -236,7 +258,7 @@ def _placed(text: str, element: Element | None, parents: dict[Element, Element])
     left = top = width = height = 0.0
     while element is not None:
         style = {
-            name.removeprefix("margin-"): float(number) * _POINTS[unit] * _EMU_PER_POINT
+            name.removeprefix("margin-"): float(number) * _POINTS[unit] * drawings.EMU_PER_POINT
             for name, number, unit in re.findall(
                 r"([\w-]+):\s*(-?\d*\.?\d+)(pt|in|cm|mm|px|)", element.get("style", "")
             )

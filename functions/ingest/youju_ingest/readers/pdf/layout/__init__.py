@@ -18,9 +18,10 @@ def batches(pages: int) -> list[range]:
     return [range(*ends) for ends in pairwise(pages * at // max(1, count) for at in range(count + 1))]
 
 
-def lay_out(sheets: Sequence[Sheet]) -> dict[int, list[Block]]:
+def lay_out(sheets: Sequence[Sheet], are_pages: bool = True) -> dict[int, list[Block]]:
     """The blocks of each page, by its number. Neighbouring pages come together, to show what runs across them."""
-    margins.remove_running_text(sheets)
+    if are_pages:
+        margins.remove_running_text(sheets)
     return {sheet.number: list(_blocks(sheet)) for sheet in sheets}
 
 

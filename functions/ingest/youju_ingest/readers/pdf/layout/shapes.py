@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from youju.sources import ScannedLine
+
 STRUCK = "~~"
 
 
@@ -54,6 +56,7 @@ class Sheet:
     horizontals: list[Rule] = field(default_factory=list)
     verticals: list[Rule] = field(default_factory=list)
     turned: list[Word] = field(default_factory=list)
+    scanned_lines: list[ScannedLine] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +80,13 @@ class Table:
 
     rows: list[list[str]]
     box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Stands for a picture."""
+
+    text: str
 
 
 Block = Line | Table

@@ -27,20 +27,20 @@ _NUMERALS = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_
 
 
 def read(file: File, kind: Format) -> Document:
-    text = isolation.call(_text, file.content(), kind)
+    text, has_hidden = isolation.call(_text, file.content(), kind)
     headings = re.findall("^# (.+)", text, re.MULTILINE)
     title = headings[0] if text.startswith("# ") and (len(headings) == 1 or kind in ("ppt", "odp")) else file.name.stem
-    return Document(file.id, text, title, paged=kind == "odp")
+    return Document(file.id, text, title, paged=kind == "odp", has_hidden=has_hidden)
 
 
-def _text(content: bytes, kind: Format) -> str:
+def _text(content: bytes, kind: Format) -> tuple[str, bool]:
     import anydoc
 
-    prepared, italic_is_raised, boxes = content, kind == "rtf", ""
+    prepared, italic_is_raised, boxes, has_hidden = content, kind == "rtf", "", False
     if kind == "doc":
-        prepared, italic_is_raised, boxes = doc.prepared(content)
+        prepared, italic_is_raised, boxes, has_hidden = doc.prepared(content)
     elif kind != "ppt":
-        prepared = (rtf if kind == "rtf" else odf).prepared(content)
+        prepared, has_hidden = (rtf if kind == "rtf" else odf).prepared(content)
     try:
         document = anydoc.to_document(prepared, kind)
     except anydoc.EncryptedError:
@@ -51,7 +51,7 @@ def _text(content: bytes, kind: Format) -> str:
     text = "\n\n".join([text, *filter(None, map(str.strip, boxes.split("\n")))])
     has_wingdings_2 = any("Wingdings 2".encode(encoding) in content for encoding in ("ascii", "utf-16-le"))
     pages = text.translate(symbols.private_signs(None, has_wingdings_2)).split(odf.SLIDE_END)
-    return PAGE_BREAK.join(page.strip() for page in pages[: -1 if kind == "odp" else None])
+    return PAGE_BREAK.join(page.strip() for page in pages[: -1 if kind == "odp" else None]), has_hidden
 
 
 class _Writer:

@@ -12,19 +12,20 @@ from struct import unpack_from
 from youju_ingest.readers.documents.inline import Run, written
 from youju_ingest.readers.documents.office import symbols
 
-_ITALIC, _HIDDEN, _SHIFT, _FONT, _SYMBOL = 0x0836, 0x083C, 0x2A48, 0x4A4F, 0x6A09
+_DELETED, _ITALIC, _HIDDEN, _SHIFT, _FONT, _SYMBOL = 0x0800, 0x0836, 0x083C, 0x2A48, 0x4A4F, 0x6A09
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
 _STYLES, _CHARACTER_PAGES, _FONTS, _PIECES = 1, 12, 15, 33
 _ENCODINGS = {1: "cp1252", 2: "utf-16-le"}
 _NARROW_TWINS = str.maketrans("μ−", "µ-")
 _PAGE_BYTES = 512
+_COMMENTS_LENGTH = 0x5C
 _WORD_97 = 0xC1
 _IS_ENCRYPTED, _HAS_SECOND_TABLE = 0x100, 0x200
 _OPTIONAL_HYPHEN = "\x1f"
 
 
-def prepared(content: bytes) -> tuple[bytes, bool, str]:
-    """The file, whether it has raised text, and the text of its text boxes, which anydoc leaves out."""
+def prepared(content: bytes) -> tuple[bytes, bool, str, bool]:
+    """The file, whether it has raised text, its text boxes' text, which anydoc leaves out, and whether it hides any."""
     import olefile
 
     container = io.BytesIO(content)
@@ -32,14 +33,14 @@ def prepared(content: bytes) -> tuple[bytes, bool, str]:
         main = bytearray(streams.openstream("WordDocument").read())
         version, flags = unpack_from("<H6xH", main, 2)
         if version < _WORD_97 or flags & _IS_ENCRYPTED:
-            return content, False, ""
+            return content, False, "", False
         table_name = "1Table" if flags & _HAS_SECOND_TABLE else "0Table"
         table = bytearray(streams.openstream(table_name).read())
         file = _File(main, table)
         file.rewrite()
         streams.write_stream("WordDocument", bytes(main))
         streams.write_stream(table_name, bytes(table))
-        return container.getvalue(), bool(file.raised), file.text_boxes()
+        return container.getvalue(), bool(file.raised), file.text_boxes(), file.has_hidden
 
 
 class _File:
@@ -48,6 +49,7 @@ class _File:
         self._pieces = list(self._text_pieces())
         self._narrow = [places for _, places in self._pieces if places.step == 1]
         self.raised: set[int] = set()
+        self.has_hidden = any(unpack_from("<I", main, _COMMENTS_LENGTH))
         self._fonts = dict(enumerate(self._font_names()))
 
     def rewrite(self) -> None:
@@ -55,6 +57,7 @@ class _File:
         raised, italic = [], []
         for start, end, places in runs:
             values = {name: self._main[at] for name, at in places.items()}
+            self.has_hidden |= bool((values.get(_HIDDEN, 0) | values.get(_DELETED, 0)) & 1)
             if values.get(_HIDDEN, 0) & 1:
                 self._replace(start, end, lambda _: _OPTIONAL_HYPHEN)
             elif _SYMBOL in places:

@@ -13,7 +13,8 @@ SLIDE_END = "\ue0f0"
 _NAMESPACE = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}{}"
 
 
-def prepared(content: bytes) -> bytes:
+def prepared(content: bytes) -> tuple[bytes, bool]:
+    """The file, and whether it has hidden content, deleted text or comments."""
     archive = zipfile.ZipFile(io.BytesIO(content))
     package, names = Package(archive), archive.namelist()
     if b"encryption-data" in package.content("META-INF/manifest.xml"):
@@ -21,17 +22,19 @@ def prepared(content: bytes) -> bytes:
     body = package.xml("content.xml")
     parts = [package.xml("styles.xml"), body] if "styles.xml" in names else [body]
     styles = {attribute(one, "name"): one for part in parts for one in part.iterfind(".//{*}style")}
+    has_hidden = False
     for element in list(body.iter()):
-        _rewrite(element, styles)
+        has_hidden |= _rewrite(element, styles) or tag(element) in ("annotation", "deletion", "hidden-text")
     result = io.BytesIO()
     with zipfile.ZipFile(result, "w") as copy:
         for name in names:
             if name == "mimetype" or name.endswith(".xml"):
                 copy.writestr(name, tostring(body, "utf-8") if name == "content.xml" else package.content(name))
-    return result.getvalue()
+    return result.getvalue(), has_hidden
 
 
-def _rewrite(element: Element, styles: dict[str | None, Element]) -> None:
+def _rewrite(element: Element, styles: dict[str | None, Element]) -> bool:
+    """Return whether it was hidden."""
     style = styles.get(attribute(element, "style-name"))
     lineage = [style, styles.get(attribute(style, "parent-style-name"))] if style is not None else []
 
@@ -40,7 +43,8 @@ def _rewrite(element: Element, styles: dict[str | None, Element]) -> None:
         return next(filter(None, values), "")
 
     position = stated("text-position").partition(" ")[0]
-    if "none" in (stated("display"), attribute(element, "display")) or stated("visibility") == "hidden":
+    is_hidden = "none" in (stated("display"), attribute(element, "display")) or stated("visibility") == "hidden"
+    if is_hidden:
         element[:], element.text = [], None
     elif tag(element) == "span" and element.text and position.rstrip("%") not in ("", "0"):
         element.text = (lowered if position.startswith(("sub", "-")) else raised)(element.text)
@@ -49,3 +53,4 @@ def _rewrite(element: Element, styles: dict[str | None, Element]) -> None:
         for space, name in (("drawing", "frame"), ("drawing", "text-box"), ("text", "p")):
             end = SubElement(end, _NAMESPACE.format(space, name))
         end.text = SLIDE_END
+    return is_hidden

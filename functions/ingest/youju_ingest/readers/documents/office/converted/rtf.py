@@ -11,6 +11,7 @@ _TOKEN = re.compile(
 )
 _FONT = re.compile(r"\\f(\d+)(?:[^;{}]|\{\\\*[^{}]*\}){0,200}?(?<=[ }])(Symbol|Wingdings(?: 2)?)[;{]")
 _SYMBOL_FIELD = re.compile(r'\{\\field[^{}]*\{\\\*\\fldinst[^"]{0,300}?SYMBOL (\d{2,3}) \\\\f "([^"]*)"')
+_HIDING = re.compile(r"\\(?:v1?|deleted|annotation)(?![a-z0-9])")
 _NOT_TEXT = {"*", "fonttbl", "colortbl", "stylesheet", "info", "pict", "listtext", "pntext"}
 
 
@@ -21,7 +22,8 @@ class _State:
     is_text: bool = True
 
 
-def prepared(content: bytes) -> bytes:
+def prepared(content: bytes) -> tuple[bytes, bool]:
+    """The file, and whether it has hidden text, deleted text or comments."""
     source = _SYMBOL_FIELD.sub(
         lambda found: _spelled(chr(int(found[1])), found[2]) + found[0], content.decode("latin-1")
     )
@@ -42,7 +44,7 @@ def prepared(content: bytes) -> bytes:
         pieces.append(piece)
     if len(states) > 1 and "\\bin" not in source:
         raise UnreadableError("The file is truncated: the document has no end. Copy it again.", "damaged")
-    return "".join(pieces).replace("\\shptxt", "\\shptxt\\par").encode("latin-1")
+    return "".join(pieces).replace("\\shptxt", "\\shptxt\\par").encode("latin-1"), bool(_HIDING.search(source))
 
 
 def _after(state: _State, word: str, is_on: bool, font: str | None) -> _State:
