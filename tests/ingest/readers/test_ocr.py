@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.support.files import document, pdf, refusal
-from tests.support.files.pdf_files import NOTICE, drawn, manual, notice, picture, scan_of, table, text
+from tests.support.files.pdf_files import NOTICE, drawn, manual, notice, pasted, picture, scan_of, table, text
 from tests.support.models.server import ModelServer, Reply
 from youju.errors import ProviderUnavailableError
 from youju.runtime import Runtime
@@ -48,6 +48,11 @@ def test_a_photograph_is_read_however_it_was_held(angle):
     photograph = notice().rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
     found = document(saved(photograph, "JPEG"), "notice.jpg")
     assert (found.text.replace("#", "").split(), found.paged) == (NOTICE, False)
+    assert found.original.has_pages and [line.text for line in found.scanned_lines] == NOTICE
+    for line in found.scanned_lines:
+        box = [edge * side for edge, side in zip(line[2:], photograph.size * 2, strict=True)]
+        photograph.paste(255, [round(edge) for edge in box])
+    assert photograph.getextrema()[0] > 128
 
 
 def test_a_scanned_table_keeps_its_rows():
@@ -121,8 +126,8 @@ def server(monkeypatch):
         yield server
 
 
-def on_lambda(settings, seconds_left=lambda: 900, is_request=False):
-    runtime = Runtime(Settings(**settings), None)
+def on_lambda(settings, seconds_left=lambda: 900, is_request=False, database=None):
+    runtime = Runtime(Settings(**settings), database)
     return ocr.deployed(lambda: runtime, seconds_left, is_request)
 
 
@@ -153,15 +158,32 @@ def test_a_page_that_the_model_does_not_read_is_named(server, reply, cause):
     assert handbook.unreadable_pages == (3,) and cause in handbook.warning
 
 
+@pytest.mark.parametrize(("reply", "pages"), [("仓库通知", (3,)), ("Depot notice", ())])
+def test_nova_is_not_trusted_with_chinese(server, reply, pages):
+    server.chat.always(reply)
+    with on_lambda(server.settings | {"llm_model": "us.amazon.nova-pro-v1:0"}):
+        handbook = document(manual(), "a.pdf")
+    assert (handbook.unreadable_pages, reply in handbook.text) == (pages, not pages)
+    assert not pages or "YOUJU_LLM_MODEL" in handbook.warning
+
+
+def test_a_request_keeps_the_text_of_a_document_whose_pictures_it_has_no_time_for(server):
+    pages = ([text(f"Step {step} " * 20), pasted(notice().rotate(step))] for step in range(9))
+    with on_lambda(server.settings, lambda: 27, is_request=True):
+        guide = document(drawn(*pages), "a.pdf")
+    assert "Step 8" in guide.text and "9 of its pictures" in guide.warning and "/uploads" in guide.warning
+
+
 def test_an_outage_of_the_model_is_raised_so_that_the_file_is_tried_again(server):
     server.chat.always(Reply(status=401, body={"error": {"message": "bad key"}}))
     with on_lambda(server.settings), pytest.raises(ProviderUnavailableError):
         document(manual(), "a.pdf")
 
 
-def test_without_a_model_the_setting_is_named(server):
-    with on_lambda({}):
-        assert "YOUJU_LLM_MODEL" in document(manual(), "a.pdf").warning
+def test_without_a_model_the_setting_is_named(server, database):
+    with on_lambda({}, database=database):
+        handbook = document(manual(), "a.pdf")
+        assert "YOUJU_LLM_MODEL" in handbook.warning and handbook.transient
         assert "YOUJU_LLM_MODEL" in refusal(scanned(1), "a.pdf")
 
 

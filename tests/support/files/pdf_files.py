@@ -59,6 +59,12 @@ def picture(image):
     return lambda canvas: canvas.drawImage(ImageReader(image), 0, 0, WIDTH, HEIGHT, preserveAspectRatio=True)
 
 
+def pasted(image, x=72, y=200, width=300):
+    """A picture with its top `y` below the page's."""
+    height = width * image.height / image.width
+    return lambda canvas: canvas.drawImage(ImageReader(image), x, HEIGHT - y - height, width, height)
+
+
 def scan_of(page, dpi=150):
     with closing(pdfium.PdfDocument(drawn(page))) as document:
         return document[0].render(scale=dpi / 72).to_pil().convert("L")

@@ -129,9 +129,9 @@ def _reader() -> tuple[Callable[[Picture, int], _Page], int]:
     if not (deployment := ocr.deployment.get()):
         raise _NoEngineError("OCR needs the package rapidocr. Install it")
     runtime = deployment.runtime()
-    if not runtime.settings.models:
+    if not (models := runtime.models()):
         raise _NoEngineError("on Lambda, OCR needs an LLM that takes pictures. Set YOUJU_LLM_MODEL to one")
-    name = runtime.settings.models[0]
+    name = models[0]
 
     def by_vision(picture: Picture, number: int) -> _Page:
         jpeg = isolation.call(vision.as_jpeg, picture)

@@ -71,7 +71,7 @@ class _Writer:
         return "\n\n".join(self._parts(blocks))
 
     def _parts(self, blocks: Sequence[Block | Mark]) -> Iterator[str]:
-        """Tables, and the lines that stand together. A picture waits for the end of the paragraph that flows past it."""
+        """Tables, and the lines that stand together. A picture waits for the end of a paragraph that flows by."""
         lines: list[Line] = []
         marks: list[str] = []
         for block in blocks:

@@ -1,4 +1,4 @@
-"""Pictures pasted on a page that has text. They are drawn from the page, so that what covers a part of one still does."""
+"""Pictures pasted on a page that has text. They are drawn from the page, with whatever covers them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ _GRID = 10_000
 
 @dataclass(frozen=True, slots=True)
 class Region:
-    """`box` is placed as the page's text is, and `shown` in fractions of the page. `width` is in the picture's pixels."""
+    """`box` is placed as the page's text is, and `shown` in fractions of the page. `width` is in pixels."""
 
     page: int
     box: Box
@@ -79,7 +79,7 @@ def marked(blocks: Sequence[Block], marks: Sequence[tuple[Box, str]]) -> list[Bl
         above = [
             (other.left < box.right and box.left < other.right, other.top, at)
             for at, other in enumerate(boxes)
-            if 0 < other.top < (box.top + box.bottom) / 2
+            if other.left < other.right and other.top < (box.top + box.bottom) / 2
         ]
         following.setdefault(max(above)[2] if above else -1, []).append(Mark(mark))
     parts: list[Block | Mark] = [*following.get(-1, [])]
