@@ -145,13 +145,17 @@ class File:
                 checksum = hashlib.sha256(content).hexdigest()
                 return Original(name, len(content), checksum, partial(io.BytesIO, content), has_pages)
             handle, path = tempfile.mkstemp(prefix="youju-")
-            opener = partial(Path(path).open, "rb")
+            opener = partial(_opened, Path(path))
             weakref.finalize(opener, os.unlink, path)
             with os.fdopen(handle, "w+b") as copy:
                 shutil.copyfileobj(stream, copy)
                 size = copy.tell()
                 copy.seek(0)
                 return Original(name, size, hashlib.file_digest(copy, "sha256").hexdigest(), opener, has_pages)
+
+
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def siblings_under(root: Path, name: str, excludes: Callable[[str], bool] = lambda _: False) -> Siblings:

@@ -16,7 +16,7 @@ _RECIPIENTS = {1: "To", 2: "Cc", 3: "Bcc"}
 # Names are kept as text: a parser of addresses would refuse or rewrite many of them.
 _HEADERS = HeaderRegistry()
 for _name in ("from", "to", "cc", "bcc"):
-    _HEADERS.map_to_type(_name, UnstructuredHeader)
+    _HEADERS.map_to_type(_name, UnstructuredHeader)  # type: ignore[arg-type]
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif")
 _PROPERTIES = "__properties_version1.0"
 _ATTACHED_MESSAGE = "__substg1.0_3701000D"
@@ -52,7 +52,7 @@ def _headers(message: Message) -> dict[str, str | None]:
     return {
         "Subject": message.subject,
         "From": _person(stated(constants.PID_SENDER_NAME) or "", address or "") or message.sender,
-        "Date": date and format_datetime(date),
+        "Date": format_datetime(date) if date else None,
         **{name: ", ".join(listed) for name, listed in people.items()},
     }
 

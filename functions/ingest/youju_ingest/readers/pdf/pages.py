@@ -57,7 +57,8 @@ def survey(path: Path) -> tuple[int, str, datetime | None]:
 
 
 def read(path: Path, numbers: range) -> Batch:
-    sheets, scanned, damaged, regions = [], [], [], []
+    sheets, scanned, damaged = [], [], []
+    regions: list[Region] = []
     backdrops: dict[int, int] = {}
     with _opened(path) as document:
         has_hidden = document.count_attachments() > 0
