@@ -411,3 +411,20 @@ def test_an_at_sign_picks_a_document_and_holds_the_questions_to_it(page, site, c
     page.get_by_role("link", name=WARRANTY_QUESTION).click()
     button(page, "移除 manuals/x200-old").click()
     expect(ask(page, "X200 的保修从哪天起计算？")).to_contain_text("签收")
+
+
+def test_titles_that_begin_alike_are_told_apart(page, llm_site, client, model_server):
+    opening = "青岚 X200 恒温电热水壶使用说明书与售后服务手册以及常见问题解答"
+    for year in ("2024", "2026"):
+        add_documents(
+            client, "手册", {"id": year, "title": f"{opening}（{year} 年版）", "text": f"{year} 年起保修两年。"}
+        )
+        client.post("/api/chat", json={"message": f"{opening}（{year} 年版）"})
+    model_server.chat.script("保修两年 [1][2]。")
+    page.goto(link(llm_site, "手册"))
+    ask(page, "保修多久？")
+
+    labels = page.locator(".reference-title, .session a > span").filter(has_text="年版")
+    expect(labels).to_have_count(4)
+    assert labels.evaluate_all("labels => labels.every(label => label.scrollWidth <= label.clientWidth)")
+    assert len(set(labels.all_inner_texts())) == 4

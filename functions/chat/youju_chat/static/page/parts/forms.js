@@ -49,7 +49,7 @@ export function resumable(label, open) {
       opening = null;
     }
   };
-  if (kept.value?.name === name) setTimeout(start);
+  setTimeout(() => kept.value?.name === name && start());
   return start;
 }
 
@@ -66,6 +66,7 @@ export function formDialog({ title, help, fields, action = t.save, danger = fals
     proceed.disabled = true;
     try {
       await submit(Object.fromEntries(data), data);
+      if (name) kept.value = null;
       dialog.close();
     } catch (error) {
       if (error.code === "invalid_request") error.advice ??= advice;
