@@ -5,6 +5,7 @@ from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, ask, button, outage, question_box, send
+from tests.support.files import pdf_files
 from tests.support.service import add_documents, bearer, build_app, eventually, served
 from youju.db.keys import Keys
 from youju_cli.serving import demo
@@ -207,3 +208,14 @@ def test_a_visitor_rates_an_answer(page, shop, client, database):
 
     insights = client.get("/api/insights", headers=bearer(Keys(database).create("owner", "admin")[0])).json()
     assert [rated["comment"] for rated in insights["downvoted"]] == ["和包装上写的不一样"]
+
+
+def test_a_citation_into_a_pdf_shows_that_part_of_its_page(page, shop, client, database):
+    manual = pdf_files.drawn(pdf_files.text("The warranty of the Glacier freezer lasts five years."))
+    admin = bearer(Keys(database).create("owner", "admin")[0])
+    client.post("/api/knowledge/产品文档/files", files={"file": ("glacier.pdf", manual)}, headers=admin)
+    widget = open_widget(page, f"{shop}/Glacier")
+
+    ask(widget, "How long does the warranty of the Glacier freezer last?").locator(".reference").click()
+
+    expect(widget.get_by_role("img", name="页面上被引用的部分")).to_be_in_viewport()

@@ -12,6 +12,7 @@ import reports from "./reports/reports.css" with { type: "css" };
 import search from "./search/search.css" with { type: "css" };
 import entrance from "./shell/entrance.css" with { type: "css" };
 import shell from "./shell/shell.css" with { type: "css" };
+import uploads from "./uploads/uploads.css" with { type: "css" };
 import viewer from "./viewer/viewer.css" with { type: "css" };
 
 export const styles = [
@@ -25,6 +26,7 @@ export const styles = [
   picker,
   search,
   library,
+  uploads,
   reports,
   keys,
   viewer,

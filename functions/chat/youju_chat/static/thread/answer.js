@@ -6,6 +6,7 @@ import { icon } from "../common/icons.js";
 import { t } from "../common/strings.js";
 import { Claims, withFlags } from "./claims.js";
 import { Feedback } from "./feedback.js";
+import { citedPictures } from "./pictures.js";
 import { citedCards, relatedCards, titleOf } from "./references.js";
 import { Steps } from "./steps.js";
 
@@ -91,6 +92,7 @@ export class Answer {
     this.prose.before(dateRange(message.date_range) ?? "");
     this.#append(
       t[`finish_${reason}`] && warning(t[`finish_${reason}`]),
+      citedPictures(this.host.api, references),
       citedCards(references, onCite),
       relatedCards(related ?? [], onCite),
       this.#setback,

@@ -10,6 +10,7 @@ import { quotation } from "../common/passages.js";
 import { inBrowser, inTab } from "../common/storage.js";
 import { chatStrings } from "../common/strings.js";
 import { threadStyles } from "../thread/styles.js";
+import { passagePicture } from "../thread/pictures.js";
 import { titleOf } from "../thread/references.js";
 import { suggestions } from "../thread/suggestions.js";
 import { Thread } from "../thread/thread.js";
@@ -159,7 +160,8 @@ class Panel {
     this.composer.focus();
   }
 
-  #quote(reference) {
+  async #quote(reference) {
+    const words = quotation(reference);
     this.citation = this.element.getRootNode().activeElement;
     const title = el("strong", {}, titleOf(reference));
     fill(
@@ -170,12 +172,14 @@ class Panel {
         title,
         iconButton("x", t.close, () => this.#unquote()),
       ),
-      quotation(reference),
+      words,
       el("footer", {}, el("span", {}, origin(reference)), originalLink(reference.url)),
     );
     this.source.hidden = false;
     this.source.focus();
     this.source.querySelector("mark")?.scrollIntoView({ block: "nearest" });
+    const picture = await passagePicture(this.host.api, reference);
+    if (picture) words.prepend(picture);
   }
 
   #unquote() {
