@@ -105,7 +105,7 @@ class Agent:
         return draft
 
     def _budget(self) -> int | None:
-        """What the caller's daily tokens leave for results, after the answer's and the judge's calls. None: no budget."""
+        """What the budget, if there is one, leaves for results beside the calls for the answer and the judge."""
         generation, calls = self._generation, 1 + (self._runtime.settings.verify == "llm")
         return self._reservation.raise_to(generation.usage.total_tokens + calls * generation.last_usage.total_tokens)
 
