@@ -185,9 +185,7 @@ class Exchange:
     def _record(self, reply: Reply, progress: _Progress) -> None:
         if progress.generation:
             earlier = (source for said in self._question.history for source in said.grounds)
-            reply = replace(
-                reply, shown=list(dict.fromkeys([*earlier, *(hit.source for hit in progress.passages.hits)]))
-            )
+            reply = replace(reply, shown=list(dict.fromkeys([*earlier, *progress.passages.mentioned])))
         logs.note(outcome=reply.status, model=reply.model, tokens=reply.usage.total_tokens)
         with logs.stage("session"):
             if self._stored is None:

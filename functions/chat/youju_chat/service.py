@@ -73,13 +73,16 @@ class ChatService:
         A client that keeps its own conversation passes `history`. Without `keep`, there is no session.
         Without `log`, the question does not count in the insights.
         """
-        models = self._runtime.models()
-        request = assistants.apply(self._runtime.database, caller, request, models)
+        database, settings = self._runtime.database, self._runtime.settings
+        setup = assistants.setup_for(database, caller, request)
+        models = self._runtime.models_with(setup.llm)
+        request = assistants.resolve(database, caller, request, setup.assistant, models)
         question = replace(
             self._question(caller, request.message, request),
             history=tuple(history or ()),
             language=request.language or self._chosen_language(),
             instructions=request.instructions or "",
+            gate_threshold=setup.gate_threshold if settings.gate_threshold is None else settings.gate_threshold,
             max_passages=request.top_k if "top_k" in request.model_fields_set else None,
         )
         model = self._model(request.model, models)
@@ -95,7 +98,7 @@ class ChatService:
         except BaseException:
             reservation.release()
             raise
-        log = log and (keep or self._runtime.settings.log_client_questions)
+        log = log and (keep or settings.log_client_questions)
         return Exchange(self._runtime, caller, request, question, model, stored, reservation, log)
 
     def _question(self, caller: Caller, text: str, request: SearchRequest | ChatRequest) -> Question:

@@ -44,6 +44,7 @@ class Passages:
         self.hits: list[Hit] = []
         self.texts: list[str] = []
         self.names = SourceNames()
+        self.mentioned: dict[tuple[str, str], None] = {}
         self._zone = zone
         self._name_bases = name_bases
         self._by_source: dict[tuple[str, str], list[tuple[int, str]]] = {}
@@ -58,12 +59,17 @@ class Passages:
         lines = ["".join(line.split()) for line in text.splitlines()] if shown else []
         return next((number for number, whole in shown if all(line in whole for line in lines)), None)
 
+    def mention(self, sources: Sequence[tuple[str, str]]) -> None:
+        """Name sources that the model is about to hear of, given by base and id."""
+        self.names.add(source_id for _, source_id in sources)
+        self.mentioned |= dict.fromkeys(sources)
+
     def show(self, hits: Sequence[Hit], remark: str = "") -> str:
         """Number the new ones, and return them as the model reads them.
 
         A passage with `labels` of its own says something by standing where it does, so it is never left out.
         """
-        self.names.add(hit.source[1] for hit in hits)
+        self.mention([hit.source for hit in hits])
         numbers = [self.number_of(hit) if hit.note("labels") is None else None for hit in hits]
         blocks = [
             f"(Shown above: passage {number}.)" if number else self._add(hit)

@@ -50,7 +50,7 @@ class Agent:
         runtime, settings, question = self._runtime, self._runtime.settings, self._scope.question
         count = pipeline.passage_count(settings.context_tokens)
         ranking = pipeline.rank(runtime, question, replace(query, top_k=count) if count > query.shortlist else query)
-        if threshold := pipeline.chosen_threshold(runtime):
+        if threshold := question.gate_threshold:
             ranking = self._gated(ranking, threshold)
             if ranking.verdict and ranking.verdict.status != "answered":
                 yield from at_once(declined(ranking, language))

@@ -59,7 +59,7 @@ class Scope:
         if len(found) == 1:
             return found[0]
         near = found or listing.named_like(name_fragments(source_id), _SUGGESTIONS)
-        names.add(source.source_id for source in near)
+        self.passages.mention([(source.knowledge, source.source_id) for source in near])
         listed = ", ".join(f'"{names[source.source_id]}" in "{source.knowledge}"' for source in near)
         if found:
             raise InvalidRequestError(f'Several sources are named "{source_id}": {listed}. Say which.')

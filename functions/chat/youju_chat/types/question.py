@@ -49,6 +49,7 @@ class PastMessage:
 class Question:
     """`knowledge` is None for every base. `now` is in the asker's time zone.
 
+    `gate_threshold` is one that the owner has set or calibrated.
     The rest is for an LLM: the `language` and the `instructions` to follow, and the most passages to be shown at first.
     """
 
@@ -61,6 +62,7 @@ class Question:
     project: str | None = None
     filter: Filter | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    gate_threshold: float | None = None
     language: Language | Literal["auto"] = "auto"
     instructions: str = ""
     max_passages: int | None = None
