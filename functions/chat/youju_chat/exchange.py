@@ -15,6 +15,7 @@ from youju.runtime import Runtime
 from youju.text.names import storable
 from youju.usage import Usage
 from youju_chat.answer import markup, replies
+from youju_chat.answer.originals import with_originals
 from youju_chat.answerers.events import Delta, Done
 from youju_chat.schemas import ChatRequest, ChatResponse, Step, TokenUsage
 from youju_chat.types.question import Question
@@ -133,7 +134,7 @@ class Exchange:
             model=done.model or self._meta.model,
             status=done.status,
             answer=done.answer,
-            references=list(done.references),
+            references=with_originals(done.references, done.answer, self._caller, self._runtime.database),
             related=list(done.related),
             claims=list(done.claims),
             steps=steps,

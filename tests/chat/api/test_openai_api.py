@@ -71,21 +71,21 @@ def test_the_model_name_selects_the_bases(connect):
     assert complete(api, model="youju/政策, manuals").references[0]["knowledge"] == "manuals"
 
 
-def test_history_comes_back_without_source_lists_refusals_or_the_system_prompt(connect, model_server):
+def test_history_comes_back_without_source_lists_or_old_refusals(connect, model_server):
     api = connect()
+    model_server.chat.script("NO_ANSWER")
     refusal = complete(api, UNANSWERABLE).choices[0].message.content
-    model_server.chat.script(WARRANTY, "Two years [1].")
     before = [
         ("system", "Talk like a pirate."),
-        ("user", "Is there an X200 kettle?"),
-        ("assistant", f"Yes [1].{SOURCES}"),
         ("user", UNANSWERABLE),
         ("assistant", refusal),
+        ("user", "Is there an X200 kettle?"),
+        ("assistant", f"Yes [1].{SOURCES}"),
     ]
     assert complete(api, "And its warranty?", before=before).status == "answered"
     system, *history, _ = model_server.chat.requests[-1].texts
     assert history == ["Is there an X200 kettle?", "Yes."]
-    assert "pirate" not in system
+    assert "pirate" in system
 
 
 def test_a_title_or_url_stays_text_in_the_source_list(client):

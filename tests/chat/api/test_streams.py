@@ -117,7 +117,7 @@ def test_spring_streams_without_tags_are_plain_chat(client, llm_client, model_se
     assert spring_text(sse_events(llm_client.get(path).text)) == "Hello"
 
     events = sse_events(client.get(path).text)
-    assert "YOUJU_LLM_BASE_URL" in spring_text(events)
+    assert "needs an LLM" in spring_text(events)
     assert (events[-1][0], events[-1][1]["code"]) == ("error", "5000")
 
 

@@ -15,6 +15,7 @@ from youju_chat.tools.compare_sources import compare_sources
 from youju_chat.tools.conversations import list_conversations
 from youju_chat.tools.get_source import get_source
 from youju_chat.tools.list_sources import list_sources
+from youju_chat.tools.query_table import query_table
 from youju_chat.tools.results import MCP_ONLY, Result
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.search import search
@@ -88,6 +89,7 @@ TOOLS = (
         {"en": "Comparing {source_id} with {other_source_id}", "zh": "对比 {source_id} 与 {other_source_id}"},
         reads_sources=True,
     ),
+    Tool(query_table, {"en": "Querying {source_id}", "zh": "查询 {source_id}"}, reads_sources=True),
     Tool(list_conversations, {"en": "Listing the conversations", "zh": "列出对话"}),
 )
 
