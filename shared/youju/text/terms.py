@@ -37,7 +37,7 @@ _STOP_WORDS = frozenset(
 )
 # Interrogatives and demonstratives of several characters or words. A question has them, and its answer does not.
 _LONG_STOP_WORDS = re.compile(
-    r"为?什么(?:时候|样)?|怎[么样][样办]?|如何|多[少久大高]|多长(?:时间)?|几[天年个次]|是否|有没有|哪一?[个些里儿种位款]?|[这那][个些款]|[吗呢谁啥]"
+    r"为?什么(?:时候|样)?|怎[么样][样办]?|如何|多[少久大高]|多长(?:时间)?|几[天年个次]|请问|是否|有没有|哪一?[个些里儿种位款]?|[这那][个些款]|[吗呢谁啥]"
     r"|\bhow (?:long|many|much|often)\b|\b(?:this|that) one\b",
     re.IGNORECASE,
 )

@@ -21,11 +21,15 @@ EXCHANGES = [
 
 def test_the_migration_logs_stored_questions_without_greetings(database, client, monkeypatch):
     client.post("/api/knowledge/docs/documents", json={"documents": [{"id": "k2.md", "text": "Two years."}]})
-    sessions, request = Sessions(database), {"knowledge": ["docs"], "context": {"url": "https://shop.example/k2"}}
+    sessions, request = (
+        Sessions(database),
+        {"knowledge": ["docs"], "context": {"url": "https://me:pw@shop.example/k2?token=1#a"}},
+    )
     for question, status, answer, references in EXCHANGES:
         exchange = sessions.ask(LOCAL, None, question, request if status == "refused" else {"knowledge": None})
         sessions.answer(LOCAL, exchange, Reply(str(uuid.uuid4()), answer, status, "extractive", Usage(), references))
     revision = importlib.import_module("youju.db.migrations.versions.0007_insights")
+    addresses = importlib.import_module("youju.db.migrations.versions.0013_page_addresses")
     with database.connection() as connection:
         connection.execute("""
             DROP TABLE ratings, questions, curated_questions; DROP FUNCTION wording;
@@ -33,6 +37,10 @@ def test_the_migration_logs_stored_questions_without_greetings(database, client,
         """)
         monkeypatch.setattr(revision, "op", SimpleNamespace(execute=connection.execute))
         revision.upgrade()
+        monkeypatch.setattr(addresses, "op", SimpleNamespace(execute=connection.execute))
+        addresses.upgrade()
+        connection.execute("ALTER TABLE questions ADD assistant text")
+        assert not connection.execute("SELECT FROM session_messages WHERE request::text ~ 'token|pw@'").fetchall()
     report = client.get("/api/insights").json()
     assert (report["questions"], report["top_sources"][0]["source_id"]) == (3, "k2.md")
     [gap] = report["gaps"]

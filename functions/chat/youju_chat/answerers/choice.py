@@ -1,7 +1,6 @@
 """Which answerer takes a question."""
 
 from collections.abc import Generator
-from dataclasses import replace
 
 from youju.runtime import Runtime
 from youju_chat import pipeline
@@ -14,9 +13,9 @@ from youju_chat.types.question import Language, Question
 def answer(runtime: Runtime, question: Question, language: Language, agent: Agent | None) -> Generator[Event]:
     """An LLM can tell whether the answer to a question that looks alike fits. A quotation cannot."""
     query = pipeline.query(runtime, question)
-    match = curated.find(runtime, question, query)
-    if match.answer and (agent is None or match.answer.score == 1):
-        return curated.answer(match.answer, query)
+    found = curated.find(runtime, question, query)
+    if found and (agent is None or found.is_exact):
+        return curated.answer(found, query)
     if agent:
-        return agent.answer(query, language, [curated.as_hit(match.answer)] if match.answer else [])
-    return quoted.answer(runtime, question, replace(query, excluded=match.lookalikes), language)
+        return agent.answer(query, language, [curated.as_hit(found)] if found else [])
+    return quoted.answer(runtime, question, query, language)

@@ -9,7 +9,7 @@ from youju.runtime import Runtime
 from youju_chat.answer import references
 from youju_chat.answer.citations import cited_at
 from youju_chat.answerers.events import Done, Event, at_once
-from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers, Match
+from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers
 from youju_chat.pipeline import Ranking
 from youju_chat.types.filters import Filter
 from youju_chat.types.hits import CERTAIN_POINTS, Hit
@@ -19,23 +19,17 @@ from youju_chat.types.question import Question
 CURATED = "curated"
 
 
-def find(runtime: Runtime, question: Question, query: Query) -> Match:
-    """A follow-up is tried as it was typed and as it was completed. On a product's page, also with its name."""
+def find(runtime: Runtime, question: Question, query: Query) -> CuratedAnswer | None:
+    """A follow-up is tried as it was typed and as it was completed."""
     if question.project or (question.filter and question.filter != Filter()):
-        return Match()
-    embedder, answers, product = runtime.embedder, CuratedAnswers(runtime), question.page.product_id
-    found = Match()
+        return None
+    answers = CuratedAnswers(runtime)
     with stage("curated"):
-        for text in dict.fromkeys([question.text, query.query_str] if question.history else [query.query_str]):
-            embedding = query.embedding if text == query.query_str and not query.earlier else None
-            found = answers.match(text, embedding or embedder.embed_query(text), question.knowledge)
-            if found.lookalikes and product:
-                named = f"{product} {text}"
-                again = answers.match(named, embedder.embed_query(named), question.knowledge)
-                found = again if again.answer else found
-            if found.answer:
-                break
-    return found
+        for text in dict.fromkeys([question.text, query.query_str] if question.history else [question.text]):
+            vector = runtime.embedder.embed_query(text) if question.history else query.embedding or []
+            if found := answers.match(text, vector, question.knowledge, question.page.product_id):
+                return found
+    return None
 
 
 def answer(curated: CuratedAnswer, query: Query) -> Generator[Event]:

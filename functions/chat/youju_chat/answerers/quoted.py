@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from dataclasses import replace
 
+from youju.db.insights.curated import CuratedQuestions
 from youju.runtime import Runtime
 from youju_chat import pipeline
 from youju_chat.answer import references, replies
@@ -22,7 +23,7 @@ _CONTEXT_TOKENS = 6000
 def answer(runtime: Runtime, question: Question, query: Query, language: Language) -> Generator[Event]:
     threshold = pipeline.chosen_threshold(runtime)
     threshold = default_threshold(llm=False) if threshold is None else threshold
-    ranking = pipeline.gated(pipeline.rank(runtime, question, query), threshold)
+    ranking = pipeline.gated(_without_curated(runtime, pipeline.rank(runtime, question, query)), threshold)
     passages: list[Hit] = []
     if listing := overview.find(runtime, question, ranking):
         query, passages, ranking = replace(query, overview=True), listing.hits, listing.applied_to(ranking)
@@ -47,6 +48,12 @@ def declined(ranking: Ranking, language: Language, preface: str = "") -> Done:
     if verdict.status == "clarify":
         return Done("clarify", _after(preface, replies.clarification(language, verdict)), ranking, related=related)
     return Done("refused", _after(preface, replies.refusal(language)), ranking, related=related)
+
+
+def _without_curated(runtime: Runtime, ranking: Ranking) -> Ranking:
+    """A curated answer that did not match is for another question, so it is only offered."""
+    curated = CuratedQuestions(runtime.database).among({hit.source for hit in ranking.hits})
+    return replace(ranking, hits=[hit.noted(rival=True) if hit.source in curated else hit for hit in ranking.hits])
 
 
 def _after(preface: str, text: str) -> str:

@@ -12,9 +12,11 @@ from pydantic import BaseModel, Field
 from youju.access import Caller
 from youju.db.insights.ratings import Rating, Ratings
 from youju.db.insights.report import Report, Reports
+from youju.limits import MAX_MESSAGE_CHARS
 from youju.runtime import Runtime
 from youju.web.auth.guard import AdminKey, AnyKey
 from youju.web.fields import CLEANED, Deleted
+from youju_chat.answer.curated_markup import curated_html
 from youju_chat.insights.export import Format, export
 from youju_chat.insights.report import MAX_DAYS, reports
 
@@ -32,10 +34,19 @@ class FeedbackResponse(FeedbackRequest):
     message_id: str
 
 
+class AnswerDraft(BaseModel):
+    answer: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED]
+
+
+class AnswerPreview(BaseModel):
+    html: str
+
+
 class Scope(BaseModel):
     days: int = Field(30, ge=1, le=MAX_DAYS, description="Today and the days before it")
     knowledge: list[str] = Field([], description="Repeated or separated by commas. Omitted: all bases")
     timezone: ZoneInfo | None = Field(None, description="The IANA zone whose days are counted")
+    assistant: Annotated[str, CLEANED] | None = Field(None, description="Only the questions to this assistant")
 
 
 class ExportScope(Scope):
@@ -48,14 +59,14 @@ def router(runtime: Runtime) -> APIRouter:
 
     def within(caller: Caller, scope: Scope) -> Reports:
         names = [name for listed in scope.knowledge for name in listed.split(",") if name.strip()]
-        return reports(runtime, caller, scope.days, names, scope.timezone)
+        return reports(runtime, caller, scope.days, names, scope.timezone, scope.assistant or None)
 
     @routes.post("/messages/{message_id}/feedback")
     def rate(caller: AnyKey, message_id: str, feedback: FeedbackRequest) -> FeedbackResponse:
         """For whoever may read the answer's session. A later rating replaces the earlier, with its comment."""
         comment = (feedback.comment or "").strip() or None
-        ratings.set(caller, message_id, feedback.rating, comment)
-        return FeedbackResponse(message_id=message_id, rating=feedback.rating, comment=comment)
+        rating, comment = ratings.set(caller, message_id, feedback.rating, comment)
+        return FeedbackResponse(message_id=message_id, rating=rating, comment=comment)
 
     @routes.delete("/messages/{message_id}/feedback")
     def withdraw_rating(caller: AnyKey, message_id: str) -> Deleted:
@@ -65,7 +76,16 @@ def router(runtime: Runtime) -> APIRouter:
     @routes.get("/insights")
     def insights(caller: AdminKey, scope: Annotated[Scope, Query()]) -> Report:
         """Questions by day, the gaps by size, downvoted answers, and the sources cited most and never."""
-        return within(caller, scope).report()
+        from youju.gaps import catch_up_in_background
+
+        report = within(caller, scope).report()
+        catch_up_in_background(runtime)
+        return report
+
+    @routes.post("/insights/preview")
+    def preview_answer(caller: AdminKey, draft: AnswerDraft) -> AnswerPreview:
+        """A curated answer as a visitor will see it."""
+        return AnswerPreview(html=curated_html(draft.answer, cited=False))
 
     @routes.get(
         "/insights/export",

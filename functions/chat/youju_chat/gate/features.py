@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from statistics import fmean
 
+from youju.similarity import closeness
 from youju.text.identifiers import identifiers, without
 from youju_chat.types.hits import Hit
-from youju_chat.types.query import Query, closeness
+from youju_chat.types.query import Query
 
 _RUNNERS_UP = 8
 _CLAUSE_END = re.compile(r"[,.?!。;](?!\d)")

@@ -37,7 +37,7 @@ def decide(query: Query, hits: Sequence[Hit], threshold: float) -> Verdict:
     if sufficient:
         return verdict("answered", "The evidence reaches the threshold.")
     if any(hit.evidence >= threshold for hit in hits):
-        return verdict("clarify", "The passages that fit are about another product or code.")
+        return verdict("clarify", "The passages that fit are about another product, code or question.")
     if likeness.vague >= _ALIKE:
         return verdict("clarify", "The question names nothing to look for.")
     if score >= max(threshold * _CLARIFY_SHARE, default_threshold(llm=True)):

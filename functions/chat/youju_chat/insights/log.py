@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from youju import logs
 from youju.db.insights.questions import Question, QuestionLog
 from youju.errors import YoujuError
+from youju.gaps import meaning_of
 from youju.runtime import Runtime
 from youju.text.names import storable
 from youju.text.terms import index_terms
-from youju_chat.insights.gaps import meaning_of
 
 if TYPE_CHECKING:
     from youju.providers.base import Vectors
@@ -29,6 +29,7 @@ def log_question(
     cited: Iterable[tuple[str, str]] = (),
     url: str | None = None,
     product_id: str | None = None,
+    assistant: str | None = None,
 ) -> None:
     """`question` is as it was typed and `query` as it was resolved. A failure is logged, since the answer stands."""
     # "And in black?" tells an owner nothing, so a query that adds to the question takes its place.
@@ -41,6 +42,7 @@ def log_question(
         list(dict.fromkeys(cited)),
         url or None,
         product_id,
+        assistant,
     )
     meaning = None
     if status != "answered" and embedding is not None:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, tzinfo
 
 from youju.access import Caller
 from youju.db.catalog import Catalog
+from youju.db.insights.curated import CuratedQuestions
 from youju.db.insights.report import Reports
 from youju.runtime import Runtime
 
@@ -17,14 +18,11 @@ def reports(
     days: int,
     knowledge: Sequence[str] | None,
     zone: tzinfo | None = None,
-    *,
-    patience: float = 1,
+    assistant: str | None = None,
 ) -> Reports:
-    """`patience` is how many seconds each kind of pending work on the gaps may take first."""
-    from youju_chat.insights.gaps import catch_up
-
+    """No model is loaded or called."""
     selected = caller.selection(knowledge) if knowledge else None
     Catalog(runtime.database).require(selected or ())
-    catch_up(runtime, patience)
+    CuratedQuestions(runtime.database).close_same_wording()
     zone = zone or runtime.settings.timezone or datetime.now().astimezone().tzinfo or UTC
-    return Reports(runtime.database, days, selected, zone)
+    return Reports(runtime.database, days, selected, zone, assistant)

@@ -9,6 +9,7 @@ from llama_index.core.vector_stores.types import MetadataFilters
 from youju.db.sources.conversations import Conversations
 from youju.logs import stage
 from youju.providers.base import Embedder, Vectors
+from youju.similarity import unrelated_cosine
 from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
 from youju.text.terms import query_terms
@@ -59,7 +60,7 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
             earlier=earlier,
             carry=carry,
             extra_terms=_extra_terms(question, earlier, carry),
-            unrelated_cosine=examples.unrelated_cosine(embedder, vector),
+            unrelated_cosine=unrelated_cosine(embedder, vector),
             likeness=examples.likeness(embedder, own) if is_short else Likeness(),
         )
 

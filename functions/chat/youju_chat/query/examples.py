@@ -3,7 +3,8 @@
 import numpy as np
 
 from youju.providers.base import Embedder, Vectors
-from youju_chat.types.query import Likeness, closeness
+from youju.similarity import closeness, cosines, unrelated_cosine
+from youju_chat.types.query import Likeness
 
 _GREETING = (
     *("Hello!", "Hi there", "Good morning", "Thanks", "OK, thank you.", "Bye"),
@@ -40,20 +41,6 @@ _RECALL = (
     "的结论是什么？",
     "聊的",
 )
-# A cosine with these is near 0 under one embedder and near 0.7 under another, and a small base cannot tell which.
-_UNRELATED = (
-    "The old ferry left the harbour shortly after the rain had stopped.",
-    "Fold the egg whites gently into the batter before baking.",
-    "The committee postponed its vote on the museum's new wing.",
-    "傍晚的山谷里传来几声鸟叫，村民陆续回家了。",
-    "这首曲子的第二乐章以大提琴独奏开始。",
-    "考古队在河床下发现了几块陶器碎片。",
-)
-_embedded: dict[tuple[str, int, tuple[str, ...]], Vectors] = {}
-
-
-def unrelated_cosine(embedder: Embedder, message: Vectors) -> float:
-    return float(_cosines(embedder, message, _UNRELATED).mean())
 
 
 def likeness(embedder: Embedder, message: Vectors) -> Likeness:
@@ -70,13 +57,5 @@ def recall_likeness(embedder: Embedder, messages: Vectors) -> Vectors:
 
 
 def _nearest(embedder: Embedder, message: Vectors, examples: tuple[str, ...]) -> float:
-    cosine = float(_cosines(embedder, message, examples).max())
+    cosine = float(cosines(embedder, message, examples).max())
     return max(0.0, closeness(cosine, unrelated_cosine(embedder, message)))
-
-
-def _cosines(embedder: Embedder, message: Vectors, examples: tuple[str, ...]) -> Vectors:
-    key = (embedder.model_name, len(message), examples)
-    if key not in _embedded:
-        _embedded[key] = np.asarray(embedder.embed_passages(examples))
-    cosines: Vectors = _embedded[key] @ message
-    return cosines

@@ -64,7 +64,7 @@ class HybridRetriever(BaseRetriever):
         while limit <= len(found.matches) < _MAX_CANDIDATES and _places(found) < query.top_k:
             limit *= 4
             found = self._query(embedding, terms, filters, limit)
-        narrowings = [any_of(key, value) for key, value in page_keys(query.page).items()] + search.narrowings
+        narrowings = [any_of(key, *values) for key, values in page_keys(query.page).items()] + search.narrowings
         narrowed = [
             self._query(embedding, terms, [*filters, narrowing], _NARROW_CANDIDATES)
             for narrowing in narrowings

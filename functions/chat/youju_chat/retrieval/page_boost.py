@@ -22,15 +22,15 @@ _DESCRIBES_A_PRODUCT = 0.2
 _NAME_CHARS = 60
 
 
-def page_keys(page: PageContext) -> dict[str, str]:
-    """The metadata of the passages that belong to a page."""
+def page_keys(page: PageContext) -> dict[str, list[str]]:
+    """The metadata of the passages that belong to a page. Its source may be stored with or without the query."""
     keys = {
-        "sku_id": pages.product_key(page.sku_id),
-        "product_id": pages.product_key(page.product_id),
-        "page_key": pages.page_key(page.url) if page.url else None,
-        "site": pages.site(page.url) if page.url else None,
+        "sku_id": [pages.product_key(page.sku_id)],
+        "product_id": [pages.product_key(page.product_id)],
+        "page_key": [pages.page_key(url) for url in (page.whole_url, page.url) if url],
+        "site": [pages.site(page.url)] if page.url else [],
     }
-    return {key: value for key, value in keys.items() if value}
+    return {key: known for key, values in keys.items() if (known := [value for value in values if value])}
 
 
 class PageBoost(Stage):
@@ -85,9 +85,9 @@ def _nearness(hits: Sequence[Hit], page: PageContext) -> list[float]:
     def nearness(hit: Hit) -> float:
         product = hit.metadata.get("product_id")
         # A page that has changed its product may still send the SKU or the address of the one before.
-        if product and keys.get("product_id", product) != product:
+        if product and product not in keys.get("product_id", [product]):
             return 0.0
-        ties = [_TIES[key] for key, value in keys.items() if hit.metadata.get(key) == value]
+        ties = [_TIES[key] for key, values in keys.items() if hit.metadata.get(key) in values]
         # Files carry no product id, but their titles often do.
         if not (product and "product_id" in keys) and any(one.is_in(hit.identity) for one in names):
             ties.append(_OWN)

@@ -42,7 +42,6 @@ class Query(QueryBundle):
 
     `parts` are the questions of a message that asks several. An `overview` asks for a list of conversations.
     `recalled` is the question as conversations are asked it, where that differs: its subject, without its time.
-    `excluded` are the bases and ids of sources to leave out.
     `earlier` holds the questions before this one, the latest first, and `carry` how much they count, from 0 to 1.
     `unrelated_cosine` is what the embedding shares with text on another subject, which differs between embedders.
     """
@@ -70,7 +69,7 @@ class Query(QueryBundle):
     @property
     def prefers_some(self) -> bool:
         """Whether a later stage may put a hit from far down first, or drop the leaders."""
-        named = self.period or self.excluded or self.parts or identifiers(self.query_str)
+        named = self.period or self.parts or identifiers(self.query_str)
         return bool(named or self.earlier or self.page != PageContext())
 
     @classmethod
@@ -85,8 +84,3 @@ class Query(QueryBundle):
 def any_of(key: str, *values: str) -> MetadataFilters:
     equalities = [MetadataFilter(key=key, value=value) for value in values]
     return MetadataFilters(filters=[*equalities], condition=FilterCondition.OR)
-
-
-def closeness(cosine: float, unrelated: float) -> float:
-    """How far a cosine has come from that of unrelated text towards 1."""
-    return (cosine - unrelated) / max(1 - unrelated, 1e-6)

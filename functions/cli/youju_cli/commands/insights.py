@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 _SHOWN = 10
 _BAR_WIDTH = 40
-_PATIENCE_SECONDS = 30
 
 
 def insights(
     knowledge: Selection = None,
     days: Annotated[int, typer.Option(min=1, max=MAX_DAYS, help="Today and the days before it.")] = 30,
+    assistant: Annotated[str | None, typer.Option(metavar="NAME", help="Only the questions to this assistant.")] = None,
     export: Annotated[
         Path | None,
         typer.Option(
@@ -37,7 +37,7 @@ def insights(
     if export and export.suffix.lower() not in (".csv", ".jsonl"):
         raise typer.BadParameter("--export takes a name that ends in .csv or .jsonl.")
     with workspace.open_runtime() as runtime:
-        found = reports(runtime, LOCAL, days, knowledge, patience=_PATIENCE_SECONDS)
+        found = reports(runtime, LOCAL, days, knowledge, assistant=assistant)
         if export:
             _write(found, export)
         if as_json:
@@ -69,7 +69,8 @@ def _show(report: "Report") -> None:
     _show_days([day for day in report.days if day.answered or day.clarify or day.refused])
     _heading("Gaps", report.total_gaps)
     for gap in report.gaps[:_SHOWN]:
-        terminal.say(f"{gap.count:>6,}  {terminal.excerpt(gap.question, 100)}")
+        product = f"{terminal.excerpt(gap.product_id, 40)}: " if gap.product_id else ""
+        terminal.say(f"{gap.count:>6,}  {product}{terminal.excerpt(gap.question, 100)}")
         for line in (*gap.examples[1:3], *(f"on {page.url}" for page in gap.pages[:2])):
             terminal.say(terminal.plain(f"{'':8}{terminal.excerpt(line, 100)}", "dim"))
     _heading("Downvoted", report.downvotes)

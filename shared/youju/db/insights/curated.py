@@ -1,11 +1,11 @@
 """The questions of curated answers. Such an answer is a document whose metadata lists them under `QUESTIONS_KEY`."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from youju.db.connection import Database
-from youju.db.insights.questions import OPEN, NearGap, vector_text
+from youju.db.insights.questions import OPEN, NearGap, product_key, vector_text
 
 if TYPE_CHECKING:
     from youju.providers.base import Embedder
@@ -17,30 +17,33 @@ _SOURCES_AT_ONCE = 10
 _CURATED = f"s.metadata -> '{QUESTIONS_KEY}' IS NOT NULL AND s.text IS NOT NULL AND s.fingerprint IS NOT NULL"
 _SELECTED = "(%(all)s OR k.name = ANY(%(knowledge)b::text[]))"
 _CURRENT = "c.source = s.key AND c.fingerprint = s.fingerprint"
-_ASKED_OF_ITS_BASE = "(q.knowledge IS NULL OR k.name = ANY(q.knowledge))"
+_PRODUCT = product_key("s.metadata ->> 'product_id'")
+_WITHIN_REACH = f"""
+    (q.knowledge IS NULL OR k.name = ANY(q.knowledge))
+    AND ({_PRODUCT} IS NULL OR {_PRODUCT} = {product_key("q.product_id")})
+"""
 _WITH_BASE = f"curated_questions c JOIN sources s ON {_CURRENT} JOIN knowledge k ON k.key = s.knowledge"
 
 
 @dataclass(frozen=True, slots=True)
-class NearQuestion:
-    """`same` says that the two differ only in spaces, letter case and closing punctuation."""
+class NearAnswer:
+    """Its `wordings` and their `cosines` with a question, the nearest first."""
 
-    question: str
-    cosine: float
-    same: bool
+    wordings: list[str]
+    cosines: list[float]
+    is_exact: bool
     knowledge: str
     source_id: str
     title: str
     url: str | None
     answer: str
-    vector: list[float]
+    product_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class NewQuestion:
     key: int
     question: str
-    answer: str
     vector: list[float]
 
 
@@ -49,25 +52,52 @@ class CuratedQuestions:
         self._database = database
 
     def nearest(
-        self, embedder: "Embedder", text: str, vector: Sequence[float], knowledge: Sequence[str] | None, limit: int
-    ) -> list[NearQuestion]:
-        """One statement, unless an answer was written by another route or the embedder has changed since."""
+        self,
+        embedder: "Embedder",
+        text: str,
+        vector: Sequence[float],
+        knowledge: Sequence[str] | None,
+        products: Sequence[str],
+        limit: int,
+    ) -> list[NearAnswer]:
+        """Among the answers for all products and for these.
+
+        One statement, unless an answer was written by another route or the embedder has changed since.
+        """
         parameters = {"model": embedder.model_name, "text": text, "vector": vector_text(vector), "limit": limit}
+        parameters |= {"products": list(products)}
         statement = f"""
-            SELECT c.question, 1 - (c.embedding <=> %(vector)s::halfvec) AS cosine,
-                   c.wording = wording(%(text)s) AS same, k.name, s.id, s.title, s.url, s.text, c.embedding::real[]
-            FROM sources s JOIN knowledge k ON k.key = s.knowledge
-            LEFT JOIN curated_questions c ON {_CURRENT} AND c.model = %(model)s
-                                         AND vector_dims(c.embedding) = vector_dims(%(vector)s::halfvec)
-            WHERE {_CURATED} AND {_SELECTED}
-            ORDER BY same DESC NULLS FIRST, cosine DESC, s.updated_at DESC LIMIT %(limit)s
+            SELECT wordings, cosines, exact, k.name, s.id, s.title, s.url, s.text, {_PRODUCT} AS product
+            FROM sources s JOIN knowledge k ON k.key = s.knowledge, LATERAL (
+                SELECT array_agg(question ORDER BY cosine DESC) AS wordings,
+                       array_agg(cosine ORDER BY cosine DESC) AS cosines,
+                       bool_or(wording = wording(%(text)s)) AS exact
+                FROM (
+                    SELECT question, wording, 1 - (embedding <=> %(vector)s::halfvec) AS cosine FROM curated_questions c
+                    WHERE {_CURRENT} AND model = %(model)s AND vector_dims(embedding) = vector_dims(%(vector)s::halfvec)
+                    OFFSET 0
+                ) compared
+            ) near
+            WHERE {_CURATED} AND {_SELECTED} AND (
+                {_PRODUCT} IS NULL OR {_PRODUCT} IN (SELECT {product_key("id")} FROM unnest(%(products)b::text[]) id)
+            )
+            ORDER BY exact DESC NULLS FIRST, cosines[1] DESC, s.updated_at DESC LIMIT %(limit)s
         """
         for may_embed in (True, False):
             with self._database.connection() as connection:
                 rows = connection.execute(statement, parameters | _selection(knowledge)).fetchall()
             if not (may_embed and rows and rows[0][0] is None and self._embed_some(embedder, knowledge)):
                 break
-        return [NearQuestion(*row) for row in rows if row[0]]
+        return [NearAnswer(*row) for row in rows if row[0] and row[0][0]]
+
+    def among(self, sources: Collection[tuple[str, str]]) -> set[tuple[str, str]]:
+        """Which of these bases and ids are curated answers."""
+        statement = f"""
+            SELECT k.name, s.id FROM sources s JOIN knowledge k ON k.key = s.knowledge
+            WHERE {_CURATED} AND s.id = ANY(%b::text[])
+        """
+        with self._database.connection() as connection:
+            return set(connection.execute(statement, ([name for _, name in sources],))).intersection(sources)
 
     def embed(self, embedder: "Embedder", knowledge: Sequence[str] | None = None) -> None:
         """Give vectors to the questions that lack them."""
@@ -82,18 +112,18 @@ class CuratedQuestions:
                 WHERE s.key = c.source AND s.fingerprint IS DISTINCT FROM c.fingerprint
             """)
             connection.execute(f"""
-                UPDATE questions q SET closed_by = answered.key FROM (
-                    SELECT DISTINCT c.key, k.name, q.gap FROM {_WITH_BASE} JOIN questions q ON q.wording = c.wording
-                    WHERE NOT c.applied AND q.gap IS NOT NULL AND {_ASKED_OF_ITS_BASE}
+                UPDATE questions q SET closed_by = c.key FROM {_WITH_BASE}, LATERAL (
+                    SELECT DISTINCT gap FROM questions q
+                    WHERE wording = c.wording AND gap IS NOT NULL AND {_WITHIN_REACH}
                 ) answered
-                WHERE q.gap = answered.gap AND closed_by IS NULL AND (q.knowledge IS NULL OR name = ANY(q.knowledge))
+                WHERE NOT c.applied AND q.gap = answered.gap AND closed_by IS NULL AND {_WITHIN_REACH}
             """)
 
     def unapplied(self, limit: int) -> list[NewQuestion]:
         """The latest first."""
         with self._database.connection() as connection:
             statement = f"""
-                SELECT c.key, question, text, embedding::real[] FROM {_WITH_BASE}
+                SELECT c.key, question, embedding::real[] FROM {_WITH_BASE}
                 WHERE NOT applied ORDER BY c.key DESC LIMIT %s
             """
             return [NewQuestion(*row) for row in connection.execute(statement, (limit,))]
@@ -103,11 +133,11 @@ class CuratedQuestions:
         with self._database.connection() as connection:
             rows = connection.execute(
                 f"""
-                SELECT gap, question, embedding::real[] FROM (
+                SELECT gap, question, 1 - distance FROM (
                     SELECT DISTINCT ON (gap) q.key, q.embedding <=> c.embedding AS distance
                     FROM {_WITH_BASE} JOIN questions q
                       ON q.model = c.model AND vector_dims(q.embedding) = vector_dims(c.embedding)
-                    WHERE c.key = %s AND {OPEN} AND {_ASKED_OF_ITS_BASE} ORDER BY gap, distance
+                    WHERE c.key = %s AND {OPEN} AND {_WITHIN_REACH} ORDER BY gap, distance
                 ) gaps JOIN questions USING (key) ORDER BY distance LIMIT %s
                 """,
                 (key, limit),
@@ -120,7 +150,7 @@ class CuratedQuestions:
                 f"""
                 WITH applied AS (UPDATE curated_questions SET applied = true WHERE key = %(key)s)
                 UPDATE questions q SET closed_by = c.key FROM {_WITH_BASE}
-                WHERE c.key = %(key)s AND gap = ANY(%(gaps)b::bigint[]) AND closed_by IS NULL AND {_ASKED_OF_ITS_BASE}
+                WHERE c.key = %(key)s AND gap = ANY(%(gaps)b::bigint[]) AND closed_by IS NULL AND {_WITHIN_REACH}
                 """,
                 {"key": key, "gaps": list(gaps)},
             )

@@ -19,6 +19,11 @@ def vector_text(vector: Sequence[float]) -> str:
     return f"[{','.join(f'{value:.5g}' for value in vector)}]"
 
 
+def product_key(expression: str) -> str:
+    """SQL for a product's id without regard to letter case. Null where there is none."""
+    return f"nullif(lower(btrim({expression})), '')"
+
+
 @dataclass(frozen=True, slots=True)
 class Question:
     """`message_id` is the stored reply's, if there is one. `cited` holds bases' names and sources' ids."""
@@ -30,6 +35,7 @@ class Question:
     cited: Sequence[tuple[str, str]] = ()
     url: str | None = None
     product_id: str | None = None
+    assistant: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +49,11 @@ class Meaning:
 
 @dataclass(frozen=True, slots=True)
 class NearGap:
-    """A gap and one of its questions."""
+    """A gap, one of its questions, and how near it is to another question."""
 
     gap: int
     question: str
-    vector: list[float]
+    cosine: float
 
 
 class QuestionLog:
@@ -61,9 +67,9 @@ class QuestionLog:
             connection.execute(
                 """
                 INSERT INTO questions (message, status, knowledge, cited_knowledge, cited_ids, question, url,
-                                       product_id, model, embedding, gap)
+                                       product_id, assistant, model, embedding, gap)
                 VALUES (%(message)s::uuid, %(status)s, %(knowledge)b::text[], %(bases)b::text[], %(ids)b::text[],
-                        %(text)s, %(url)s, %(product_id)s, %(model)s, %(vector)s::halfvec,
+                        %(text)s, %(url)s, %(product_id)s, %(assistant)s, %(model)s, %(vector)s::halfvec,
                         CASE WHEN %(status)s <> 'answered' THEN coalesce(
                             (SELECT gap FROM questions WHERE wording = wording(%(text)s) AND gap IS NOT NULL LIMIT 1),
                             %(gap)s::bigint, wording(%(text)s)
@@ -78,25 +84,26 @@ class QuestionLog:
                     "text": question.text,
                     "url": question.url,
                     "product_id": question.product_id,
+                    "assistant": question.assistant,
                     **_parameters(meaning),
                 },
             )
 
-    def near_gaps(self, model: str, vector: Sequence[float], least: float, limit: int) -> list[NearGap]:
-        """The open gaps whose mean cosine with the vector is at least `least`, each with its first question."""
+    def near_gaps(self, model: str, vector: Sequence[float], limit: int) -> list[NearGap]:
+        """The open gaps with the greatest mean cosine, each with its first question."""
         with self._database.connection() as connection:
             rows = connection.execute(
                 f"""
-                SELECT gap, question, embedding::real[] FROM (
+                SELECT gap, question, 1 - distance FROM (
                     SELECT min(key) AS key, avg(embedding <=> %(vector)s::halfvec) AS distance FROM (
                         SELECT key, gap, model, embedding FROM questions
                         WHERE {OPEN} ORDER BY key DESC LIMIT {_COMPARED}
                     ) latest
                     WHERE model = %(model)s AND vector_dims(embedding) = vector_dims(%(vector)s::halfvec)
                     GROUP BY gap ORDER BY distance LIMIT %(limit)s
-                ) gaps JOIN questions USING (key) WHERE distance <= 1 - %(least)s ORDER BY distance
+                ) gaps JOIN questions USING (key) ORDER BY distance
                 """,
-                {"model": model, "vector": vector_text(vector), "least": least, "limit": limit},
+                {"model": model, "vector": vector_text(vector), "limit": limit},
                 prepare=False,
             )
             return [NearGap(*row) for row in rows]

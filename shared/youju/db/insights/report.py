@@ -6,17 +6,21 @@ from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from youju.db.connection import Connection, Database
-from youju.db.insights.questions import OPEN
+from youju.db.insights.questions import OPEN, product_key
 
 _LISTED = 50
 _EXAMPLES = 5
 _EXPORTED_AT_ONCE = 2000
 
-_OF_THE_BASES = "(%(all)s OR q.knowledge IS NULL OR q.knowledge && %(knowledge)b::text[])"
-_IN_SCOPE = f"asked_at >= %(since)s AND {_OF_THE_BASES}"
+_PRODUCT = product_key("product_id")
+_SELECTED = """
+    (%(all)s OR q.knowledge IS NULL OR q.knowledge && %(knowledge)b::text[])
+    AND (%(assistant)s::text IS NULL OR q.assistant = %(assistant)s)
+"""
+_IN_SCOPE = f"asked_at >= %(since)s AND {_SELECTED}"
 _RATED = f"""
     ratings r LEFT JOIN questions q ON q.message = r.message
-    WHERE rated_at >= %(since)s AND (%(all)s OR q.key IS NOT NULL) AND {_OF_THE_BASES}
+    WHERE rated_at >= %(since)s AND (%(all)s OR q.key IS NOT NULL) AND {_SELECTED}
 """
 
 
@@ -36,7 +40,10 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """Declined questions that mean the same. `knowledge` names the bases that they selected, if they did."""
+    """Declined questions that mean the same, from one product's pages or from none.
+
+    `knowledge` names the bases that they selected, if they did.
+    """
 
     question: str
     count: int
@@ -44,16 +51,21 @@ class Gap:
     pages: list[Page]
     knowledge: list[str]
     last_asked_at: datetime
+    product_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Downvote:
+    """`knowledge` names the bases that the question selected, if it did."""
+
     question: str
     answer: str
     comment: str | None
     message_id: str
     session_id: str
     rated_at: datetime
+    knowledge: list[str]
+    product_id: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,12 +115,15 @@ class LoggedQuestion:
 class Reports:
     """Over the last `days` days in `zone`, today included, and the questions that searched one of the bases."""
 
-    def __init__(self, database: Database, days: int, knowledge: Sequence[str] | None, zone: tzinfo) -> None:
+    def __init__(
+        self, database: Database, days: int, knowledge: Sequence[str] | None, zone: tzinfo, assistant: str | None = None
+    ) -> None:
         self._database = database
         today = datetime.now(zone).date()
         self._days = [today - timedelta(back) for back in reversed(range(days))]
         self._midnights = [datetime.combine(day, time(), zone) for day in self._days]
         self._scope = {"since": self._midnights[0], "all": knowledge is None, "knowledge": list(knowledge or ())}
+        self._scope["assistant"] = assistant
 
     def report(self) -> Report:
         with self._database.transaction() as connection:
@@ -169,13 +184,15 @@ class Reports:
             connection,
             f"""
             WITH largest AS (
-                SELECT gap, count(*), max(asked_at) AS latest, count(*) OVER () AS total
-                FROM questions q WHERE {OPEN} AND {_IN_SCOPE} GROUP BY gap ORDER BY 2 DESC, 3 DESC LIMIT {_LISTED}
+                SELECT gap, count(*), max(asked_at) AS latest, count(*) OVER () AS total,
+                       {_PRODUCT} AS product, min(product_id) AS spelled
+                FROM questions q WHERE {OPEN} AND {_IN_SCOPE} GROUP BY gap, product
+                ORDER BY 2 DESC, 3 DESC LIMIT {_LISTED}
             )
-            SELECT details.*, count, latest, total FROM largest, LATERAL (
+            SELECT details.*, count, latest, nullif(spelled, ''), total FROM largest, LATERAL (
                 WITH members AS (
                     SELECT key, wording, url, knowledge FROM questions q
-                    WHERE gap = largest.gap AND {OPEN} AND {_IN_SCOPE}
+                    WHERE gap = largest.gap AND {_PRODUCT} IS NOT DISTINCT FROM product AND {OPEN} AND {_IN_SCOPE}
                 )
                 SELECT ARRAY(
                     SELECT (SELECT question FROM questions WHERE key = first) FROM (
@@ -193,16 +210,18 @@ class Reports:
             """,
         )
         gaps = [
-            Gap(examples[0], count, examples, [Page(*page) for page in pages], bases, latest)
-            for examples, pages, bases, count, latest, _ in rows
+            Gap(examples[0], count, examples, [Page(*page) for page in pages], bases, latest, product)
+            for examples, pages, bases, count, latest, product, _ in rows
         ]
         return gaps, rows[0][-1] if rows else 0
 
     def _downvoted(self, connection: Connection) -> list[Downvote]:
         statement = f"""
-            SELECT coalesce(question, asked.content), reply.content, comment, reply.id::text, session_id::text, rated_at
+            SELECT coalesce(question, asked.content), reply.content, comment, reply.id::text, session_id::text,
+                   rated_at, coalesce(latest.knowledge, '{{}}'), latest.product_id
             FROM (
-                SELECT r.*, q.question FROM {_RATED} AND rating = 'down' ORDER BY rated_at DESC LIMIT {_LISTED}
+                SELECT r.*, q.question, q.knowledge, q.product_id FROM {_RATED} AND rating = 'down'
+                ORDER BY rated_at DESC LIMIT {_LISTED}
             ) latest JOIN session_messages reply ON reply.id = message
             JOIN session_messages asked USING (session_id, exchange) WHERE asked.role = 'user' ORDER BY rated_at DESC
         """

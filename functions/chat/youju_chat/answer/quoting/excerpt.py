@@ -74,6 +74,9 @@ class Excerpt:
                 return True
         return False
 
+    def quoted(self) -> list[tuple[Block, str]]:
+        return [(self._blocks[at], text) for at, text in self.taken.items()]
+
     def reaches_an_end(self) -> bool:
         """Whether a list or table that is quoted is at the passage's edge, where it may have been cut."""
         return any(self._blocks[at].kind in ("list", "table") for at in {0, len(self._blocks) - 1} & self.taken.keys())

@@ -11,6 +11,7 @@ from youju_chat.answer import replies
 from youju_chat.answer.citations import cited_at, defused
 from youju_chat.answer.quoting.key_sentence import emphasised
 from youju_chat.answer.quoting.selection import LABEL_CHARS, Quotation, select
+from youju_chat.answer.quoting.tables import rows_shown
 from youju_chat.answer.synthesizer import Synthesizer
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
@@ -53,7 +54,9 @@ class QuotingSynthesizer(Synthesizer):
         if not number or hit.asked(query) != quotations[0].hit.asked(query):
             text = emphasised(text, hit.identity, excerpt.coverage, self._embedder, query.embedding)
         text = cited_at(text, len(text), f"[{number + 1}]")
-        if excerpt.is_cut or (hit.note("partial") and excerpt.reaches_an_end()):
+        if rows := rows_shown(hit, excerpt.text, excerpt.quoted(), self._language):
+            text += f" {rows}"
+        elif excerpt.is_cut or (hit.note("partial") and excerpt.reaches_an_end()):
             text += f" {replies.say('partial', self._language)}"
         label = self._label(hit, [quotation.hit for quotation in quotations], query)
         return f"{label}\n\n{text}" if label else text

@@ -7,8 +7,9 @@ import { icon } from "../../common/icons.js";
 import { age, number, timezone } from "../../common/language.js";
 import { plainWords } from "../../common/passages.js";
 import { titleOf } from "../../thread/references.js";
-import { addressOf } from "../parts/address.js";
+import { addressOf, setViewState, viewState } from "../parts/address.js";
 import { editAnswer } from "../parts/curated.js";
+import { resumable } from "../parts/forms.js";
 import { badge, choice, emptyState, facts, heading, load, row, rows, section, sheet } from "../parts/parts.js";
 import { questionsByDay, totals } from "./chart.js";
 import { t } from "./strings.js";
@@ -19,16 +20,17 @@ const ANSWER_CHARS = 240;
 const MAX_SOURCES = 10;
 
 export class InsightsView {
-  constructor({ api, selection, viewer }) {
-    Object.assign(this, { api, selection, viewer });
-    this.filters = el("form.toolbar", { onchange: () => this.#load() });
+  constructor({ api, config, selection, viewer }) {
+    Object.assign(this, { api, config, selection, viewer });
+    this.filters = el("form.toolbar", { onchange: (event) => this.#narrow(event.target) });
     this.outcome = el("div.outcome", { role: "status" });
     this.report = el("div.report", { tabindex: -1 });
     this.element = sheet(heading(t.insights, t.insightsHelp), this.filters, this.outcome, this.report);
   }
 
   show() {
-    const { days = 30, knowledge } = this.#wanted();
+    const { days = 30, knowledge, assistant } = viewState();
+    const assistants = (this.config.assistants ?? []).map(({ name, title }) => [name, title || name]);
     const bases = [["", t.allKnowledge], ...this.selection.bases.map(({ name }) => [name, name])];
     const download = (format) => () => this.#export(format).catch((error) => fill(this.outcome, failure(error)));
     fill(
@@ -39,8 +41,15 @@ export class InsightsView {
         Number(days),
       ),
       choice({ name: "knowledge", "aria-label": t.base }, bases, knowledge),
+      assistants.length > 0 &&
+        choice({ name: "assistant", "aria-label": t.assistant }, [["", t.allAssistants], ...assistants], assistant),
       FORMATS.map((format) => button("button", download(format), icon("download"), t.export(format.toUpperCase()))),
     );
+    this.#load();
+  }
+
+  #narrow({ name, value }) {
+    setViewState({ [name]: value });
     this.#load();
   }
 
@@ -95,10 +104,10 @@ export class InsightsView {
     ];
   }
 
-  #gap({ question, count, examples, pages, knowledge, last_asked_at: latest }) {
+  #gap({ question, count, examples, pages, knowledge, product_id: product, last_asked_at: latest }) {
     const others = examples.filter((example) => example !== question);
     const lines = [
-      facts(t.timesAsked(count), age(latest), ...knowledge),
+      facts(t.timesAsked(count), age(latest), ...(product ? [product] : []), ...knowledge),
       others.length > 0 && el("small", {}, t.alsoAsked, others.join(" / ")),
       pages.length > 0 &&
         el(
@@ -108,28 +117,30 @@ export class InsightsView {
           pages.map(({ url }) => webLink(url, url)),
         ),
     ];
-    return row("question", question, lines, this.#writeButton([question, ...others], knowledge));
+    return row("question", question, lines, this.#writeButton([question, ...others], knowledge, product));
   }
 
-  #downvoted({ question, answer, comment, session_id: session, rated_at: rated }) {
+  #downvoted({ question, answer, comment, session_id: session, rated_at: rated, knowledge, product_id: product }) {
     const lines = [
       el("small", {}, plainWords(answer.slice(0, ANSWER_CHARS)), answer.length > ANSWER_CHARS && "…"),
       Boolean(comment) && el("q", {}, comment),
       el("small", {}, age(rated), session && [" · ", el("a", { href: addressOf("chat", session) }, t.openChat)]),
     ];
-    return row("chat", question, lines, this.#writeButton([question], []));
+    return row("chat", question, lines, this.#writeButton([question], knowledge, product));
   }
 
-  /** The answer is offered first to the bases that the question was asked of. */
-  #writeButton(questions, asked) {
+  /** The answer goes into a base that the question was asked of, where the asker will find it. */
+  #writeButton(questions, asked, product) {
     const names = this.selection.bases.map(({ name }) => name);
-    const bases = [...new Set([...asked.filter((name) => names.includes(name)), ...names])];
+    const own = asked.filter((name) => names.includes(name));
+    const bases = [own, names, [t.defaultBase]].find(({ length }) => length);
     const onSaved = async (knowledge) => {
       await this.#load({ quietly: true });
       fill(this.outcome, note(t.answerSaved(knowledge)));
       this.report.focus({ preventScroll: true });
     };
-    const write = () => editAnswer(this.api, { bases: bases.length ? bases : [t.defaultBase], questions }, onSaved);
+    const open = () => editAnswer(this.api, { bases, questions, product }, onSaved);
+    const write = resumable(`answer ${product} ${questions[0]}`, open);
     return button("button", write, icon("edit"), t.writeAnswer);
   }
 
