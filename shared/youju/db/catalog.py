@@ -10,6 +10,7 @@ from youju.db.cursors import cursor_at, latest_first, position_of
 from youju.db.index.locked_base import LockedBase
 from youju.db.sources.connectors import exclude_sources
 from youju.db.sources.conversations import Conversations
+from youju.db.sources.files import Files
 from youju.errors import KnowledgeNotFoundError, SourceNotFoundError
 from youju.sources import Role, SourceKind, Syntax
 from youju.text.names import identifier, storable
@@ -121,6 +122,7 @@ class Catalog:
             base = _lock(connection, name)
             _note_deletion(base, "true", {})
             base.delete()
+        Files(self.database).sweep()
 
     def sources(
         self, name: str, cursor: str | None = None, limit: int = 100, *, containing: str = "", order: SourceOrder = "id"
@@ -215,7 +217,9 @@ class Catalog:
                 exclude_sources(base, condition, parameters)
             deleted = base.delete_sources(condition, parameters)
             base.save()
-            return deleted
+        if deleted:
+            Files(self.database).sweep()
+        return deleted
 
     def gate_threshold(self) -> float | None:
         with self.database.connection() as connection:

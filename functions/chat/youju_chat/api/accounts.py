@@ -11,6 +11,7 @@ from youju.db.usage import DailyUsage, UsageLedger
 from youju.web.auth.guard import AdminKey, AnyKey, require_admin
 from youju.web.fields import Deleted
 from youju_chat.answer import markup
+from youju_chat.answer.curated_markup import curated_html
 from youju_chat.schemas import StoredMessage
 
 
@@ -55,7 +56,7 @@ def router(database: Database) -> APIRouter:
         messages = [StoredMessage.model_validate(message) for message in sessions.messages(caller, session_id)]
         for message in messages:
             if render and message.role == "assistant":
-                message.html = markup.render(message.content)
+                message.html = (curated_html if message.model == "curated" else markup.render)(message.content)
         return Session(id=session_id, own=sessions.is_own(caller, session_id), messages=messages)
 
     @routes.delete("/sessions/{session_id}")

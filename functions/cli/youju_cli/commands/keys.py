@@ -53,7 +53,7 @@ def create(
             assistant,
         )
         existing = {base.name for base in Catalog(runtime.database).knowledge()}
-        restricted = BaseReaders(runtime.database, runtime.settings).all()
+        restricted = BaseReaders(runtime.database).all()
     if as_json:
         terminal.say_json({"key": secret, **_fields(holder)})
     else:

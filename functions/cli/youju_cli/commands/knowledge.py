@@ -8,13 +8,14 @@ import typer
 
 from youju.db import renaming
 from youju.db.catalog import Catalog
+from youju.db.team.base_readers import BaseReaders
 from youju.errors import InvalidRequestError
 from youju.text.names import identifier, knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
 from youju_cli.inventory import all_sources
 
-app = typer.Typer(no_args_is_help=True, help="List, rename, delete and re-embed knowledge bases.")
+app = typer.Typer(no_args_is_help=True, help="List, rename, share, delete and re-embed knowledge bases.")
 
 
 @app.command("list")
@@ -29,6 +30,29 @@ def list_knowledge(
             _show_bases(catalog, as_json)
         else:
             _show_sources(catalog, knowledge_name(name), as_json)
+
+
+@app.command()
+def readers(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The knowledge base.")],
+    entries: Annotated[
+        list[str] | None, typer.Argument(metavar="READER...", help="ann@example.com, @example.com or group:hr.")
+    ] = None,
+    everyone: Annotated[bool, typer.Option("--all-members", help="Open it to all members.")] = False,
+    nobody: Annotated[bool, typer.Option("--admins-only", help="Close it to all but admins.")] = False,
+) -> None:
+    """Show who may read a knowledge base, or set it anew. With sign-in on, a new base is for admins only."""
+    from youju.web.auth import membership
+
+    if (changes := bool(entries) + everyone + nobody) > 1:
+        raise InvalidRequestError("Give only one of: readers, --all-members, --admins-only.")
+    with workspace.open_runtime() as runtime:
+        Catalog(runtime.database).require([name := knowledge_name(name)])
+        lists = BaseReaders(runtime.database)
+        if changes:
+            lists.set(name, None if everyone else membership.entries(entries or ()))
+        listed = lists.all().get(name)
+    terminal.say("All members may read it." if listed is None else f"Readers: {'; '.join(['admins', *listed])}")
 
 
 @app.command()

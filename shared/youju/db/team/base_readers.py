@@ -9,17 +9,19 @@ from youju.db.connection import Database
 from youju.db.index.locked_base import LockedBase
 from youju.settings import Settings
 
+_SIGN_IN = "coalesce(%(sign_in)s, EXISTS (SELECT FROM sign_in_start))"
 # A list holds for the name, so that of a deleted base counts too.
-_RESTRICTED = """
-    SELECT name, coalesce(readers, '{}') AS readers FROM base_readers FULL JOIN knowledge USING (name)
-    WHERE readers IS NOT NULL OR (%(sign_in)s AND NOT for_all_members)
+_RESTRICTED = f"""
+    SELECT name, coalesce(readers, '{{}}') AS readers FROM base_readers FULL JOIN knowledge USING (name)
+    WHERE readers IS NOT NULL OR ({_SIGN_IN} AND NOT for_all_members)
 """
 
 
 class BaseReaders:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, settings: Settings | None = None) -> None:
+        """A command's settings need not be the server's. Without any, sign-in counts as on if it ever was."""
         self._database = database
-        self._sign_in = settings.oidc_issuer is not None
+        self._sign_in = None if settings is None else settings.oidc_issuer is not None
 
     def note_sign_in(self) -> None:
         """The first time that sign-in is on, leave the bases that exist open to all members."""
@@ -54,7 +56,7 @@ class BaseReaders:
                 f"""
                 WITH closed AS (SELECT name FROM ({_RESTRICTED}) lists WHERE NOT readers && %(names)s::text[])
                 SELECT ARRAY(SELECT name FROM knowledge EXCEPT SELECT name FROM closed ORDER BY name)
-                WHERE %(sign_in)s OR EXISTS (SELECT FROM closed)
+                WHERE {_SIGN_IN} OR EXISTS (SELECT FROM closed)
                 """,
                 {"names": list(names), "sign_in": self._sign_in},
             ).fetchone()

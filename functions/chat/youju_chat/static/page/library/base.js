@@ -9,6 +9,7 @@ import { editAnswer } from "../parts/curated.js";
 import { confirmDelete, resumable } from "../parts/forms.js";
 import { heading, sheet } from "../parts/parts.js";
 import { dropZone } from "../uploads/drop-zone.js";
+import { originalsSize } from "../uploads/storage.js";
 import { Connectors } from "./connectors.js";
 import { askForName } from "./creation.js";
 import { editReaders } from "./readers.js";
@@ -20,6 +21,7 @@ export class BaseView {
   constructor(name, parts, uploads) {
     Object.assign(this, { name, api: parts.api, config: parts.config, selection: parts.selection, uploads });
     this.size = el("span", {}, "\u00a0"); // Its line is there from the start, so that the drop zone does not move.
+    this.kept = el("span");
     this.sources = new SourceList(name, parts, () => this.refresh());
     const ask = button("button", () => this.#ask(), icon("chat"), t.askBase);
     const remove = () => confirmDelete(name, t.deleteBase, () => this.#delete());
@@ -40,7 +42,9 @@ export class BaseView {
   async refresh() {
     await Promise.all([this.sources.refresh(), this.selection.refresh().catch(() => {})]);
     const base = this.selection.bases.find(({ name }) => name === this.name);
-    fill(this.size, base && `${t.sourceCount(base.sources)} · ${t.nodeCount(base.nodes)}`);
+    fill(this.size, base && `${t.sourceCount(base.sources)} · ${t.nodeCount(base.nodes)}`, this.kept);
+    const kept = base && this.uploads && (await originalsSize(this.api, this.name));
+    fill(this.kept, Boolean(kept) && ` · ${kept}`);
   }
 
   #waysToAdd() {
