@@ -7,6 +7,7 @@ from llama_index.core.postprocessor.types import BaseNodePostprocessor
 
 from youju.db.catalog import Catalog
 from youju.db.index.surroundings import Surroundings
+from youju.db.insights.curated import CuratedQuestions
 from youju.db.sources.conversations import Conversations
 from youju.runtime import Runtime
 from youju_chat.answer import references
@@ -19,6 +20,7 @@ from youju_chat.retrieval.hybrid import HybridRetriever
 from youju_chat.retrieval.neighbours import Neighbours
 from youju_chat.retrieval.page_boost import PageBoost
 from youju_chat.retrieval.period_boost import PeriodBoost
+from youju_chat.retrieval.product_answers import ProductAnswers
 from youju_chat.retrieval.reranker import Rerank
 from youju_chat.retrieval.shortlist import Shortlist
 from youju_chat.schemas import DateRange, Explanation
@@ -58,7 +60,12 @@ def query(runtime: Runtime, question: Question) -> Query:
 
 def rank(runtime: Runtime, question: Question, asked: Query, after: Sequence[BaseNodePostprocessor] = ()) -> Ranking:
     """Any LlamaIndex postprocessors can run `after` the reranker."""
-    stages: list[BaseNodePostprocessor] = [PageBoost(), PeriodBoost(), Shortlist(catalog=Catalog(runtime.database))]
+    stages: list[BaseNodePostprocessor] = [
+        ProductAnswers(curated=CuratedQuestions(runtime.database)),
+        PageBoost(),
+        PeriodBoost(),
+        Shortlist(catalog=Catalog(runtime.database)),
+    ]
     if runtime.reranker:
         stages.append(Rerank(reranker=runtime.reranker))
     nodes = HybridRetriever(runtime.store, runtime.embedder).retrieve(asked)
@@ -72,12 +79,6 @@ def gated(ranking: Ranking, threshold: float) -> Ranking:
     """With the gate's verdict, and the hits that pass it first."""
     hits = Hit.all(Gate(threshold=threshold).postprocess_nodes([*ranking.hits], ranking.query))
     return replace(ranking, hits=hits, verdict=gate.decide(ranking.query, hits, threshold))
-
-
-def chosen_threshold(runtime: Runtime) -> float | None:
-    """The gate's threshold, if the owner has set or calibrated one."""
-    threshold = runtime.settings.gate_threshold
-    return Catalog(runtime.database).gate_threshold() if threshold is None else threshold
 
 
 def passage_count(tokens: int) -> int:

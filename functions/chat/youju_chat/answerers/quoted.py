@@ -21,8 +21,7 @@ _CONTEXT_TOKENS = 6000
 
 
 def answer(runtime: Runtime, question: Question, query: Query, language: Language) -> Generator[Event]:
-    threshold = pipeline.chosen_threshold(runtime)
-    threshold = default_threshold(llm=False) if threshold is None else threshold
+    threshold = default_threshold(llm=False) if question.gate_threshold is None else question.gate_threshold
     ranking = pipeline.gated(_without_curated(runtime, pipeline.rank(runtime, question, query)), threshold)
     passages: list[Hit] = []
     if listing := overview.find(runtime, question, ranking):
