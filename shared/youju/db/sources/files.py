@@ -50,9 +50,11 @@ class Files:
     def adding(self, connection: Connection, sources: Sequence[Source]) -> Iterator[None]:
         """Store what is new of the sources' files, and lock them all, for a transaction that will `link` them."""
         contents = {digest: content for source in sources for digest, content in _contents(source).items()}
-        digests = sorted(contents)
+        if not (digests := sorted(contents)):
+            yield
+            return
         names = [self._bucket and self.objects.new_name(self._bucket) for _ in digests]
-        rows = digests and connection.execute(
+        rows = connection.execute(
             """
             INSERT INTO files SELECT * FROM unnest(%b::text[], %b::bigint[], %b::text[])
             ON CONFLICT (digest) DO UPDATE SET size = excluded.size RETURNING digest, object, xmax = 0 AS is_new
