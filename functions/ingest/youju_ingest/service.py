@@ -18,8 +18,8 @@ from youju.runtime import Runtime
 from youju.sources import Conversation, Document, Outcome, Pairing, Source, Strategy, Unread
 from youju.text.names import knowledge_name
 from youju_ingest.indexing.admission import admit, fingerprint, is_start_of, kind_of, size_of
+from youju_ingest.indexing.earlier_failures import EarlierFailures
 from youju_ingest.indexing.embedding import embed_sources
-from youju_ingest.indexing.mending import Mending
 from youju_ingest.indexing.nodes import CHUNKER_VERSION, build_nodes
 from youju_ingest.indexing.redaction import redact, redact_document
 from youju_ingest.indexing.reindex import reindex
@@ -107,11 +107,11 @@ class _Write:
         knowledge = self._options.knowledge
         if not self._options.create:
             self._catalog.require([knowledge])
-        mending = Mending(self._store.unread(knowledge))
+        failures = EarlierFailures(self._store.unread(knowledge))
         write = self._at_once if self._options.at_once else self._in_steps
-        yield from write(self._groups(mending.watch(items)))
-        if mending.mended:
-            self._store.forget_unread(knowledge, mending.mended)
+        yield from write(self._groups(failures.watch(items)))
+        if failures.resolved:
+            self._store.forget_unread(knowledge, failures.resolved)
 
     def _at_once(self, groups: Iterator[list[_Item]]) -> list[Outcome]:
         batches: list[_Batch] = []

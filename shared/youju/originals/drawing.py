@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def draw(
                 boxes_of = _finder(layers, text)
                 for box in boxes_of(citation.marks):
                     part = image.crop(box)
-                    image.paste(ImageChops.multiply(part, Image.new("RGB", part.size, _MARK_COLOUR)), box)
+                    image.paste(ImageChops.darker(part, Image.new(part.mode, part.size, _MARK_COLOUR)), box)
                 if passage_only:
                     image = _only(image, boxes_of(citation.passage))
             image.save(jpeg := io.BytesIO(), "JPEG", quality=85)
@@ -49,14 +50,13 @@ def draw(
 
 @contextmanager
 def _pdf_page(path: Path, number: int) -> Iterator[tuple[Image.Image, _Layer]]:
-    with closing(pdfium.PdfDocument(path)) as document:
-        if number > len(document):
-            raise LookupError(number)
-        document.init_forms()
-        page = document[number - 1]
+    if number > len(document := _document(path)):
+        raise LookupError(number)
+    with closing(document[number - 1]) as page:
         width, height = page.get_size()
         scale = min(math.sqrt(PIXELS / (width * height)), _LONGEST_SIDE / max(width, height))
-        bitmap = page.render(scale=scale, rev_byteorder=True)
+        # Pillow takes this layout without a copy.
+        bitmap = page.render(scale=scale, rev_byteorder=True, prefer_bgrx=True)
         layer, to_bitmap = page.get_textpage(), bitmap.get_posconv(page).to_bitmap
 
         def boxes(run: Span) -> Iterator[_Box]:
@@ -65,9 +65,24 @@ def _pdf_page(path: Path, number: int) -> Iterator[tuple[Image.Image, _Layer]]:
                 xs, ys = zip(to_bitmap(left - 1, top + 1), to_bitmap(right + 1, bottom - 1), strict=True)
                 yield min(xs), min(ys), max(xs), max(ys)
 
-        # One by one, since PDFium's text of a range leaves characters out, and the boxes go by their numbers.
-        codes = (pdfium.raw.FPDFText_GetUnicode(layer.raw, index) for index in range(layer.count_chars()))
-        yield bitmap.to_pil().convert("RGB"), ("".join(chr(code) if code < 0x110000 else " " for code in codes), boxes)
+        (image := bitmap.to_pil()).readonly = 0
+        yield image, (_characters(layer), boxes)
+
+
+@lru_cache(maxsize=1)
+def _document(path: Path) -> pdfium.PdfDocument:
+    """It stays open, with its fonts, for the next page. A path is never used for other content."""
+    document = pdfium.PdfDocument(path)
+    document.init_forms()
+    return document
+
+
+def _characters(layer: pdfium.PdfTextPage) -> str:
+    """Boxes go by the numbers of characters, so where PDFium's text leaves some out, they are taken one by one."""
+    if len(text := str(layer.get_text_range())) == layer.count_chars():
+        return text
+    codes = (pdfium.raw.FPDFText_GetUnicode(layer.raw, index) for index in range(layer.count_chars()))
+    return "".join(chr(code) if code < 0x110000 else " " for code in codes)
 
 
 @contextmanager
@@ -140,7 +155,7 @@ def _only(image: Image.Image, boxes: Sequence[_Box]) -> Image.Image:
         raise LookupError("The passage is not on the page.")
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     left, top = min(lefts) - _MARGIN, min(tops) - _MARGIN
-    part = Image.new("RGB", (max(rights) + _MARGIN - left, max(bottoms) + _MARGIN - top), "white")
+    part = Image.new(image.mode, (max(rights) + _MARGIN - left, max(bottoms) + _MARGIN - top), "white")
     for box in boxes:
         part.paste(image.crop(box), (box[0] - left, box[1] - top))
     return part

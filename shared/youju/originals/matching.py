@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 
 from youju.originals.addresses import Span
 
@@ -20,7 +21,7 @@ class PageCharacters:
         self._characters = characters
         folded = list(map(_letters, characters))
         self._letters = "".join(folded)
-        self._places = [place for place, letters in enumerate(folded) for _ in letters]
+        self._ends = list(accumulate(map(len, folded)))
 
     def find(self, text: str, span: Span) -> Iterator[Span]:
         """The runs of characters that show `text[start:end]`, where `text` is Youju's text of the whole page."""
@@ -35,7 +36,7 @@ class PageCharacters:
             is_telling = is_unique or len(piece.encode()) >= _TELLING_BYTES or count == len(words)
             if is_telling or (has_match and count and 0 <= found - expected <= _NEAR_LETTERS):
                 at, expected, has_match = at + count, found + len(piece), True
-                yield self._with_punctuation(self._places[found], self._places[expected - 1] + 1)
+                yield self._with_punctuation(bisect_right(self._ends, found), bisect_left(self._ends, expected) + 1)
             else:
                 at += 1
 

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from youju.sources import Source, Unread
 
 
-class Mending:
+class EarlierFailures:
     def __init__(self, failed_before: set[str]) -> None:
         self._failed = failed_before
         self._read: set[str] = set()
 
     @property
-    def mended(self) -> list[str]:
+    def resolved(self) -> list[str]:
         return sorted(self._read & self._failed)
 
     def watch(self, items: Iterable[Source | Unread]) -> Iterator[Source | Unread]:
