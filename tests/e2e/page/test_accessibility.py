@@ -3,9 +3,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.browser import CHAT, PHONE, WARRANTY_QUESTION, add_manual
+from tests.support.models import Reply
 from youju.db.keys import Keys
 
 RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+VIEWS = ["search", "conversations", "library", "library/产品文档", "assistants", "model", "usage", "keys", "insights"]
 
 
 def check(page):
@@ -24,7 +26,8 @@ def test_axe_finds_nothing_and_nothing_overflows(make_page, llm_site, client, mo
     add_manual(client)
     client.post("/api/knowledge/讨论/conversations", json={"conversations": [CHAT]})
     client.post("/api/chat", json={"message": "火星大气层的主要成分有哪些？"})
-    model_server.chat.script("保修期为五年 [1]。")
+    client.put("/api/assistants/after-sales", json={"knowledge": ["产品文档"]})
+    model_server.chat.script(Reply(calls=[("list_sources", {})]), "保修期为两年 [1]。保修期为五年 [1]。")
     page = make_page(**options)
     page.goto(f"{llm_site}/?knowledge=产品文档")
     page.locator("textarea").fill(WARRANTY_QUESTION)
@@ -37,14 +40,18 @@ def test_axe_finds_nothing_and_nothing_overflows(make_page, llm_site, client, mo
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_be_hidden()
 
-    for view in ("search", "conversations", "library", "library/产品文档", "usage", "keys", "insights"):
+    page.locator("textarea").press_sequentially("@")
+    expect(page.locator(".mention li")).to_be_visible()
+    check(page)
+
+    for view in VIEWS:
         page.goto(f"{llm_site}/#/{view}")
         expect(page.locator(".heading")).to_be_visible()
         check(page)
     page.locator(".row > .button").first.click()
     check(page)
 
-    page.reload()
+    page.keyboard.press("Escape")
     page.add_script_tag(url=f"{llm_site}/widget.js")
     page.locator(".bubble").click()
     page.locator(".panel textarea").fill(WARRANTY_QUESTION)
