@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from llama_index.core.agent.workflow import FunctionAgent
 
 from tests.support.agent import citing
+from tests.support.files import pdf_files
 from tests.support.index import write
 from tests.support.models import Reply
 from tests.support.service import add_documents
@@ -150,3 +151,31 @@ def test_a_stray_argument_or_a_number_for_a_name_does_no_harm(agent, model_serve
     model_server.chat.script(Reply(calls=[("get_source", {"source_id": 7, "knowledge": ["2024"], "why": "\0"})]))
     assert ask(client, top_k=1).json()["steps"][0]["arguments"] == {"source_id": "7", "knowledge": "2024"}
     assert "Seven is here." in model_server.chat.requests[-1].results[0]
+
+
+@pytest.mark.parametrize("takes_pictures", [True, False])
+def test_a_chart_is_read_from_a_picture_of_its_page(agent, model_server, takes_pictures):
+    client = agent(verify="llm")
+    pdf = pdf_files.drawn(pdf_files.text("Sales by quarter are in the chart below."))
+    assert client.post("/api/knowledge/reports/files", files={"file": ("sales.pdf", pdf)}).is_success
+    arguments = {"source_id": "sales.pdf", "picture": True}
+
+    def answer(request):
+        if "image_url" in str(request.body) and not takes_pictures:
+            return Reply(status=400, body={"error": {"message": "This model takes no images."}})
+        return citing("The peak is 47", "picture of page 1")(request) if request.results else "{}"
+
+    model_server.chat.script(Reply(calls=[("get_source", arguments)]))
+    model_server.chat.always(answer)
+    reply = ask(client, "What is the peak of sales?").json()
+    assert reply["status"] == ("answered" if takes_pictures else "refused")
+    if takes_pictures:
+        assert reply["claims"][0]["verdict"] == "unchecked"
+        assert client.get(f"/{reply['references'][0]['page_image_url'].lstrip('/')}").content[:2] == b"\xff\xd8"
+        call = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": "get_source", "arguments": arguments},
+        }
+        assert client.post("/mcp", json=call).json()["result"]["content"][1]["mimeType"] == "image/jpeg"

@@ -7,6 +7,7 @@ from youju_chat.answer.citations import Citations, without_markers
 from youju_chat.answer.passages import Passages
 from youju_chat.answer.prompts import CLARIFY, NO_ANSWER
 from youju_chat.answer.reasoning import undecided_length
+from youju_chat.answer.verification import Source
 from youju_chat.types.hits import Hit
 
 # Models like to dress a signal in emphasis or quotation marks, and to put a colon after it.
@@ -33,6 +34,11 @@ class Draft:
     @property
     def cited(self) -> list[Hit]:
         return [self._passages.hits[position] for position in self._citations.cited]
+
+    @property
+    def sources(self) -> list[Source]:
+        """The cited passages, for the claim check."""
+        return [self._passages.source(hit) for hit in self.cited]
 
     @property
     def is_cited(self) -> bool:

@@ -46,6 +46,10 @@ class Generation:
         return [block for block in self.message.blocks if isinstance(block, ToolCallBlock)]
 
     @property
+    def takes_pictures(self) -> bool:
+        return not self._llm.refuses_pictures
+
+    @property
     def prompt_tokens(self) -> int:
         """The longest prompt, by `size`, that leaves room in the window for a reply. Some servers keep none."""
         return int((self._window - self._least_reply) / self._scale)

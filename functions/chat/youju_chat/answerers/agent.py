@@ -14,7 +14,6 @@ from youju_chat import pipeline
 from youju_chat.answer import prompts, references, replies
 from youju_chat.answer.draft import Draft
 from youju_chat.answer.generation import EmptyReplyError, Generation, size
-from youju_chat.answer.passages import Passages
 from youju_chat.answer.reasoning import Restart
 from youju_chat.answerers import backing, overview
 from youju_chat.answerers.calls import LEAST_RESULT_TOKENS, Calls
@@ -120,9 +119,9 @@ class Agent:
             if isinstance(piece, Restart):
                 draft = Draft(self._passages)
             else:
-                yield from _written(draft, self._passages, piece)
+                yield from _written(draft, piece)
         if not self._generation.calls:
-            yield from _written(draft, self._passages, "", final=True)
+            yield from _written(draft, "", final=True)
             if not draft.written.strip() and self._generation.finish_reason != "content_filter":
                 raise EmptyReplyError
         return draft
@@ -130,8 +129,7 @@ class Agent:
     def _conclusion(self, question: Question, ranking: Ranking, language: Language, draft: Draft) -> Done:
         finish_reason = self._generation.finish_reason
         if draft.is_cited and not draft.declined:
-            sources = [self._passages.source(hit) for hit in draft.cited]
-            claims, backed = backing.check(self._runtime, self._generation, question, draft.text, sources)
+            claims, backed = backing.check(self._runtime, self._generation, question, draft)
             if backed is None:
                 ranking = self._gated(ranking)
                 if ranking.verdict and ranking.verdict.status != "answered":
@@ -143,7 +141,8 @@ class Agent:
         status = draft.declined or "refused"
         fixed = gates.answer if status == gates.status == "clarify" else replies.refusal(language)
         words = draft.own_words if draft.declined else ""
-        return replace(gates, status=status, answer=words or fixed, finish_reason=finish_reason)
+        ungated = gates.ranking if question.gate_threshold else _without_gate(gates.ranking)
+        return replace(gates, status=status, answer=words or fixed, ranking=ungated, finish_reason=finish_reason)
 
     def _gated(self, ranking: Ranking, threshold: float | None = None) -> Ranking:
         """As it would be judged with no LLM."""
@@ -154,8 +153,16 @@ class Agent:
         return listing.applied_to(ranking) if listing else ranking
 
 
-def _written(draft: Draft, passages: Passages, piece: str, *, final: bool = False) -> Iterator[Delta]:
+def _without_gate(ranking: Ranking | None) -> Ranking | None:
+    """Where the gate only chose the related passages, `explain` must not say that it stopped the question."""
+    if ranking is None or ranking.verdict is None:
+        return ranking
+    reason = "No gate stands before an LLM."
+    return replace(ranking, verdict=replace(ranking.verdict, status="answered", threshold=0, reason=reason))
+
+
+def _written(draft: Draft, piece: str, *, final: bool = False) -> Iterator[Delta]:
     if text := draft.write(piece, final=final):
         cited = draft.cited
         shown = references.cited(cited, draft.text) if f"[{len(cited)}]" not in draft.text[: -len(text)] else ()
-        yield Delta(text, draft.text, shown, [passages.source(hit) for hit in cited], tentative=not cited)
+        yield Delta(text, draft.text, shown, draft.sources, tentative=not cited)

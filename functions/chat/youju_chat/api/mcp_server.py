@@ -8,7 +8,7 @@ from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, ImageContent, TextContent, ToolAnnotations
 from pydantic import BaseModel, ConfigDict, Field
 
 from youju import logs
@@ -29,7 +29,7 @@ from youju_chat.schemas import (
 )
 from youju_chat.service import ChatService
 from youju_chat.tools.conversations import project_notice
-from youju_chat.tools.results import After, Bases, Before, Narrowing, Notice, Project, Timezone
+from youju_chat.tools.results import After, Bases, Before, Narrowing, Notice, Project, Result, Timezone
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.search import dated
 from youju_chat.tools.toolbox import TOOLS
@@ -115,10 +115,20 @@ def _bound(function: Callable[..., BaseModel], runtime: Runtime, caller: Caller)
         logs.note(tool=function.__name__)
         anything = question.Question("", caller.knowledge, now=datetime.now(zone(None, runtime.settings)))
         try:
-            return function(Scope(runtime, caller, anything, RESULT_TOKENS), **arguments)
+            result = function(Scope(runtime, caller, anything, RESULT_TOKENS), **arguments)
         except YoujuError as error:
             logs.note(error=error.code)
             raise ToolError(f"{error.code}: {error.message}") from error
+        return _with_pictures(result) if isinstance(result, Result) and result.pictures else result
 
     call.__signature__ = inspect.signature(partial(function, None))  # type: ignore[attr-defined]
     return call
+
+
+def _with_pictures(result: Result) -> CallToolResult:
+    pictures = [
+        ImageContent(data=each.resolve_image(as_base64=True).read().decode(), mime_type=each.image_mimetype or "")
+        for each in result.pictures
+    ]
+    text = TextContent(text=result.model_dump_json())
+    return CallToolResult(content=[text, *pictures], structured_content=result.model_dump(mode="json"))

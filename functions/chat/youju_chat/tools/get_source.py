@@ -6,10 +6,13 @@ from datetime import datetime
 from itertools import accumulate, groupby
 from typing import Annotated
 
+from llama_index.core.base.llms.types import ImageBlock
 from pydantic import BaseModel, Field, PrivateAttr
 
 from youju.db.catalog import StoredMessage, StoredSource
+from youju.db.sources.listing import ListedSource
 from youju.errors import InvalidRequestError
+from youju.originals.pages import Pages
 from youju.sources import SourceKind
 from youju.usage import estimate_tokens
 from youju_chat.answer.references import SNIPPET_CHARS
@@ -45,6 +48,10 @@ class SourceText(Result):
     outline: list[Heading] = Field(description="Where `text` is only a part: the offsets at which sections begin")
     _shown: Shown = PrivateAttr()
 
+    @property
+    def pictures(self) -> Sequence[ImageBlock]:
+        return self._shown.pictures
+
     def shown(self) -> Shown:
         return self._shown
 
@@ -55,17 +62,20 @@ def get_source(
     knowledge: Base = None,
     offset: Offset = 0,
     page: Annotated[int | None, Field(ge=1, description="Read only this page")] = None,
+    picture: Annotated[bool, Field(description="Also show that page of a PDF or scan, to read a chart")] = False,
     turn_index: Annotated[int | None, Field(ge=0, description="Read only around this turn of a chat")] = None,
     neighbours: Annotated[int, Field(ge=0, description="How many turns before and after that one"), MCP_ONLY] = 2,
 ) -> SourceText:
     """Read a document or a conversation: whole where it fits, otherwise a part, with the outline and next_offset."""
     listed, source = scope.read(knowledge, source_id)
+    drawn = _picture(scope, listed, page or 1) if picture else Shown()
+    page = (page or 1 if listed.paged else None) if picture else page
     turns = max((message.turn_index + 1 for message in source.messages), default=None)
     if turns and turn_index is not None:
         source = _around(source, turn_index, neighbours, turns)
     text, found = pieces(listed, source, scope.question.zone)
     pages = found[-1].page if found else None
-    if page and not (pages and page <= pages):
+    if page and not (picture or (pages and page <= pages)):
         raise InvalidRequestError(f"Its last page with text is {pages}." if pages else "This source has no pages.")
     if offset and offset >= len(text):
         raise InvalidRequestError(f"This source has {len(text)} characters, so there is nothing at that offset.")
@@ -102,10 +112,16 @@ def get_source(
         for piece in part
     ]
     extent = f"page {page} of {pages}" if page else f"characters {start} to {end} of {len(text)}"
-    result._shown = Shown(
-        with_tables(scope.runtime.database, passages), _remark(result, None if is_whole else extent, turn_index)
-    )
+    remark = _remark(result, None if is_whole else extent, turn_index)
+    result._shown = Shown([*with_tables(scope.runtime.database, passages), *drawn.passages], remark, drawn.pictures)
     return result
+
+
+def _picture(scope: Scope, source: ListedSource, page: int) -> Shown:
+    """With a passage that stands for it, so that it can be cited."""
+    jpeg = Pages(scope.runtime.database).picture(scope.caller, source.knowledge, source.source_id, page)
+    caption = passage(source, f"The attached picture of page {page}.", {"page": page}, snippet="", is_picture=True)
+    return Shown([caption], pictures=[ImageBlock(image=jpeg, image_mimetype="image/jpeg")])
 
 
 def _around(source: StoredSource, turn_index: int, neighbours: int, turns: int) -> StoredSource:

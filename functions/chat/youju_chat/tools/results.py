@@ -51,6 +51,10 @@ class Shown:
 
 
 class Result(BaseModel):
+    @property
+    def pictures(self) -> Sequence[ImageBlock]:
+        return ()
+
     def shown(self) -> Shown:
         raise NotImplementedError
 

@@ -8,14 +8,14 @@ import typer
 
 from youju.db.catalog import Catalog
 from youju_cli import terminal, workspace
-from youju_cli.commands.options import AsJson, Selection, TopK
+from youju_cli.commands.options import AsJson, MostPassages, Selection
 from youju_cli.configuration import load_settings
 
 
 def evaluate(
     file: Annotated[Path, typer.Argument(metavar="QUESTIONS", help="A CSV or JSONL file.")],
     knowledge: Selection = None,
-    top_k: TopK = 5,
+    top_k: MostPassages = None,
     calibrate: Annotated[bool, typer.Option("--calibrate", help="Also choose the evidence gate's threshold.")] = False,
     error_rate: Annotated[
         float, typer.Option(min=0, max=1, help="With --calibrate: the share of answers that may be wrong.")

@@ -12,3 +12,7 @@ Selection = Annotated[
     typer.Option("--knowledge", "-k", metavar="NAME", help="A knowledge base; repeat for several. Default: all."),
 ]
 TopK = Annotated[int, typer.Option(min=1, max=MAX_TOP_K, help="How many passages to retrieve.")]
+MostPassages = Annotated[
+    int | None,
+    typer.Option(min=1, max=MAX_TOP_K, help="How many passages to start from. Default: 5, or all that fit an LLM."),
+]

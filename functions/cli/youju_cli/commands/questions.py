@@ -7,12 +7,11 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from youju.errors import InvalidRequestError
-from youju.limits import MAX_TOP_K
 from youju.sources import Strategy
 from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse
 from youju_cli import terminal
 from youju_cli.asking import cards, handover
-from youju_cli.commands.options import AsJson, Selection, TopK
+from youju_cli.commands.options import AsJson, MostPassages, Selection, TopK
 from youju_cli.configuration import load_settings
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -38,7 +37,7 @@ def ask(
     assistant: Annotated[str | None, typer.Option(metavar="NAME", help="Ask this assistant.")] = None,
     product_id: Product = None,
     project: Project = None,
-    top_k: Annotated[int | None, typer.Option(min=1, max=MAX_TOP_K, help="The most passages to start from.")] = None,
+    top_k: MostPassages = None,
     explain: Explain = False,
     as_json: AsJson = False,
     after: After = None,

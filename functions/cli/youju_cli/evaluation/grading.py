@@ -12,6 +12,8 @@ from youju_cli.evaluation.questions import Question
 from youju_cli.evaluation.results import Miss, Result
 from youju_cli.evaluation.services import Service
 
+_USUAL_TOP_K = 5
+
 Place = tuple[str, str]
 """A knowledge base's name and a source's id."""
 
@@ -39,15 +41,19 @@ class ExpectedSources:
 
 
 class Grader:
-    def __init__(self, service: Service, expected: ExpectedSources, knowledge: list[str] | None, top_k: int) -> None:
+    def __init__(
+        self, service: Service, expected: ExpectedSources, knowledge: list[str] | None, top_k: int | None
+    ) -> None:
         self._service = service
         self._expected = expected
         self._knowledge = knowledge
-        self._top_k = top_k
+        self._top_k = top_k or _USUAL_TOP_K
+        # Left to itself, an LLM is shown as many passages as fit.
+        self._limit: dict[str, Any] = {"top_k": top_k} if top_k else {}
 
     def grade(self, question: Question) -> Result:
         request = ChatRequest(
-            message=question.text, language="auto", explain=True, **self._scope(question, self._top_k)
+            message=question.text, language="auto", explain=True, **self._scope(question), **self._limit
         )
         reply = self._service.chat(request)
         # A curated answer does not pass the gate, and is given under any threshold.
@@ -72,10 +78,12 @@ class Grader:
         if not (rank := self._rank(question, expected, self._top_k)):
             rank = self._rank(question, expected, MAX_TOP_K)
             place = f"ranked {_ordinal(max(rank, self._top_k + 1))}" if rank else f"not in the first {MAX_TOP_K}"
-            return False, Miss("ranked too low", f"{place}, and only the top {self._top_k} are used")
+            return False, Miss("ranked too low", f"{place}, and only the top {self._top_k} are sure to be used")
         if gate and gate.status != "answered":
             return True, Miss("stopped by the gate", f"ranked {_ordinal(rank)}; {standing}; {gate.reason}")
-        return True, Miss("not cited", f"ranked {_ordinal(rank)}, but {instead if cited else 'the model declined'}")
+        return True, Miss(
+            "not cited", f"ranked {_ordinal(rank)}, but {instead if cited else 'the model declined or was not backed'}"
+        )
 
     def _absence(self, question: Question, expected: dict[Place, SourceInfo]) -> Miss | None:
         bases = {base for (base, _), source in expected.items() if source.nodes}
@@ -87,11 +95,11 @@ class Grader:
         return None
 
     def _rank(self, question: Question, expected: dict[Place, SourceInfo], top_k: int) -> int | None:
-        results = self._service.search(SearchRequest(query=question.text, **self._scope(question, top_k))).results
+        results = self._service.search(SearchRequest(query=question.text, top_k=top_k, **self._scope(question))).results
         return next((rank for rank, hit in enumerate(results, 1) if (hit.knowledge, hit.source_id) in expected), None)
 
-    def _scope(self, question: Question, top_k: int) -> dict[str, Any]:
-        return {"knowledge": self._knowledge, "top_k": top_k, "context": Context(product_id=question.product_id)}
+    def _scope(self, question: Question) -> dict[str, Any]:
+        return {"knowledge": self._knowledge, "context": Context(product_id=question.product_id)}
 
 
 def _wording_miss(wanted: Sequence[str], answer: str) -> Miss | None:

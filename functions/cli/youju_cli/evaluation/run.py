@@ -16,7 +16,7 @@ from youju_cli.evaluation.services import LocalService, Service
 
 class Evaluation:
     def __init__(
-        self, service: Service, questions: Sequence[Question], knowledge: Sequence[str] | None, top_k: int
+        self, service: Service, questions: Sequence[Question], knowledge: Sequence[str] | None, top_k: int | None
     ) -> None:
         self._service = service
         self._questions = questions
