@@ -34,6 +34,7 @@ def evaluate(
     """
     from youju_cli.evaluation import report
     from youju_cli.evaluation.calibration import require_enough
+    from youju_cli.evaluation.grading import USUAL_TOP_K
     from youju_cli.evaluation.questions import read_questions
     from youju_cli.evaluation.run import Evaluation
     from youju_cli.evaluation.services import LocalService, RemoteService, Service
@@ -57,12 +58,12 @@ def evaluate(
         evaluation = Evaluation(service, questions, knowledge, top_k)
         results = evaluation.results()
         if not as_json:
-            report.show(results, top_k)
+            report.show(results, top_k or USUAL_TOP_K)
         calibration = evaluation.calibration(runtime, results, error_rate) if calibrate else None
         if calibration and save:
             Catalog(runtime.database).save_gate_threshold(calibration.threshold)
     if as_json:
-        terminal.say_json(report.as_json(results, top_k, calibration))
+        terminal.say_json(report.as_json(results, top_k or USUAL_TOP_K, calibration))
     elif calibration:
         report.show_calibration(calibration)
     if calibration:

@@ -12,7 +12,7 @@ from youju_cli.evaluation.questions import Question
 from youju_cli.evaluation.results import Miss, Result
 from youju_cli.evaluation.services import Service
 
-_USUAL_TOP_K = 5
+USUAL_TOP_K = 5
 
 Place = tuple[str, str]
 """A knowledge base's name and a source's id."""
@@ -47,7 +47,7 @@ class Grader:
         self._service = service
         self._expected = expected
         self._knowledge = knowledge
-        self._top_k = top_k or _USUAL_TOP_K
+        self._top_k = top_k or USUAL_TOP_K
         # Left to itself, an LLM is shown as many passages as fit.
         self._limit: dict[str, Any] = {"top_k": top_k} if top_k else {}
 
