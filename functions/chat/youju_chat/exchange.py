@@ -15,6 +15,7 @@ from youju.runtime import Runtime
 from youju.text.names import storable
 from youju.usage import Usage
 from youju_chat.answer import markup, replies
+from youju_chat.answer.curated_markup import curated_html
 from youju_chat.answer.originals import with_originals
 from youju_chat.answerers.events import Delta, Done
 from youju_chat.schemas import ChatRequest, ChatResponse, Step, TokenUsage
@@ -128,6 +129,7 @@ class Exchange:
             from youju_chat.pipeline import gated
 
             ranking = gated(ranking, 0)
+        render = curated_html if done.model == "curated" else markup.render
         return ChatResponse(
             session_id=self._meta.session_id,
             message_id=self._meta.message_id,
@@ -141,7 +143,7 @@ class Exchange:
             finish_reason=done.finish_reason,
             date_range=ranking.date_range if ranking else None,
             token_usage=TokenUsage.model_validate(usage),
-            answer_html=markup.render(done.answer) if self._request.render else None,
+            answer_html=render(done.answer) if self._request.render else None,
             explain=ranking.explanation() if ranking and self._request.explain else None,
         )
 
@@ -163,6 +165,7 @@ class Exchange:
                 cited=[(reference.knowledge, reference.source_id) for reference in response.references],
                 url=page.url,
                 product_id=page.product_id,
+                assistant=self._request.assistant,
             )
 
     def _record_failure(self, error: BaseException, progress: _Progress) -> None:

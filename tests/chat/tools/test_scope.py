@@ -67,3 +67,14 @@ def test_namesakes_are_told_apart_or_asked_about(agent, use_tool):
     assert '"guide.md" in "v1", "guide.md" in "v2"' in use_tool(client, "get_source", {"source_id": "guide.md"})[0]
     _, reply = use_tool(client, "get_source", {"source_id": "GUIDE.md", "knowledge": "v2"}, "v2 speaking", top_k=1)
     assert reply["references"][0]["knowledge"] == "v2"
+
+
+def test_a_curated_answer_for_another_product_stays_off_the_page(agent, model_server):
+    client = agent()
+    answer = {"id": "noise", "questions": ["Is it loud?"], "answer": "It hums at 44 dB.", "product_id": "K2"}
+    assert client.post("/api/knowledge/faq/answers", json={"answers": [answer]}).is_success
+    calls = [("search", {"query": "loud hum"}), ("list_sources", {}), ("get_source", {"source_id": "noise"})]
+    for product, is_shown in (("K1", False), ("k2", True)):
+        model_server.chat.script(Reply(calls=calls), "NO_ANSWER")
+        ask(client, context={"productId": product})
+        assert ("44 dB" in "".join(model_server.chat.requests[-1].texts)) == is_shown

@@ -14,7 +14,6 @@ from youju_chat import pipeline
 from youju_chat.schemas import OptionalText
 from youju_chat.tools.results import Bases, Cursor, Result, Shown, passage
 from youju_chat.tools.scope import Scope, name_fragments
-from youju_chat.types.question import PageContext
 
 _MOST_ENTRIES = 100
 _ENTRY_TOKENS = 100
@@ -77,7 +76,7 @@ def list_sources(
 
 def _matches(scope: Scope, query: str) -> Sequence[ListedSource]:
     listing = scope.listing
-    question = replace(scope.question, text=query, top_k=_SUBJECT_PASSAGES, page=PageContext(), history=())
+    question = replace(scope.question, text=query, top_k=_SUBJECT_PASSAGES, history=())
     hits = pipeline.rank(scope.runtime, question, pipeline.query(scope.runtime, question)).leaders
     held = {(one.knowledge, one.source_id): one for one in listing.with_ids([hit.source[1] for hit in hits])}
     about = [held[hit.source] for hit in hits if hit.source in held]

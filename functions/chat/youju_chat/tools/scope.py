@@ -50,7 +50,7 @@ class Scope:
         if question.knowledge is not None:
             filters.append(any_of("knowledge", *question.knowledge or [""]))
         selection = Selection.of(MetadataFilters(filters=[*filters]))
-        return SourceListing(self.runtime.database, selection, question.project)
+        return SourceListing(self.runtime.database, selection, question.project, question.page.product_id)
 
     def find(self, knowledge: str | None, source_id: str) -> ListedSource:
         """By its id, or by an end of it that no other source has. Where none fits, the error suggests some."""

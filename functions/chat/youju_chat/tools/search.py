@@ -28,7 +28,6 @@ from youju_chat.tools.results import (
 from youju_chat.tools.scope import Scope
 from youju_chat.types.filters import Filter, metadata_filters, zone
 from youju_chat.types.query import any_of
-from youju_chat.types.question import PageContext
 
 _MOST_PASSAGES = 8
 
@@ -92,7 +91,7 @@ def search(
         scope = scope.within([source.knowledge])
         narrowing = narrowing.model_copy(update={"source_id": source.source_id})
     now = scope.question.now.astimezone(zone(timezone, scope.runtime.settings)) if timezone else scope.question.now
-    question = replace(scope.question, text=query, top_k=top_k, page=PageContext(), history=(), now=now)
+    question = replace(scope.question, text=query, top_k=top_k, history=(), now=now)
     asked = pipeline.query(scope.runtime, question)
     filters = [*metadata_filters(narrowing, question.zone), *([any_of("project", project)] if project else [])]
     ranking = pipeline.rank(scope.runtime, question, replace(asked, filters=(*asked.filters, *filters)))

@@ -7,12 +7,18 @@ from typing import Any
 
 from youju.db.connection import Database
 from youju.db.index.selection import Selection
+from youju.db.insights.curated import QUESTIONS_KEY
+from youju.db.insights.questions import product_key
 from youju.sources import SourceKind
 
 _OPENING_CHARS = 160
 
 _NAME = 'lower(id || chr(10) || title COLLATE "default")'
 _MATCHED = f"(SELECT count(*) FROM unnest(%(fragments)s::text[]) fragment WHERE strpos({_NAME}, fragment) > 0)"
+_FOR_ANOTHER_PRODUCT = f"""
+    {product_key("%(product)s::text")} <> {product_key("metadata ->> 'product_id'")}
+    AND metadata -> '{QUESTIONS_KEY}' IS NOT NULL
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,12 +39,16 @@ class ListedSource:
 
 
 class SourceListing:
-    """The indexed sources of a selection and a project, in the order of their bases and ids."""
+    """The indexed sources of a selection and a project, in the order of their bases and ids.
 
-    def __init__(self, database: Database, selection: Selection, project: str | None = None) -> None:
+    On a `product`'s page, the curated answers for other products are left out.
+    """
+
+    def __init__(self, database: Database, selection: Selection, project: str | None, product: str | None) -> None:
         self._database = database
         self._selection = selection
         self._project = project
+        self._product = product
 
     def page(self, offset: int, limit: int) -> tuple[list[ListedSource], int]:
         """With the number of them all."""
@@ -74,12 +84,13 @@ class SourceListing:
                 FROM sources JOIN (SELECT key AS knowledge, name FROM knowledge) bases USING (knowledge)
                 WHERE nodes > 0 AND (%(names)s::text[] IS NULL OR name = ANY(%(names)s::text[]))
                     AND (%(project)s::text IS NULL OR project = %(project)s)
-                    AND {selection.of_sources or "true"} AND {condition}
+                    AND ({_FOR_ANOTHER_PRODUCT}) IS NOT TRUE AND {selection.of_sources or "true"} AND {condition}
                 ORDER BY rank DESC, name, id OFFSET %(offset)s LIMIT %(limit)s
             ) page JOIN sources USING (key)
             ORDER BY rank DESC, name, id
         """
-        scope = {"names": selection.knowledge, "project": self._project, "offset": offset, "limit": limit}
+        scope = {"names": selection.knowledge, "project": self._project, "product": self._product}
+        values = {**selection.parameters, **parameters, **scope, "offset": offset, "limit": limit}
         with self._database.connection() as connection:
-            rows = connection.execute(query, {**selection.parameters, **parameters, **scope}, prepare=False).fetchall()
+            rows = connection.execute(query, values, prepare=False).fetchall()
         return [ListedSource(*row[:-1]) for row in rows], rows[0][-1] if rows else 0
