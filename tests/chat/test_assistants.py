@@ -1,3 +1,4 @@
+import psycopg
 import pytest
 
 from tests.support.models import Reply
@@ -112,3 +113,15 @@ def test_without_an_llm_an_assistant_keeps_to_its_bases(client):
     stock(client).put("/api/assistants/returns", json={"knowledge": ["政策"], "model": "gone", "instructions": "Hm."})
     assert ask(client, assistant="returns").json()["references"] == []
     assert ask(client, "签收后几天内可以退货？", assistant="returns").json()["status"] == "answered"
+
+
+def test_the_assistant_is_found_in_the_statement_that_reads_the_threshold(admin, monkeypatch):
+    statements, execute = [], psycopg.Cursor.execute
+
+    def recorded(cursor, query, *arguments, **options):
+        statements.append(str(query))
+        return execute(cursor, query, *arguments, **options)
+
+    monkeypatch.setattr(psycopg.Cursor, "execute", recorded)
+    ask(admin).raise_for_status()
+    assert len([query for query in statements if "assistants" in query or "gate_threshold" in query]) == 1

@@ -11,10 +11,6 @@ from youju_chat.exchange import EXTRACTIVE
 from youju_chat.schemas import ChatRequest
 
 
-def apply(database: Database, caller: Caller, request: ChatRequest, models: Sequence[str]) -> ChatRequest:
-    return resolve(database, caller, request, setup_for(database, caller, request).assistant, models)
-
-
 def setup_for(database: Database, caller: Caller, request: ChatRequest) -> Setup:
     if request.instructions and caller.origins:
         raise ForbiddenError("A key with origins is public, and may not bring instructions. Give them to an assistant.")

@@ -311,8 +311,9 @@ def _answer(row: Sequence[Any], withheld: bool, steps_withheld: bool) -> Session
     )
     if withheld:
         return replace(bare, withheld=True)
-    lists = ("related", "claims") if steps_withheld else ("related", "claims", "steps")
-    return replace(bare, content=content, references=references, **{name: details.get(name) or [] for name in lists})
+    related, claims, steps = (details.get(name) or [] for name in ("related", "claims", "steps"))
+    steps = [] if steps_withheld else steps
+    return replace(bare, content=content, references=references, related=related, claims=claims, steps=steps)
 
 
 def session_uuid(session_id: str) -> uuid.UUID:

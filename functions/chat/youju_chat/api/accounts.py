@@ -56,7 +56,8 @@ def router(database: Database) -> APIRouter:
         messages = [StoredMessage.model_validate(message) for message in sessions.messages(caller, session_id)]
         for message in messages:
             if render and message.role == "assistant":
-                message.html = (curated_html if message.model == "curated" else markup.render)(message.content)
+                text = message.content
+                message.html = curated_html(text) if message.model == "curated" else markup.render(text)
         return Session(id=session_id, own=sessions.is_own(caller, session_id), messages=messages)
 
     @routes.delete("/sessions/{session_id}")
