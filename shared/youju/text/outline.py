@@ -1,18 +1,19 @@
 """A Markdown text's sections, and the prose, tables and code in each."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from youju.text.sentences import TABLE_RULE
 
 BlockKind = Literal["heading", "prose", "table", "code"]
 
 _MAX_HEADING_CHARS = 200
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
-_FENCE = re.compile(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)")
+# Only what divides a text is parsed. A table is left as lines, since a token for each cell of a sheet costs too much.
+_PARSER = MarkdownIt("zero").enable(["fence", "heading", "lheading"]).disable(["normalize", "inline", "text_join"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,41 +59,47 @@ class Outline:
 
 
 def _heading(text: str) -> tuple[int, str]:
-    if marked := _HEADING.match(text):
-        return len(marked[1]), marked[2].rstrip().removesuffix(f" {marked[1]}")[:_MAX_HEADING_CHARS]
-    return 1 if text.rstrip().endswith("=") else 2, text.splitlines()[0].strip()
+    opening, name, _ = _tokens(text.splitlines())
+    return int(opening.tag[1]), name.content[:_MAX_HEADING_CHARS]
 
 
 def blocks(text: str) -> Iterator[Block]:
     lines = text.splitlines(keepends=True)
-    prose_start = at = 0
-    while at < len(lines):
-        kind, end = _block_at(lines, at)
-        if kind != "prose":
-            if prose_start < at:
-                yield Block("prose", "".join(lines[prose_start:at]))
-            yield Block(kind, "".join(lines[at:end]))
-            prose_start = end
-        at = end
-    if prose_start < at:
-        yield Block("prose", "".join(lines[prose_start:]))
+    done = 0
+    for token in _tokens(lines):
+        start, end = token.map or (0, 0)
+        if token.type == "fence" or (token.type == "heading_open" and _is_heading(lines[start:end])):
+            yield from _prose_and_tables(lines[done:start])
+            yield Block("code" if token.type == "fence" else "heading", "".join(lines[start:end]))
+            done = end
+    yield from _prose_and_tables(lines[done:])
 
 
-def _block_at(lines: list[str], at: int) -> tuple[BlockKind, int]:
-    """The kind of block that starts at a line, and the line after its last."""
-    line, following = lines[at], lines[at + 1] if at + 1 < len(lines) else ""
-    if fence := _FENCE.match(line):
-        closing = (end + 1 for end in range(at + 1, len(lines)) if _closes(lines[end].strip(), fence[1]))
-        return "code", next(closing, len(lines))
-    if _HEADING.match(line):
-        return "heading", at + 1
-    if "|" in line and TABLE_RULE.match(following):
-        return "table", next((end for end in range(at + 2, len(lines)) if "|" not in lines[end]), len(lines))
-    stands_alone = (at == 0 or lines[at - 1].isspace()) and line[0].isalnum() and len(line) <= _MAX_HEADING_CHARS
-    if stands_alone and _UNDERLINE.fullmatch(following):
-        return "heading", at + 2
-    return "prose", at + 1
+def _tokens(lines: list[str]) -> list[Token]:
+    """Without indentation, so that a fence within a list is found too."""
+    return _PARSER.parse("".join(line.rstrip().lstrip(" \t") + "\n" for line in lines))
 
 
-def _closes(line: str, fence: str) -> bool:
-    return line.startswith(fence) and not line.strip(fence[0])
+def _is_heading(lines: list[str]) -> bool:
+    """Markdown also takes a list, a table or a paragraph above a rule for one, which nobody means."""
+    first = lines[0]
+    if len(lines) == 1:
+        return bool(first.strip().strip("#").strip()) and not first.startswith(("    ", "\t"))
+    return (
+        len(lines) == 2
+        and first[0].isalnum()
+        and len(first) <= _MAX_HEADING_CHARS
+        and lines[1].startswith(("===", "---"))
+    )
+
+
+def _prose_and_tables(lines: list[str]) -> Iterator[Block]:
+    done = 0
+    for at in range(len(lines) - 1):
+        if at >= done and "|" in lines[at] and TABLE_RULE.match(lines[at + 1]):
+            if done < at:
+                yield Block("prose", "".join(lines[done:at]))
+            done = next((end for end in range(at + 2, len(lines)) if "|" not in lines[end]), len(lines))
+            yield Block("table", "".join(lines[at:done]))
+    if done < len(lines):
+        yield Block("prose", "".join(lines[done:]))
