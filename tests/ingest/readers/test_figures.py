@@ -175,8 +175,13 @@ def test_a_pdfs_logo_and_a_scan_that_has_its_text_are_skipped(no_ocr):
 )
 def test_a_pages_picture_is_found_in_its_folder_zip_or_upload(tmp_path, name, markup):
     files = {f"guide/{name}": f"Before\n\n{markup}\n\nAfter".encode(), "img/the shot.png": shot()}
-    upload = read_streams((io.BytesIO(content), name) for name, content in files.items())
-    for items in (read_paths([write_tree(tmp_path, files)]), read(zipped(files), "docs.zip"), upload):
+    page, picture = ((io.BytesIO(content), name) for name, content in files.items())
+    for items in (
+        read_paths([write_tree(tmp_path, files)]),
+        read(zipped(files), "docs.zip"),
+        read_streams([page, picture]),
+        read_streams([page], [picture]),
+    ):
         found = page_in(items)
         assert (words_of(found), found.pictures[0].alt, found.warning) == ([WORDS], "The dialog", None)
         assert found.text.startswith("Before\n\n") and found.text.endswith("\n\nAfter") and "[]" not in found.text

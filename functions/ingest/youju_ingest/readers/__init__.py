@@ -27,15 +27,21 @@ def read_stream(stream: IO[bytes], name: str) -> Iterator[Source | Unread]:
     return read_streams([(stream, name)])
 
 
-def read_streams(named: Iterable[tuple[IO[bytes], str]]) -> Iterator[Source | Unread]:
-    """Read the files of one upload together. A browser sends no folders, so namesakes are numbered."""
+def read_streams(
+    named: Iterable[tuple[IO[bytes], str]], pictures: Iterable[tuple[IO[bytes], str]] = ()
+) -> Iterator[Source | Unread]:
+    """Read the files of one upload together. A browser sends no folders, so namesakes are numbered.
+
+    `pictures` are no sources of their own, and serve only the pages that show them.
+    """
+    shown = {name: File.from_stream(stream, name) for stream, name in pictures}
     files: dict[str, File] = {}
     for stream, name in named:
         stem, suffix = posixpath.splitext(name)
         numbered = (f"{stem} ({number}){suffix}" for number in count(2))
         free = next(other for other in chain([name], numbered) if other not in files)
         files[free] = File.from_stream(stream, free)
-        files[free].siblings = files.get
+        files[free].siblings = lambda wanted: files.get(wanted) or shown.get(wanted)
     return iter(Reading(list(files.values())))
 
 
