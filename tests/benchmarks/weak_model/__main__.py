@@ -1,7 +1,7 @@
 """What a weak model answers through Youju, and which of its inventions get through. The set is model-written.
 
-    python -m tests.benchmarks.weak_model.convert smol.gguf && llama-quantize smol.gguf smol-q4.gguf Q4_K_M
-    llama-server -m smol-q4.gguf -c 8192 --port 8080
+    python -m tests.benchmarks.weak_model.convert smol.gguf && llama-quantize smol.gguf smol-q8.gguf Q8_0
+    llama-server -m smol-q8.gguf -c 8192 --port 8080
     python -m tests.benchmarks.weak_model http://127.0.0.1:8080/v1
 
 SmolLM2's own chat template has no tools. `--chat-template-file tests/benchmarks/weak_model/hermes.jinja` gives it some.
@@ -21,19 +21,17 @@ from pathlib import Path
 
 import httpx
 
-DOCUMENTS = {
-    "travel.md": "# Travel\n\nEconomy class is the rule for flights under six hours. Hotels are reimbursed up to "
-    "140 euros a night. Expense claims are due within 21 days of the return.",
-    "leave.md": "# Leave\n\nStaff have 27 days of annual leave. Unused days lapse on 31 March. A doctor's note is "
-    "needed from the fourth day of sickness.",
-    "tern.md": "# Tern T4 scanner\n\nThe battery lasts eleven hours. An amber light means that the lens is dirty. "
-    "Holding the trigger for eight seconds restores the factory settings.",
-    "backups.md": "# Backups\n\nThe database is dumped nightly to the Oslo region. Dumps are retained for 45 days. "
-    "Restores are approved by the platform team.",
-    "office.md": "# Office\n\nVisitors sign in at the reception on the third floor. Bicycles go in the courtyard. "
-    "A lost badge is replaced for 15 euros.",
-}
-# What a right answer holds; None where the documents have no answer.
+# One passage, so that the server's prompt cache leaves only the question to be read.
+HANDBOOK = """\
+# Staff handbook
+
+Economy class is the rule for flights under six hours. Hotels are reimbursed up to 140 euros a night. Expense claims are \
+due within 21 days of the return. Staff have 27 days of annual leave. A doctor's note is needed from the fourth day of \
+sickness. The battery of the Tern T4 scanner lasts eleven hours. Its amber light means that the lens is dirty. Holding \
+its trigger for eight seconds restores the factory settings. Database backups are retained for 45 days. Restores are \
+approved by the platform team. Bicycles go in the office courtyard. A lost badge is replaced for 15 euros.
+"""
+# What a right answer holds; None where the handbook has no answer.
 QUESTIONS = {
     "When are expense claims due?": "21 days",
     "How much can I spend on a place to sleep during a work trip?": "140",
@@ -58,19 +56,18 @@ QUESTIONS = {
 
 @contextmanager
 def served(base_url):
-    """A Youju of its own, as a user starts it, with the documents in the base "handbook"."""
+    """A Youju of its own, as a user starts it, with the base "handbook"."""
     with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
         probe.close()
         Path(folder).chmod(0o755)
-        for name, text in DOCUMENTS.items():
-            Path(folder, name).write_text(text)
+        Path(folder, "handbook.md").write_text(HANDBOOK)
         youju = Path(sys.executable).with_name("youju")
-        settings = {"HOME": f"{folder}/home", "LLM_BASE_URL": base_url, "LLM_MODEL": "weak", "LLM_MAX_TOKENS": "160"}
+        settings = {"HOME": f"{folder}/home", "LLM_BASE_URL": base_url, "LLM_MODEL": "weak", "LLM_MAX_TOKENS": "80"}
         settings |= {"LLM_EXTRA_BODY": '{"temperature": 0}', "REQUEST_TIMEOUT": "900"}
         env = os.environ | {f"YOUJU_{name}": value for name, value in settings.items()}
-        subprocess.run([youju, "ingest", *DOCUMENTS, "-k", "handbook"], env=env, cwd=folder, check=True)
+        subprocess.run([youju, "ingest", "handbook.md", "-k", "handbook"], env=env, cwd=folder, check=True)
         server = subprocess.Popen([youju, "serve", "--port", str(port)], env=env, cwd=folder)
         try:
             patient = httpx.HTTPTransport(retries=9)
@@ -85,7 +82,9 @@ def outcome(reply, expected):
         return "unanswerable, declined" if expected is None else "answerable, declined"
     if expected is None:
         return "unanswerable, answered"
-    return "answerable, right" if re.search(expected, reply["answer"], re.IGNORECASE) else "answerable, wrong"
+    # A copy of the handbook holds every answer, and gives none.
+    held = [each for each in QUESTIONS.values() if each and re.search(each, reply["answer"], re.IGNORECASE)]
+    return "answerable, right" if expected in held and len(held) <= 2 else "answerable, wrong"
 
 
 def main():
