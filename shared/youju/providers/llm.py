@@ -74,6 +74,7 @@ class ChatModel(FunctionCallingLLM):
     model: str
     max_tokens: int
     refuses_tools: bool = False
+    refuses_pictures: bool = False
     _api: ChatApi = PrivateAttr()
     _window: int = PrivateAttr()
     _ask_window_at: float = PrivateAttr()
@@ -161,6 +162,8 @@ class ChatModel(FunctionCallingLLM):
 
     def _parts(self, prompt: Prompt, *, stream: bool) -> Generator[ReplyPart, None, None]:
         """The reply to the fullest form of the prompt that the server takes."""
+        if self.refuses_pictures:
+            prompt = prompt.without_tool_pictures()
         plain = self.refuses_tools or not prompt.tools
         try:
             yield from self._api.reply(prompt.without_tools() if plain else prompt, stream=stream)
@@ -169,6 +172,7 @@ class ChatModel(FunctionCallingLLM):
         except RejectedError as error:
             if prompt.has_tool_pictures:
                 yield from self._parts(prompt.without_tool_pictures(), stream=stream)
+                self.refuses_pictures = True
             elif not plain:
                 yield from self._parts(prompt.without_tools(), stream=stream)
                 logs.event("tools_refused", logging.WARNING, cause=error.message)

@@ -171,6 +171,9 @@ def test_a_tools_picture_is_shown_and_left_out_if_refused(llm, model_server):
     _, shown, plain = model_server.chat.requests
     assert (json.dumps(shown.body).count("/9j/"), json.dumps(plain.body).count("/9j/")) == (2, 0)
     assert shown.body["messages"][-1]["role"] == "user" and plain.tools and "cannot see" in plain.results[0]
+    model_server.chat.script(Reply(calls=TWO_CALLS))
+    last(llm, answered(last(llm), picture()))
+    assert llm.refuses_pictures and "/9j/" not in json.dumps(model_server.chat.requests[-1].body)
 
 
 def test_a_users_picture_is_never_left_out(llm, model_server):
