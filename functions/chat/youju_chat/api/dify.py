@@ -25,6 +25,12 @@ class Condition(BaseModel):
     comparison_operator: Text = Field(description="is, = or in")
     value: Any = None
 
+    def values(self) -> list[Any]:
+        """Dify sends those of `in` as one string with commas."""
+        if self.comparison_operator == "in" and isinstance(self.value, str):
+            return [value.strip() for value in self.value.split(",")]
+        return self.value if isinstance(self.value, list) else [self.value]
+
 
 class MetadataCondition(BaseModel):
     logical_operator: Literal["and", "or"] | None = None
@@ -39,8 +45,7 @@ class MetadataCondition(BaseModel):
                     f"metadata_condition: {condition.comparison_operator[:40]!r} is not supported. Use is, = or in."
                 )
             name = condition.name if isinstance(condition.name, str) else condition.name[0]
-            values = condition.value if isinstance(condition.value, list) else [condition.value]
-            wanted.setdefault(name, []).extend(values)
+            wanted.setdefault(name, []).extend(condition.values())
         if len(wanted) > 1 if self.logical_operator == "or" else len(wanted) < len(conditions):
             raise InvalidRequestError(
                 "metadata_condition: join different names by `and`, and one name's values by `or`."

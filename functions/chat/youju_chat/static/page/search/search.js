@@ -1,11 +1,12 @@
 // The search view and its result cards.
 
-import { button, dateRange, origin } from "../../common/controls.js";
+import { button, dateRange, note, origin } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { timezone } from "../../common/language.js";
 import { findPassage } from "../../common/matching.js";
 import { isMarkdown, passage } from "../../common/passages.js";
+import { setViewState, viewState } from "../parts/address.js";
 import { emptyState, heading, load, said, sheet } from "../parts/parts.js";
 import { Picker } from "../picker/picker.js";
 import { t } from "./strings.js";
@@ -15,7 +16,7 @@ const CHARS_IN_VIEW = 200;
 const STRATEGIES = ["hybrid", "turn", "message"];
 
 export class SearchView {
-  /** The query and the bases that the cards are for. */
+  /** The request that the cards are for, in JSON. */
   #shown = null;
 
   constructor({ api, selection, viewer }) {
@@ -28,50 +29,61 @@ export class SearchView {
     const options = STRATEGIES.map((value) => el("option", { value }, t[`strategy_${value}`]));
     this.strategy = el(
       "select",
-      { "aria-label": t.strategy, title: t.strategy, onchange: () => this.#search() },
+      { "aria-label": t.strategy, title: t.strategy, onchange: () => this.#submit() },
       options,
     );
-    this.results = el("div.results", {}, emptyState("search", t.searchStart, t.searchHelp));
+    this.results = el("div.results", {});
     const onsubmit = (event) => {
       event.preventDefault();
-      this.#search();
+      this.#submit();
     };
     const submit = el("button.button.primary", {}, t.search);
     const form = el("form.search-form", { role: "search", onsubmit }, this.field, this.strategy, submit);
     const picker = new Picker(selection, t.allKnowledge);
     this.element = sheet(heading(t.search), el("div.desk", {}, form, picker.element), this.results);
-    selection.addEventListener("change", () => this.element.isConnected && this.#followSelection());
+    selection.addEventListener("change", () => this.element.isConnected && this.#follow());
   }
 
   show() {
+    const { q = "", strategy } = viewState();
+    this.field.value = q;
+    this.strategy.value = STRATEGIES.includes(strategy) ? strategy : STRATEGIES[0];
     this.field.focus();
-    this.#followSelection();
+    this.#follow();
   }
 
-  #followSelection() {
-    if (this.#shown && this.#shown.chosen.join() !== this.selection.chosen.join()) this.#search(this.#shown.query);
+  #submit() {
+    const strategy = this.strategy.value === STRATEGIES[0] ? "" : this.strategy.value;
+    setViewState({ q: this.field.value.trim(), strategy }, { step: true });
+    this.#shown = null;
+    this.#follow();
   }
 
-  #search(query = this.field.value.trim()) {
-    if (!query) return;
+  /** Shows the results for the address and the selected bases. */
+  #follow() {
     const { chosen } = this.selection;
-    this.#shown = { query, chosen };
     const request = {
-      query,
+      query: viewState().q?.trim(),
       knowledge: chosen.length ? chosen : undefined,
       strategy: this.strategy.value,
       top_k: RESULTS,
       timezone: timezone(),
     };
-    load(this.results, async () => {
-      const { results, date_range: range } = await this.api.post("search", request);
-      if (!results.length) return [dateRange(range), emptyState("search", t.noResults, t.noResultsHelp)];
-      return [
-        dateRange(range),
-        el("p.count", { role: "status" }, t.resultCount(results.length)),
-        ...results.map((hit) => this.#card(hit)),
-      ];
-    });
+    if (this.#shown === JSON.stringify(request)) return;
+    this.#shown = JSON.stringify(request);
+    const start = emptyState("search", t.searchStart, t.searchHelp);
+    load(this.results, async () => (request.query ? this.#found(await this.api.post("search", request)) : start));
+  }
+
+  #found({ results, weak, date_range: range }) {
+    if (!results.length) return [dateRange(range), emptyState("search", t.noResults, t.noResultsHelp)];
+    const cards = results.map((hit) => this.#card(hit));
+    if (!weak) return [dateRange(range), el("p.count", { role: "status" }, t.resultCount(cards.length)), cards];
+    return [
+      dateRange(range),
+      el("div", { role: "status" }, emptyState("search", t.noGoodResults, t.noResultsHelp)),
+      el("details.weak", {}, el("summary", {}, t.weakResults(cards.length)), el("div.results", {}, cards)),
+    ];
   }
 
   #card(hit) {
@@ -84,6 +96,7 @@ export class SearchView {
       { "data-kind": hit.kind },
       el("header", {}, icon(isChunk ? "document" : "chat"), el("h2", {}, hit.title || hit.source_id), score),
       contents(hit),
+      hit.copies.length > 0 && note(t.copiedIn(hit.copies.map((copy) => copyName(copy, hit)))),
       el(
         "footer",
         {},
@@ -92,6 +105,11 @@ export class SearchView {
       ),
     );
   }
+}
+
+/** By its id, since the versions of a file share their title. */
+function copyName({ knowledge, source_id: id }, hit) {
+  return knowledge === hit.knowledge ? id : `${knowledge} / ${id}`;
 }
 
 function contents(hit) {
