@@ -51,6 +51,7 @@ def test_a_missing_or_forbidden_base_is_named(client, database):
         (conditions("and"), "abc"),
         (conditions("and", ("team", "is", "a"), ("year", "=", 2026)), "a"),
         (conditions("and", (["team"], "in", ["a", "c"])), "ac"),
+        (conditions("and", ("team", "in", "a, c")), "ac"),
         (conditions("or", ("team", "is", "b"), ("team", "is", "c")), "bc"),
     ],
 )

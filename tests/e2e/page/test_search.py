@@ -117,3 +117,22 @@ def test_a_source_shows_its_links_and_struck_words_and_only_web_addresses_are_li
     expect(source).to_have_text("Price: 99 79. See the shop or this.")
     expect(source.locator("del")).to_have_text("99")
     expect(source.get_by_role("link")).to_have_attribute("href", "https://shop.example/a")
+
+
+def test_the_query_is_in_the_address_and_a_copy_is_named(page, site, client):
+    add_documents(client, "制度", *({"id": f"v{n}.md", "text": "报销须在三十天内提交。"} for n in (1, 2)))
+    page.goto(f"{site}/#/search")
+    search(page, "报销")
+    expect(page.locator(".result")).to_contain_text("同样的内容还见于：v")
+    search(page, "asdf qwer zxcv")
+    page.reload()
+    expect(page.get_by_text("没有很匹配的结果")).to_be_visible()
+    expect(page.locator(".result")).to_be_hidden()
+    page.screenshot(path="/tmp/sync_weak.png")
+    page.get_by_text("查看 1 条勉强沾边的结果").click()
+    expect(page.locator(".result")).to_be_visible()
+
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value("报销")
+    expect(page.get_by_text("1 条结果")).to_be_visible()
+    page.screenshot(path="/tmp/sync_copies.png")

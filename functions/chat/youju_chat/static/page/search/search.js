@@ -96,7 +96,7 @@ export class SearchView {
       { "data-kind": hit.kind },
       el("header", {}, icon(isChunk ? "document" : "chat"), el("h2", {}, hit.title || hit.source_id), score),
       contents(hit),
-      hit.copies.length > 0 && note(t.copiedIn(hit.copies.map((copy) => copyName(copy, hit)))),
+      hit.copies?.length > 0 && note(t.copiedIn(hit.copies.map((copy) => copyName(copy, hit)))),
       el(
         "footer",
         {},
