@@ -122,6 +122,8 @@ functions:
     events:
       - http: ANY /api/knowledge
       - http: ANY /api/knowledge/{proxy+}
+      - http: ANY /api/attachments
+      - http: ANY /api/attachments/{proxy+}
       - http: ANY /api/v1/rag/file/upload
       - http: ANY /api/v1/rag/tag_count
       - http: ANY /api/v1/rag/delete_rag_tag

@@ -65,7 +65,6 @@ def test_a_held_sync_is_accepted_and_a_deleted_source_restored(make_page, site, 
     page.goto(f"{site}/#/library/制度")
     expect(rows(page, "连接器")).to_contain_text("有 6 个来源不见了")
     expect(rows(page, "来源")).to_have_count(7)
-    page.screenshot(path="/tmp/sync_held.png")
     button(page, "接受这些改动").click()
     button(page.get_by_role("dialog"), "接受这些改动").click()
     expect(rows(page, "来源")).to_have_count(1)
@@ -75,7 +74,6 @@ def test_a_held_sync_is_accepted_and_a_deleted_source_restored(make_page, site, 
     button(page.get_by_role("dialog"), "删除").click()
     expect(rows(page, "来源")).to_have_count(0)
     page.get_by_text("已排除 1 个手动删除的来源").click()
-    page.screenshot(path="/tmp/sync_excluded.png")
     button(page, "恢复“share/top.md”").click()
     expect(rows(page, "来源")).to_contain_text("来自“share”")
 
@@ -96,7 +94,6 @@ def test_a_crawl_shows_its_count_and_that_it_is_cancelled(page, serve, make_runt
         expect(rows(page, "连接器").locator(".status")).to_have_text("已取消")
     button(page, "编辑“s”").click()
     expect(page.get_by_role("textbox", name="地址")).to_have_value(f"{docs.url}/")
-    page.screenshot(path="/tmp/sync_edit.png")
 
 
 def test_the_source_list_keeps_its_length_and_its_filter(page, site, client):

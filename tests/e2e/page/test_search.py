@@ -128,11 +128,9 @@ def test_the_query_is_in_the_address_and_a_copy_is_named(page, site, client):
     page.reload()
     expect(page.get_by_text("没有很匹配的结果")).to_be_visible()
     expect(page.locator(".result")).to_be_hidden()
-    page.screenshot(path="/tmp/sync_weak.png")
     page.get_by_text("查看 1 条勉强沾边的结果").click()
     expect(page.locator(".result")).to_be_visible()
 
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("报销")
     expect(page.get_by_text("1 条结果")).to_be_visible()
-    page.screenshot(path="/tmp/sync_copies.png")

@@ -2,6 +2,7 @@
 
 import random
 from datetime import UTC, datetime
+from pathlib import Path
 from wsgiref.simple_server import make_server
 
 import pytest
@@ -9,6 +10,7 @@ from dulwich.repo import Repo
 from dulwich.server import DictBackend
 from dulwich.web import make_wsgi_chain
 
+from tests.support.files import pdf_files
 from tests.support.hosts import Repository, running
 from youju.db.sources.connectors import Spec
 from youju.errors import InvalidRequestError
@@ -150,6 +152,17 @@ def test_credentials_links_and_pointers_stay_out(base, repository):
         "https://code.example/handbook/src/main/README.md",
     )
     assert "Git LFS" in base.source("handbook/manual.pdf").info.error
+
+
+@pytest.mark.parametrize("kind", ["git", "folder"])
+def test_a_pages_picture_is_read_unless_it_is_excluded(base, repository, kind):
+    picture = Path(pdf_files.__file__).with_name("notice.png").read_bytes()
+    repository.commit({"a.md": "See ![](img/a.png)", "img/a.png": picture})
+    target = repository.url if kind == "git" else repository.root
+    base.follow(target, name="r", include=["*.md"])
+    assert pdf_files.NOTICE[1] in base.source("r/a.md").text
+    base.follow(target, exclude=["img"])
+    assert pdf_files.NOTICE[1] not in base.source("r/a.md").text
 
 
 def test_a_file_over_the_limit_fails_alone(base, repository, monkeypatch):

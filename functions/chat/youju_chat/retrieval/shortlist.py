@@ -11,7 +11,7 @@ class Shortlist(Stage):
     catalog: InstanceOf[Catalog]
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
-        kept = take_in_turn([hit for hit in hits if hit.source not in query.excluded], query)[: query.shortlist]
+        kept = take_in_turn(hits, query)[: query.shortlist]
         turns = self.catalog.turn_messages(hit.place for hit in kept if hit.kind != "chunk")
         return [hit if hit.kind == "chunk" else hit.noted(messages=turns[hit.place]) for hit in kept]
 

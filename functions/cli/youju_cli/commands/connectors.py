@@ -34,7 +34,7 @@ def add(
         ),
     ] = None,
     tool: Annotated[
-        Literal["cursor", "claude-code", "codex"] | None,
+        Literal["cursor", "claude-code", "codex", "copilot"] | None,
         typer.Option("--from", help="Follow this tool's chat history, every 15m unless told."),
     ] = None,
     name: Annotated[

@@ -13,7 +13,7 @@ from youju.db.sources.origins import ItemState, Origins
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError, linked
 from youju_ingest.connectors.globs import Globs
-from youju_ingest.readers.files import File, decoded_path, path_name, source_id
+from youju_ingest.readers.files import File, decoded_path, path_name, siblings_under, source_id
 from youju_ingest.readers.formats import unopened
 from youju_ingest.readers.reading import Reading
 from youju_ingest.readers.selection import Disk
@@ -47,6 +47,7 @@ class FolderConnector(Connector):
             file = File.on_disk(self._files[item.path], f"{self._record.name}/{item.path}")
         except OSError as error:
             return [unopened(item.file_id, error)]
+        file.siblings = siblings_under(self._root, self._record.name, self._globs.exclude)
         return linked(Reading([file]), self._record.spec.base_url, item.path)
 
     def follows(self, path: str) -> bool:

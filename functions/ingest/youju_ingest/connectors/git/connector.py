@@ -42,6 +42,7 @@ class GitConnector(Connector):
         self._remote: Remote | None = None
         self._branch: str | None = None
         self._blobs: dict[str, ObjectID] = {}
+        self._unexcluded: dict[str, ObjectID] = {}
         self._changed: list[str] = []
         self._dates: dict[str, datetime | None] = {}
         if "://" in self._spec.target:
@@ -84,9 +85,19 @@ class GitConnector(Connector):
             return [Unread(item.file_id, "failed" if _is_document(item.path) else "skipped", reason)]
         name = f"{self._record.name}/{item.path}"
         file = File.from_stream(io.BytesIO(content), name, modified=self._dates[item.path])
+        file.siblings = self._sibling
         spec = self._spec
         place = (spec.base_url, item.path) if spec.base_url else shown_at(spec, self._branch, item.path)
         return linked(Reading([file]), *place)
+
+    def _sibling(self, name: str) -> File | None:
+        """A file that a page links to, such as a picture."""
+        connector, _, path = name.partition("/")
+        if connector != self._record.name or not (blob := self._unexcluded.get(path)):
+            return None
+        if self._remote and blob not in self._store:
+            self._remote.fetch_into(self._store, [blob])
+        return File.from_stream(io.BytesIO(self._store.get_raw(blob)[1]), name)
 
     def _tip(self) -> ObjectID:
         if self._remote:
@@ -130,6 +141,7 @@ class GitConnector(Connector):
         entries = iter_tree_contents(self._store, commit.tree)
         blobs = {decoded_path(entry.path): entry.sha for entry in entries if stat.S_ISREG(entry.mode)}
         globs = Globs(self._spec.include, self._spec.exclude)
+        self._unexcluded = {path: blob for path, blob in blobs.items() if not globs.exclude(path)}
         tree = Listing(map(PurePosixPath, blobs), lambda _: b"")
         paths = map(str, select(tree, PurePosixPath(), Rules(in_code=True)))
         return {path: blobs[path] for path in paths if path in blobs and globs.admit(path)}

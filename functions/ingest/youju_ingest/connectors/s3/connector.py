@@ -24,6 +24,7 @@ from youju_ingest.readers.reading import Reading
 
 def sync_object(runtime: Runtime, bucket: Bucket, address: Address, invocation: Invocation) -> Result:
     """After `unfinished` or `busy`, call again later. A passing fault raises."""
+    address = replace(address, knowledge=Catalog(runtime.database).name_now(address.knowledge, address.origin))
     origins = Origins(runtime.database)
     with origins.hold(address.origin, invocation.lease_seconds()) as lease:
         if lease is None:

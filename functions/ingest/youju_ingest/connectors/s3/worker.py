@@ -17,8 +17,9 @@ from youju.db.sources.connectors import Connectors, origin_of
 from youju.db.sources.origins import Origins
 from youju.errors import InvalidRequestError, SetupError, YoujuError
 from youju.runtime import Runtime
+from youju.s3 import AWS_CONFIG
 from youju_ingest.connectors.base import Control
-from youju_ingest.connectors.s3.bucket import AWS_CONFIG, Address, Bucket
+from youju_ingest.connectors.s3.bucket import Address, Bucket
 from youju_ingest.connectors.s3.connector import sync_object
 from youju_ingest.connectors.s3.invocation import Invocation
 from youju_ingest.connectors.s3.queue import Queue, Schedule, SyncMessage

@@ -63,16 +63,20 @@ export const t = translated({
   restore: ["恢复", "Restore"],
   restoreNamed: [(id) => `恢复“${id}”`, (id) => `Restore “${id}”`],
   restoreAll: ["全部恢复", "Restore all"],
-  fromConnector: [(name) => `来自“${name}”`, (name) => `From “${name}”`],
-  deleteSynced: [
-    (name) => `连接器“${name}”以后会跳过它，可以在连接器那里恢复。`,
-    (name) => `The connector “${name}” will leave it out. You can restore it there.`,
-  ],
   deleteConnector: [
     "它带来的文档会一并删除，导入的对话记录会保留。",
     "Its documents are deleted with it. Imported chats stay.",
   ],
   keepSources: ["保留这些文档", "Keep its documents"],
+});
+
+/** What the list of sources says of one that a connector brought. */
+export const synced = translated({
+  fromConnector: [(name) => `来自“${name}”`, (name) => `From “${name}”`],
+  deleteSynced: [
+    (name) => `连接器“${name}”以后会跳过它，可以在连接器那里恢复。`,
+    (name) => `The connector “${name}” will leave it out. You can restore it there.`,
+  ],
 });
 
 const IF_PASSING = "如果是暂时的故障，请恢复后再同步。";

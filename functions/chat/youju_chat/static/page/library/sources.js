@@ -7,7 +7,7 @@ import { day } from "../../common/language.js";
 import { setViewState, viewState } from "../parts/address.js";
 import { confirmDelete } from "../parts/forms.js";
 import { badge, choice, emptyState, facts, load, moreItem, row, rows, section, unread } from "../parts/parts.js";
-import { t as synced } from "./connector-strings.js";
+import { synced } from "./connector-strings.js";
 import { t } from "./strings.js";
 
 const ORDERS = ["id", "title", "updated", "status"];
