@@ -93,7 +93,10 @@ class Sandbox:
         return Rows(columns, rows, total, notes)
 
     def _load(self, table: Table, values: list[Sequence[Value]]) -> None:
-        columns = (f"{quoted(one.name)} {'NUMERIC' if one.kind == 'number' else 'TEXT'}" for one in table.columns)
+        columns = (
+            f"{quoted(one.name)} {'NUMERIC' if one.kind == 'number' else 'TEXT COLLATE NOCASE'}"
+            for one in table.columns
+        )
         self._connection.execute(f"CREATE TABLE {table.name} ({', '.join(columns)})")
         # Many rows to a statement load twice as fast as one.
         flat, width = chain.from_iterable(zip(*values, strict=True)), len(values)

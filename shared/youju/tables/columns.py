@@ -17,7 +17,7 @@ _DASHES = {"", "-", "--", "---", "–", "—", "——", "−", "－"}
 _NOTHING = re.compile(r"\W*|#[A-Z/9]+[!?]?|n[/.]?a\.?|nan|null|none|无|暂无", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"\n0\d+(?![\d.,])")
 _MAX_WORDS_SHARE = 0.1
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,8 +90,9 @@ def _texts(cells: list[str]) -> Sequence[Value]:
 def _read(cells: list[str], habits: Habits) -> Reading:
     sample = [cell for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1] if not _NOTHING.fullmatch(cell)]
     sample = sample or [cell for cell in cells if cell and not _NOTHING.fullmatch(cell)][:_SAMPLE_ROWS]
-    known = dates.iso(sample, True) | dates.iso(sample, False)
-    figures = [form for form in map(numbers.form_of, shapes(sample)) if form and not dates.names_a_month(form.unit)]
+    known = dates.iso({*sample}, True) | dates.iso({*sample}, False)
+    forms = {shape: numbers.form_of(shape) for shape in {*shapes(sample)}}
+    figures = [form for form in map(forms.get, shapes(sample)) if form and not dates.names_a_month(form.unit)]
     # Some 2026-05 or 20260501 are found among seasons and order numbers too.
     could_be_codes = all(len(date) == 7 or cell.isdigit() for cell, date in known.items())
     dated = sum(cell in known for cell in sample)
@@ -131,6 +132,31 @@ def _numbers(cells: list[str], habits: Habits) -> Reading:
     if remarks > len(cells) / 2:
         return Reading("text", _texts(cells))
     unit, forms = numbers.of_one_unit(forms, {shape: len(rows[shape]) for shape in forms})
+    votes, unsure = _decimal_marks(cells, rows, forms)
+    mark = max(votes, key=votes.__getitem__) if votes else "," if habits.marks == {","} else "."
+    values: list[Value] = [None] * len(cells)
+    odd = []
+    for shape, places in rows.items():
+        if (form := forms.get(shape)) and mark in form.marks:
+            for at, value in zip(places, numbers.values([cells[at] for at in places], form, mark), strict=True):
+                values[at] = value
+        elif not _NOTHING.fullmatch(shape):
+            for at in places:
+                if cells[at] == "0":  # Of any unit.
+                    values[at] = 0.0
+                else:
+                    odd.append(at)
+    note = "Remarks beside its figures were left out." * bool(remarks)
+    reading = Reading("number", values, sorted(odd), unit, note, habits=Habits(frozenset(votes)))
+    if len(cells) > 2 and not unit and all(shape.startswith("(") for shape in forms):
+        return replace(reading, doubt="all its figures stand in brackets, which may not mean a minus.")
+    return reading if votes or len(habits.marks) == 1 else _unsettled(reading, unsure)
+
+
+def _decimal_marks(
+    cells: list[str], rows: dict[str, list[int]], forms: dict[str, numbers.Form]
+) -> tuple[Counter[str], dict[str, str]]:
+    """How many cells show each decimal mark, and for each mark a cell in which it may also group thousands."""
     votes, unsure = Counter[str](), {}
     for shape, form in forms.items():
         if len(form.marks) == 1:
@@ -141,26 +167,13 @@ def _numbers(cells: list[str], habits: Habits) -> Reading:
                 votes[marks.pop()] += len(rows[shape])
             else:
                 unsure[marks.pop()] = cells[rows[shape][0]]
-    mark = max(votes, key=votes.__getitem__) if votes else "," if habits.marks == {","} else "."
-    values: list[Value] = [None] * len(cells)
-    odd = []
-    for shape, places in rows.items():
-        if (form := forms.get(shape)) and mark in form.marks:
-            for at, value in zip(places, numbers.values([cells[at] for at in places], form, mark), strict=True):
-                values[at] = value
-        elif not _NOTHING.fullmatch(shape):
-            odd += places
-    note = "Remarks beside its figures were left out." * bool(remarks)
-    reading = Reading("number", values, sorted(odd), unit, note, habits=Habits(frozenset(votes)))
-    if len(cells) > 2 and not unit and all(shape.startswith("(") for shape in forms):
-        return replace(reading, doubt="all its figures stand in brackets, which may not mean a minus.")
-    return reading if votes or len(habits.marks) == 1 else _unsettled(reading, unsure)
+    return votes, unsure
 
 
 def _unsettled(reading: Reading, unsure: dict[str, str]) -> Reading:
     """In Chinese and English 1,234 is a thousand. But 1.234 may be that, too, in a file from Europe."""
     if "." in unsure:
         return replace(reading, doubt=f"the point in {unsure['.']} may mark decimals or thousands.")
-    if "," in unsure:
+    if "," in unsure and reading.unit not in ("$", "¥", "£"):
         return replace(reading, note=f"{reading.note} The comma in {unsure[',']} is taken to mark thousands.")
     return reading

@@ -1,6 +1,7 @@
 """The pipe tables of a Markdown text as columns of plain cells, each table whole and under its real header."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -12,6 +13,8 @@ from youju.text.sentences import cells
 _MAX_TITLE_CHARS = 120
 _STRUCK = re.compile(r"~~[^|\n]*?~~")
 _MARKED = re.compile(r"(\*\*|`)(?=\S)([^|\n]+?)\1|\[([^\[\]|\n]+)\]\([^\s()|]+\)")
+_WIDE_FIGURE = re.compile(r"[０-９](?:[．，／－：]?[０-９])*")
+_DIGITS = re.compile(r"\d[\d.,]*")
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)\W{0,3}\d[\d.,]*\W{0,2}")
 
 
@@ -32,8 +35,11 @@ def grids(text: str) -> Iterator[Grid]:
         body = "".join(part.split("\n", 2)[2] for part in parts).replace(f"\n{header}\n", "\n")
         columns = _columns(_plain(body), len(names))
         names += [""] * (len(columns) - len(names))
-        if len(names) > 2 and len({*names} - {""}) == 1 and names[0] and _has_names_on_top(columns):
-            title, names = names[0], [column.pop(0) for column in columns]
+        if (at := _real_header(names, columns)) is not None:
+            title, names = title or names[0], [column[at] for column in columns]
+            columns = [column[at + 1 :] for column in columns]
+        elif _is_data(names, columns):
+            names, columns = [""] * len(names), [[name, *column] for name, column in zip(names, columns, strict=True)]
         if len({*names[1:]} - {""}) < len(names) - 1 and _has_names_on_top(columns):
             names = _with_second_row(names, columns)
         yield Grid(title, _distinct(names), columns, "".join(parts))
@@ -62,7 +68,9 @@ def _tables(text: str) -> list[tuple[str, list[str]]]:
 
 
 def _plain(text: str) -> str:
-    """Without struck words, emphasis and the addresses of links."""
+    """Without struck words, emphasis and the addresses of links, and with ordinary digits."""
+    if not text.isascii():
+        text = _WIDE_FIGURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     if "~" in text:
         text = _STRUCK.sub("", text)
     if any(mark in text for mark in "*`["):
@@ -81,6 +89,25 @@ def _columns(body: str, width: int) -> list[list[str]]:
     # Cells far past the header would widen every row.
     rows = ([cell.replace("\\|", "|") for cell in cells(line)[: width + 16]] for line in body.split("\n")[:-1])
     return [list(column[1:]) for column in zip_longest([""] * width, *rows, fillvalue="")]
+
+
+def _real_header(names: list[str], columns: list[list[str]]) -> int | None:
+    """The row that names the columns, where the stored header is a title or a note."""
+    if len(names) > 2 and len({*names} - {""}) == 1 and names[0] and _has_names_on_top(columns):
+        return 0
+    rows = list(zip(*(column[:10] for column in columns), strict=True))
+    first = next((at for at, row in enumerate(rows) if any(map(_FIGURE.fullmatch, row))), 0)
+    is_header = first > 1 and "" in names and all(rows[first - 1]) and not any(map(all, rows[: first - 1]))
+    return first - 1 if is_header and _has_names_on_top([column[first - 1 : first + 1] for column in columns]) else None
+
+
+def _is_data(names: list[str], columns: list[list[str]]) -> bool:
+    """Whether the file has no header: its first row has a code or a date, and figures, just as the second does."""
+    pairs = [
+        (name, column[0]) for name, column in zip(names, columns, strict=True) if column and _DIGITS.search(column[0])
+    ]
+    has_key = any(not _FIGURE.fullmatch(cell) and not cell.isdigit() for _, cell in pairs)
+    return has_key and all(_DIGITS.sub("9", name) == _DIGITS.sub("9", cell) for name, cell in pairs)
 
 
 def _has_names_on_top(columns: list[list[str]]) -> bool:

@@ -43,6 +43,7 @@ def _table(name: str, grid: Grid) -> tuple[Table, list[Sequence[Value]]]:
     summed = _without_formula_marks(cells) if "(=" in grid.text else set()
     readings = columns.read(cells)
     blank, headings = _rows_without_data(cells, readings)
+    headings |= _remarks(cells, readings)
     blank |= _repeated_headers(grid, readings)
     found, doubts = totals.find(cells, readings, summed | blank | headings)
     summed |= found
@@ -103,6 +104,18 @@ def _rows_without_data(cells: list[list[str]], readings: list[Reading]) -> tuple
             at for at in alone if at >= last - 2 and _REMARK.search(alone[at])
         }
     return {at for at, indexes in filled.items() if not indexes}, headings if sample else set()
+
+
+def _remarks(cells: list[list[str]], readings: list[Reading]) -> set[int]:
+    """Rows with no figure or date, but words in their place: units under the header, signatures at the foot."""
+    typed = [reading for reading in readings if reading.kind != "text"]
+    wordy = {at for reading in typed for at in reading.odd if all(one.values[at] is None for one in typed)}
+    first, last = cells[0], len(cells[0]) - 1
+    found = {at for at in wordy if at >= last - 2 and any(re.search(r"\D[:：]", column[at]) for column in cells)}
+    # A row of units has no name where the others have theirs.
+    if 0 in wordy and not any(re.search(r"\d", column[0]) for column in cells):
+        found |= {0} if first[0][:1] in "(（[" or re.search(r"\d", first[min(1, last)]) else set()
+    return found
 
 
 def _repeated_headers(grid: Grid, readings: list[Reading]) -> set[int]:

@@ -54,3 +54,7 @@ def test_a_cut_result_counts_its_rows_and_notes_the_columns_that_it_read(orders)
     result = orders.query("SELECT Id FROM t1")
     assert (len(result.rows), result.total_rows, result.notes) == (sandbox.MAX_ROWS, 3000, [])
     assert "day or the month" in orders.query('SELECT max("`Day") FROM t1').notes[0]
+
+
+def test_text_is_compared_without_regard_to_case_as_in_a_spreadsheet(orders):
+    assert orders.query("SELECT Id FROM T1 WHERE id = 'a7'").rows == [["A7"]]

@@ -33,10 +33,11 @@ def column(cells):
         (["1.200", "12.345,5", "0,5"], [1200, 12345.5, 0.5], ""),
         (["1 200,50 €", "3\u202f000 €"], [1200.5, 3000], "€"),
         (["1'200.50", "12,34,567"], [1200.5, 1234567], ""),
+        (["１２．５", "１，２００"], [12.5, 1200], ""),
         (["0.125", "1.250"], [0.125, 1.25], ""),
         (["($1,200.50)", "-$3", "$-4", "$ (5)", "$6"], [-1200.5, -3, -4, -5, 6], "$"),
         (["−3", "4-", "+5", "1.5E+03", ".5"], [-3, -4, 5, 1500, 0.5], ""),
-        (["15%", "7 %", "(2.5%)", "-"], [0.15, 0.07, -0.025, None], "%"),
+        (["15%", "7 %", "(2.5%)", "-", "0"], [0.15, 0.07, -0.025, None, 0], "%"),
         (["1.2万元", "￥800", "3亿"], [12000, 800, 3e8], "¥"),
         (["$1.5M", "USD 20k", "$2 billion"], [1.5e6, 20000, 2e9], "$"),
         (["5 m", "7m"], [5, 7], "m"),
@@ -105,6 +106,12 @@ def test_other_columns_settle_an_ambiguous_one_and_a_stray_word_is_named():
         "Item,Share,Price,Sum/A,33.3%,5,1204/B,33.3%,9,1311/C,33.3%,7,1187/*All,100%,7,3703",
         "No,Day,Fee/1,2026-01-01,14/2,2026-01-02,93/3,2026-01-03,55/*Sum,,162/*Mean,,54",
         "Zone,Fee/*North,351/a,120/b,231/*South,977/c,402/d,575",
+        "Id,Kind,Fee/A1,a,11/A2,b,25/A3,c,32/A4,d,14/A5,e,58/*Typed,,146",
+        "No,Name,Day,Pay/1,Li,2026-01-01,820/2,Wu,2026-01-02,735/3,Xu,2026-01-03,91/*4,Sum,,1646/*By: Yu,,Day: 1 May,",
+        "Item,Count,Price,Fee/Tea,2,4.5,9/*Sum,,,9",
+        "Id,Name,Day,Fee/A1,Li,2026-01-01,10.5/A2,Wu,2026-01-02,20.25/*Sum,2 people,as of 1 May,30.75",
+        "No,Name,Pay/1,Li,820/2,Wu,735/3,Xu,91/4,Yu,406/5,Du,77/*6,Sum,2129",
+        "Item,Mass/*,kg/Tea,1/Rice,5/Salt,9",
         "Item,Fee/A,1/B,2/*Stale,9 (=SUM)",
         "Id,Item,Fee/*Kitchen,,/A1,Tea,1/A2,Rice,2/*Hall,,/A3,Lamp,3/*Exported by Li,,",
         "Item,Kind,Fee/*Kitchen,,/Tea,x,1/Rice,y,5/*Hall,,/Lamp,z,3/*Source: the shop,,",
@@ -117,6 +124,7 @@ def test_other_columns_settle_an_ambiguous_one_and_a_stray_word_is_named():
         "Id,Name,Fee/1001,Li,104.17/1002,Wu,211.35/1003,Xu,315.52",
         "Name,Team,City,Pay/Li,Red,Dali,1041/Wu,Blue,Lhasa,2113/Xu,Grey,Wuxi,3154",
         "Film,Role,Year/A,x,2005/B,,2005/C,y,2006/D,z,2007/E,,2006",
+        "Item,Count,Price,Fee/a,1,3,3/b,2,2,4/c,1,5,5/d,3,1,3/e,1,2,2/Shipping,,,40",
         "Name,Team,Pay/Li,Red,5/Wu,,/Xu,Blue,7",
         "Figure,Value/Sum,9 (=SUM)/Mean,3 (=AVERAGE)",
     ],
@@ -148,6 +156,14 @@ def test_random_ledgers_keep_exactly_their_data(has_totals):
             fees += own
         _, read = only(markdown("Zone,Kind,Fee", *rows, *[["All", "", sum(fees)]] * has_totals))
         assert [fee for *_, fee in read] == fees
+
+
+@pytest.mark.parametrize("count", [60, 2000])
+def test_chance_sums_among_sparse_rows_of_either_sign_are_data(count):
+    draw = random.Random(2)
+    rows = [["N", *draw.choices(["a", "b", "c", "d", ""], k=3), draw.randint(-300, 300)] for _ in range(count)]
+    table, _ = only(markdown("Zone,A,B,C,Fee", *rows, ["All", "", "", "", sum(row[-1] for row in rows)]))
+    assert table.rows == count
 
 
 CLEAN = [
@@ -193,6 +209,32 @@ def test_a_table_goes_on_over_pages_but_not_under_another_title():
         for table, _ in tables(f"# May\n\n{first}\f{second}\n\n# June\n\n{second}")
     ]
     assert found == [("t1", "May", 2), ("t2", "June", 1)]
+
+
+def test_a_column_that_counts_the_rows_makes_no_total():
+    _, rows = only(
+        markdown(
+            *[
+                "月份,销量",
+                "1月,310",
+                "2月,295",
+                "3月,402",
+                "一季度,1007",
+                "4月,388",
+                "5月,341",
+                "6月,409",
+                "二季度,1138",
+                "合计,2145",
+            ]
+        )
+    )
+    assert rows == [[1, 310], [2, 295], [3, 402], [4, 388], [5, 341], [6, 409]]
+
+
+def test_a_header_may_be_missing_or_stand_below_wide_notes():
+    assert only(markdown("A1,Li,10", "A2,Wu,25"))[1] == [["A1", "Li", 10], ["A2", "Wu", 25]]
+    table, rows = only(markdown("From,Li,", "To,Wu,", "Item,Kind,Fee", "Tea,x,5"))
+    assert (table.columns[2].name, rows) == ("Fee", [["Tea", "x", 5]])
 
 
 def test_markdown_as_people_type_it():

@@ -78,13 +78,15 @@ def _xlsb_sheet(rows, texts, styles, hidden_rows, before=b"", after=b""):
                 data += _record(9, "IIdHI", *cell, value, 0, len(tokens), tail=tokens + bytes(4))
             elif isinstance(value, str):
                 data += _record(7, "III", *cell, texts.index(value))
+            elif at == 3 and value:  # The short form of a number
+                data += _record(16, "Id", cell[1], value)
             elif value is not None:
                 data += _record(5, "IId", *cell, value)
     return data + _record(146) + after + _record(130)
 
 
 def _xlsb():
-    """No free program writes this format."""
+    """LibreOffice does not write this format."""
     texts = list(dict.fromkeys(value for row in _ROWS + _TEAMS for value in row if isinstance(value, str)))
     runs = {"106": (1, 2, 1), "300240": (2, 0, 2, 3, 0)}
     shared = b"".join(

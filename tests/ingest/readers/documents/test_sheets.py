@@ -166,6 +166,11 @@ def test_only_a_formula_over_visible_rows_of_its_own_column_marks_a_total():
     assert "(=SUM)" not in brief(saved(book), "a.xlsx")
 
 
+def test_a_sum_of_subtotals_is_a_total_even_if_it_was_never_calculated():
+    book = book_of("Day,In/a,1/One,=SUM(B2:B2)/b,2/Two,=SUM(B4:B4)/Next,=B2+B4//All,=B3+B5")
+    assert brief(saved(book), "a.xlsx") == "Day,In/a,1/One,(=SUM)/b,2/Two,(=SUM)/Next/All,(=SUM)"
+
+
 def test_several_unnamed_sheets_stay_apart():
     book = book_of("Name,Pay/Li,1")
     book.copy_worksheet(book.active).title = "Sheet2"

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-_FIGURE = re.compile(r"[-+−(<>≤≥~]?[$¥￥€£]? ?\d")
+_FIGURE = re.compile(r"[-+−(<>≤≥~]?[$¥￥€£]? ?\d|\(=[A-Z]+\)")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:\D{0,2}|[-/ ]?[QH]\d)|\d\d?月")
 _MAX_PADDING = 16
 _MAX_SPAN_ROWS, _MAX_SPAN_COLUMNS = 1000, 200

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-from struct import iter_unpack, unpack, unpack_from
+from struct import iter_unpack, pack, unpack, unpack_from
 from typing import TypeVar
 
 from youju_ingest.readers.documents.office.package import Package
@@ -161,14 +161,17 @@ def of_xlsb(package: Package) -> dict[str, Details]:
 def _xlsb_sheet(
     package: Package, part: str, found: Details, styles: list[Style | None], rich_texts: dict[int, RichText]
 ) -> Details:
-    row = 0
+    row = column = 0
     for kind, data in _records(package, part):
+        if 12 <= kind <= 18:  # The short form of a cell, which follows the one before it.
+            kind, data = kind - 11, pack("<I", column + 1) + data
         if kind == 0:  # BrtRowHdr
-            (row,) = unpack_from("<I", data)
+            row, column = unpack_from("<I", data)[0], -1
             found.hidden_rows.update([row] if data[11] & 0x10 else [])
-        elif 2 <= kind <= 11:  # A cell with a value
-            place = row, unpack_from("<I", data)[0]
-            found.add_cell(place, _at(styles, int.from_bytes(data[4:7], "little")))
+        elif kind <= 11:  # A cell
+            place = row, (column := unpack_from("<I", data)[0])
+            if kind != 1:  # BrtCellBlank
+                found.add_cell(place, _at(styles, int.from_bytes(data[4:7], "little")))
             if kind == 7 and (rich := rich_texts.get(unpack_from("<I", data, 8)[0])):  # BrtCellIsst
                 found.rich_texts[place] = rich
             elif kind == 9:  # BrtFmlaNum
@@ -242,7 +245,7 @@ def _add_formula(found: Details, place: Place, tokens: bytes) -> None:
     if formula := _RANGE_FORMULA.fullmatch(tokens):
         top, bottom, left, right = unpack("<4H" if len(formula[1]) == 8 else "<IIHH", formula[1])
         function = SUMMING_FUNCTIONS.get(int.from_bytes(formula[2] or b"\4", "little"), "")
-        found.add_formula(place, function, (top, left & 0x3FFF), (bottom, right & 0x3FFF))
+        found.add_function(place, function, (top, left & 0x3FFF), (bottom, right & 0x3FFF))
 
 
 def _at(items: Sequence[T], index: int) -> T | None:

@@ -30,6 +30,8 @@ SUMMING_FUNCTIONS = {
 MAX_ROWS, MAX_COLUMNS = 2**20, 2**14
 
 _REFERENCE = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)")
+_RANGE_FORMULA = re.compile(r"([A-Z]+)\((?:\d+,)?([A-Z]+\d+)(?::([A-Z]+\d+))?\)")
+_ADDITION = re.compile(r"(?:SUM\()?[A-Z]{1,3}\d+(?:[+,][A-Z]{1,3}\d+)+\)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +104,17 @@ class Details:
         if style:
             self.styles[place] = style
 
-    def add_formula(self, place: Place, function: str, first: Place, last: Place) -> None:
+    def add_formula(self, place: Place, formula: str) -> None:
+        """Written as Excel does. A grand total may also name the subtotals one by one."""
+        formula = formula.upper().replace("$", "").replace(" ", "")
+        if (found := _RANGE_FORMULA.fullmatch(formula)) and (first := place_of(found[2])):
+            self.add_function(place, found[1], first, place_of(found[3]) or first)
+        elif _ADDITION.fullmatch(formula):
+            parts = [part for name in _REFERENCE.finditer(formula) if (part := place_of(name[0]))]
+            if all(part in self.totals for part in parts):
+                self.add_function(place, "SUM", min(parts), max(parts))
+
+    def add_function(self, place: Place, function: str, first: Place, last: Place) -> None:
         """A formula that is one function of one range."""
         rows = range(first[0], last[0] + 1)
         if function in SUMMING_FUNCTIONS.values() and first[1] == last[1] == place[1] and place[0] not in rows:

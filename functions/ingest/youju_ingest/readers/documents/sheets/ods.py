@@ -7,10 +7,8 @@ from itertools import product
 from xml.etree.ElementTree import Element, iterparse
 
 from youju_ingest.readers.documents.office.package import Package, attribute, child, outermost, tag
-from youju_ingest.readers.documents.sheets.details import MAX_COLUMNS, MAX_ROWS, Details, Font, Place, Style, place_of
+from youju_ingest.readers.documents.sheets.details import MAX_COLUMNS, MAX_ROWS, Details, Font, Place, Style
 from youju_ingest.readers.errors import ENCRYPTED, UnreadableError
-
-_RANGE_FORMULA = re.compile(r"\w+:=([A-Z]+)\((?:\d+;)?\[\.([$A-Z\d]+)(?::\.([$A-Z\d]+))?\]\)")
 
 
 def of_sheets(package: Package) -> dict[str, Details]:
@@ -121,9 +119,8 @@ class _Sheet:
             found.notes[place] = " ".join("".join(one.itertext()) for one in outermost(note, "p"))
         if (last := (row + _count(cell, "rows-spanned") - 1, column + _count(cell, "columns-spanned") - 1)) != place:
             found.merged.append((place, last))
-        formula = _RANGE_FORMULA.fullmatch(attribute(cell, "formula") or "")
-        if formula and (first := place_of(formula[2])):
-            found.add_formula(place, formula[1], first, place_of(formula[3]) or first)
+        if formula := attribute(cell, "formula"):  # of:=SUM([.B2:.B9])
+            found.add_formula(place, re.sub(r"^\w+:=|\[\.|(?<=:)\.|\]", "", formula).replace(";", ","))
 
 
 def _runs(element: Element, style: str | None) -> Iterator[tuple[str, str | None]]:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from youju import isolation
 from youju.sources import Document
-from youju_ingest.readers import isolation
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.office.package import Package
 from youju_ingest.readers.documents.sheets import binary, ods, regions, xlsx
@@ -23,7 +23,7 @@ _UNNAMED = re.compile(r"(?:Sheet|工作表|Tabelle|Feuil|Hoja) ?\d*", re.IGNOREC
 _MOST_NAMED = 10
 
 
-def read(file: File, **_: bool) -> Document:
+def read(file: File) -> Document:
     text, warning, has_hidden = isolation.call(_read, file.content(), seconds=600)
     return Document(file.id, text, file.name.stem, warning=warning or None, has_hidden=has_hidden)
 
@@ -80,7 +80,7 @@ def _grid(sheet: "CalamineSheet", found: Details) -> list[list[str]]:
     for (row, column), (function, rows) in found.totals.items():
         # The total of a collapsed group stands for its hidden rows, and so is data.
         if (row, column - 1) not in found.totals and row < len(grid) and not found.hidden_rows.issuperset(rows):
-            grid[row][column] = type(grid[row][column])(f"{grid[row][column]} (={function})")
+            grid[row][column] = type(grid[row][column])(f"{grid[row][column]} (={function})".lstrip())
     for (row, column), (last_row, last_column) in sheet.merged_cell_ranges or found.merged:
         if _holds(grid, row, column):
             text = grid[row][column]

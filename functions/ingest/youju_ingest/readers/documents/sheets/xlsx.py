@@ -19,7 +19,6 @@ from youju_ingest.readers.documents.sheets.details import (
 
 _SHIFTS = {"superscript": 1, "subscript": -1}
 _LINK_FORMULA = re.compile(r'HYPERLINK\(\s*"([^"]+)"\s*(?:,\s*"([^"]*)"\s*\)|[,)])', re.IGNORECASE)
-_RANGE_FORMULA = re.compile(r"([A-Z]+)\((?:\d+, ?)?([A-Z\d:]+)\)")
 
 
 def of_sheets(package: Package) -> dict[str, Details]:
@@ -93,10 +92,7 @@ class _Scan:
                 self._found.link_words[place] = link[2] or link[1]
             else:
                 self._found.uncalculated += cell.get("t") != "str" and not cell.findtext("{*}v")
-            if (formula := _RANGE_FORMULA.fullmatch((first.text or "").upper().replace("$", ""))) and (
-                area := _area(formula[2])
-            ):
-                self._found.add_formula(place, formula[1], *area)
+            self._found.add_formula(place, first.text or "")
         elif rich := self._rich_texts.get(first.text or "") if cell.get("t") == "s" else _rich(first):
             self._found.rich_texts[place] = rich
 
