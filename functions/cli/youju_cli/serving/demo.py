@@ -1,4 +1,4 @@
-"""The sample knowledge bases. Their brand, products and conversation are made up."""
+"""The sample knowledge bases. Their brand, products, orders and conversation are made up."""
 
 import ipaddress
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from youju_chat.api.page import shop_router
 from youju_ingest.readers import read_stream
 from youju_ingest.service import IngestService
 
-FOLDERS = {"产品文档": "kettles", "常见问题": "faq", "Manuals": "lamps", "设计讨论": "design"}
+FOLDERS = {"产品文档": "kettles", "常见问题": "faq", "Manuals": "lamps", "设计讨论": "design", "Orders": "orders"}
 SHOP_KEY = "sample-shop"
 SHOP_BASES = ("产品文档", "常见问题")
 SUGGESTIONS = (
