@@ -24,14 +24,17 @@ export function tableResult({ snippet, sql, title }) {
   const [names, rule, ...rows] = table.split("\n").map(cellsOf);
   const isNumber = rule.map((dashes) => dashes.endsWith(":"));
   const total = Number(count.match(/\d+/g)?.at(-1) ?? rows.length);
-  const line = (tag, cells) => el("tr", {}, cells.map((cell, at) => el(isNumber[at] ? `${tag}.figure` : tag, {}, cell)));
-  const body = el("tbody", {}, rows.map((row) => line("td", row)));
+  const line = (tag, cells) => {
+    const cell = (text, at) => el(tag, { class: isNumber[at] && "figure", scope: tag === "th" && "col" }, text);
+    return el("tr", {}, cells.map(cell));
+  };
+  const lines = rows.map((row) => line("td", row));
   const frame = { tabindex: 0, role: "region", "aria-label": t.queryResult };
   const save = () => download(`${title || "table"}.csv`, csv(names, rows, isNumber));
   return el(
     "div.passage.table-result",
     {},
-    el("div", frame, el("table", {}, el("thead", {}, line("th", names)), body)),
+    el("div", frame, el("table", {}, el("thead", {}, line("th", names)), el("tbody", {}, lines))),
     total > rows.length && note(t.firstRows(number(rows.length), number(total))),
     !total && note(t.noRows),
     el("pre", { "aria-label": "SQL" }, el("code", {}, sql)),
