@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from llama_index.core.base.base_retriever import BaseRetriever
@@ -16,6 +16,7 @@ from youju.logs import stage
 from youju.providers.base import Embedder
 from youju.text.coverage import rarities
 from youju.text.terms import query_terms
+from youju_chat.retrieval.copies import passage_key, up_to_distinct
 from youju_chat.retrieval.fusion import fuse
 from youju_chat.retrieval.page_boost import page_keys
 from youju_chat.types.filters import in_range
@@ -60,7 +61,7 @@ class HybridRetriever(BaseRetriever):
         terms = {**query.extra_terms, **_terms(part, query)}
         limit = max(_CANDIDATES, _CANDIDATES_PER_RESULT * query.top_k)
         found = self._query(embedding, terms, filters, limit)
-        # The many nodes of one long turn make one result, and can crowd out the others.
+        # The many nodes of one long turn, or the copies of a passage, make one result, and can crowd out the others.
         while limit <= len(found.matches) < _MAX_CANDIDATES and _places(found) < query.top_k:
             limit *= 4
             found = self._query(embedding, terms, filters, limit)
@@ -72,7 +73,7 @@ class HybridRetriever(BaseRetriever):
         ]
         notes = {"rarity": rarities(found.frequencies, found.selected), "among": found.selected}
         hits = fuse([found, *narrowed], terms, query.strategy, asked=part.query_str, **notes)
-        return list(hits if query.prefers_some else islice(hits, query.shortlist))
+        return list(hits if query.prefers_some else up_to_distinct(hits, query.shortlist))
 
     def _query(
         self, embedding: list[float], terms: Mapping[str, float], filters: Sequence[MetadataFilters], limit: int
@@ -112,4 +113,10 @@ def _terms(part: QueryBundle, query: Query) -> dict[str, float]:
 
 
 def _places(found: Candidates) -> int:
-    return len({place(match.metadata) if "position" in match.metadata else match.id for match in found.matches})
+    return len(
+        {
+            passage_key(match.text, match.metadata)
+            or (place(match.metadata) if "position" in match.metadata else match.id)
+            for match in found.matches
+        }
+    )

@@ -54,7 +54,6 @@ class Query(QueryBundle):
     recalled: QueryBundle | None = None
     period: Period | None = None
     overview: bool = False
-    excluded: frozenset[tuple[str, str]] = frozenset()
     earlier: tuple[str, ...] = ()
     carry: float = 0.0
     extra_terms: Mapping[str, float] = field(default_factory=dict)
