@@ -2,6 +2,8 @@
 
 import io
 import random
+from base64 import b64encode
+from hashlib import sha256
 from types import SimpleNamespace
 
 import httpx
@@ -226,6 +228,37 @@ def test_on_a_scan_the_cited_line_is_marked_where_ocr_read_it(client):
     _, top, _, bottom = marked(client.get(cited["page_image_url"]))
     assert bottom * pdf_files.HEIGHT == pytest.approx(405, abs=8)
     assert top * pdf_files.HEIGHT == pytest.approx(385, abs=8)
+
+
+def test_a_reference_carries_the_picture_of_its_passage_for_its_bases_readers_only(client, runtime):
+    def section(title, colour):
+        Image.new("RGB", (300, 200), colour).save(content := io.BytesIO(), "PNG")
+        return f"# {title}\n\nPress the button that the picture shows.", content.getvalue()
+
+    sections = [section("Kettle", "red"), ("# Care\n\nWipe it dry.", None), section("Freezer", "blue")]
+    text = "\n\n".join(words for words, _ in sections)
+    pictures = [
+        {
+            "content": b64encode(content).decode(),
+            "alt": "Panel",
+            **dict.fromkeys(("start", "end"), text.index(words) + len(words)),
+        }
+        for words, content in sections
+        if content
+    ]
+    original = {"name": "a.md", "content": b64encode(NOTE).decode()}
+    add_documents(client, "kb", {"id": "a", "text": text, "pictures": pictures, "original": original})
+    upload(client, "a.md", "Other", base="other")
+    visitor, stranger = key(runtime, knowledge=["kb"]), key(runtime, knowledge=["other"])
+    question = {"message": "Which button do I press on the freezer?", "knowledge": ["kb"], "top_k": 1}
+
+    [picture] = client.post("/api/chat", json=question, headers=visitor).json()["references"][0]["pictures"]
+
+    reply = client.get(picture["url"], headers=visitor)
+    assert (picture["alt"], reply.headers["content-type"], reply.content) == ("Panel", "image/png", sections[2][1])
+    assert client.get(picture["url"], headers=stranger).status_code == 403
+    assert client.get(picture["url"].replace("/kb/", "/other/"), headers=stranger).status_code == 404
+    assert client.get(f"/api/knowledge/kb/pictures/{sha256(NOTE).hexdigest()}", headers=visitor).status_code == 404
 
 
 def test_words_are_found_through_markup_ligatures_and_another_order():

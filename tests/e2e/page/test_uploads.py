@@ -1,3 +1,4 @@
+import io
 import json
 from types import SimpleNamespace
 from urllib.parse import quote
@@ -164,9 +165,22 @@ def test_the_page_asks_once_for_a_batch_and_not_for_identical_content(page, base
     expect(statuses(page)).to_have_text(["无变化", "已更新", "已取消"])
     expect(button(page, "替换")).to_have_count(0)
     assert base() == {
-        "README.md": ALPHA, "README (2).md": edited, "same.txt": "丙", "new.txt": "戊",
-        "faq.json#1": "己", "faq (2).json#1": "丁",
+        "README.md": ALPHA,
+        "README (2).md": edited,
+        "same.txt": "丙",
+        "new.txt": "戊",
+        "faq.json#1": "己",
+        "faq (2).json#1": "丁",
     }
+
+
+def test_a_page_is_sent_with_the_pictures_that_it_shows(page, base):
+    pdf_files.notice().save(picture := io.BytesIO(), "PNG")
+    files = [{**MANUAL, "buffer": "# 通知\n\n见下图。\n\n![](通知%201.png)".encode()}]
+    files.append({"name": "通知 1.png", "mimeType": "image/png", "buffer": picture.getvalue()})
+    page.locator("[type=file]").set_input_files(files)
+    expect(statuses(page)).to_have_text(["已添加", "已添加"], timeout=180_000)
+    assert "停电检修" in base()["说明书.md"]
 
 
 def test_namesakes_in_one_drop_are_both_kept(page, base):

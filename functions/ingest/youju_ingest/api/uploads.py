@@ -62,12 +62,18 @@ def router(runtime: Runtime) -> APIRouter:
         prune: Annotated[
             bool, Form(description="true: members and records that only an earlier file of the name had are deleted")
         ] = False,
+        picture: Annotated[
+            list[UploadFile] | None, File(description="Pictures that a file links to, each named by its path")
+        ] = None,
     ) -> Written:
         """A file that cannot be read is `failed`, and the others go on. A cancelled request stores nothing."""
         if file_names and len(file_names) != len(file):
             raise InvalidRequestError(f"There are {len(file_names)} names for {len(file)} files. Send one for each.")
         outcomes = await _while_connected(
-            request, lambda: _write(runtime, name, file, file_names, strategy, pairing, create=create, prune=prune)
+            request,
+            lambda: _write(
+                runtime, name, file, file_names, strategy, pairing, create=create, prune=prune, pictures=picture or ()
+            ),
         )
         return Written(sources=outcomes)
 
@@ -118,15 +124,16 @@ def _write(
     *,
     create: bool = True,
     prune: bool = False,
+    pictures: Sequence[UploadFile] = (),
 ) -> list[Outcome]:
     from youju_ingest.readers import read_streams
     from youju_ingest.service import IngestService
 
     knowledge = knowledge_name(knowledge)
-    # A multipart header cannot hold a quotation mark, so browsers and curl send %22 for it.
-    names = names or [(upload.filename or "").replace("%22", '"') for upload in files]
-    placed = beside_connectors(runtime, knowledge, [name or "upload" for name in names])
-    items = read_streams((upload.file, name) for upload, (name, _) in zip(files, placed, strict=True))
+    given = [*(names or map(_name, files)), *map(_name, pictures)]
+    placed = beside_connectors(runtime, knowledge, [name or "upload" for name in given])
+    named = [(upload.file, name) for upload, (name, _) in zip([*files, *pictures], placed, strict=True)]
+    items = read_streams(named[: len(files)], named[len(files) :])
     # Lambda is not told that a client has left, and its time may run out, so there each step is kept.
     at_once = not runtime.settings.on_lambda
     outcomes = list(
@@ -134,7 +141,7 @@ def _write(
             knowledge, items, strategy=strategy, pairing=pairing, create=create, at_once=at_once
         )
     )
-    for name, connector in placed:
+    for name, connector in placed[: len(files)]:
         if prune:
             _prune(runtime, knowledge, name, outcomes)
         if connector:
@@ -144,6 +151,11 @@ def _write(
                 for each in outcomes
             ]
     return outcomes
+
+
+def _name(upload: UploadFile) -> str:
+    """A multipart header cannot hold a quotation mark, so browsers and curl send %22 for it."""
+    return (upload.filename or "").replace("%22", '"')
 
 
 def _prune(runtime: Runtime, knowledge: str, name: str, outcomes: Sequence[Outcome]) -> None:

@@ -2,6 +2,10 @@
 
 import { path } from "../../common/api.js";
 
+const MARKUP_FILE = /\.(md|mdx|markdown|html?)$/i;
+// A request may have a thousand files.
+const MOST_PICTURES = 999;
+
 /**
  * `items` are `{name, file}` for a file, and `{name, entry}` for a folder that is not yet opened, whose name ends in a
  * slash. Folders are opened a level at a time, so that one like node_modules is never walked.
@@ -17,6 +21,14 @@ export async function worthReading(api, knowledge, items) {
     if (!folders.length) return kept;
     known = [...known.filter(({ file }) => file), ...(await Promise.all(folders.map(childrenOf))).flat()];
   }
+}
+
+/** Those of the `pictures`, each a `{name, file}`, whose file name stands in this Markdown or HTML file. */
+export async function picturesOf(file, pictures) {
+  const text = pictures.length && MARKUP_FILE.test(file.name) ? await file.text() : "";
+  const spellings = (name) => [name, name.replaceAll(" ", "%20"), encodeURI(name)];
+  const isNamed = ({ file: { name } }) => spellings(name).some((spelling) => text.includes(spelling));
+  return text ? pictures.filter(isNamed).slice(0, MOST_PICTURES) : [];
 }
 
 export async function itemOf(entry) {

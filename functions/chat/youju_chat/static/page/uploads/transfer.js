@@ -4,6 +4,7 @@
 import { ApiError, path, pause } from "../../common/api.js";
 import { el } from "../../common/dom.js";
 import { unread } from "../parts/parts.js";
+import { picturesOf } from "./folders.js";
 import { Queue } from "./queue.js";
 import { t } from "./strings.js";
 
@@ -15,13 +16,14 @@ const QUEUE_PATIENCE_MS = 15 * 60 * 1000;
 // A dropped folder would otherwise start as many functions at once as it has files.
 const polls = new Queue();
 
-export async function sendToService(api, knowledge, { name, file, replaces }, report, signal) {
+export async function sendToService(api, knowledge, { name, file, replaces, pictures }, report, signal) {
   const form = new FormData();
   // A browser writes a quotation mark in a file's own name as %22.
   form.append("name", name);
   form.append("create", false);
   form.append("prune", replaces);
   form.append("file", file);
+  for (const picture of await picturesOf(file, pictures)) form.append("picture", picture.file, picture.name);
   const onProgress = (fraction) => report(fraction < 1 ? { status: "uploading", fraction } : { status: "indexing" });
   const send = () => post(api.url(path`knowledge/${knowledge}/files`), form, api.headers, onProgress, signal);
   const { sources } = JSON.parse(await api.patiently(send, signal));

@@ -41,7 +41,8 @@ export class Uploads {
   }
 
   add(files) {
-    const batch = files.map((file) => new Upload(this, file));
+    const pictures = files.filter(({ file }) => file.type.startsWith("image/"));
+    const batch = files.map((file) => new Upload(this, { ...file, pictures }));
     this.#all = this.#all.concat(batch);
     for (const upload of batch) this.list.append(upload.element);
     this.start(batch);
@@ -112,8 +113,9 @@ class Upload {
   /** The worker's indexing of the file, once it is in the bucket. */
   indexing = null;
 
-  constructor(owner, { name, file }) {
-    Object.assign(this, { owner, name, file });
+  /** `pictures` came with the same drop. */
+  constructor(owner, { name, file, pictures }) {
+    Object.assign(this, { owner, name, file, pictures });
   }
 
   get isWanted() {
@@ -154,12 +156,12 @@ class Upload {
     try {
       report({ status: "uploading" });
       if (config.bucket) {
-        await sendToBucket(api, knowledge, { name, file: this.file }, report, signal);
+        await sendToBucket(api, knowledge, { ...this, name }, report, signal);
         this.work = null;
         this.indexing = awaitWorker(api, knowledge, name, report).then(finish, fail);
       } else {
         checkSize(this.file, config.limits.upload_bytes);
-        finish(await sendToService(api, knowledge, { name, file: this.file, replaces }, report, signal));
+        finish(await sendToService(api, knowledge, { ...this, name, replaces }, report, signal));
       }
     } catch (error) {
       fail(error);
