@@ -28,6 +28,7 @@ from youju_ingest.connectors.targets import NewConnector, spec_of
 
 NOTE = "# 退货\r\n\r\n七天内可以退货。".encode("gb18030")
 WARRANTY = "The warranty of the Glacier freezer lasts five years."
+SALARIES = "Porters earn 3,100 euros each month, and drivers somewhat more than that for every night shift."
 QUESTION = {"message": "How long does the warranty of the Glacier freezer last?", "knowledge": ["kb"]}
 
 
@@ -37,7 +38,7 @@ def handbook(warranty=WARRANTY):
         pdf_files.text("This handbook describes the depot."),
         [
             pdf_files.text("Salaries", size=18),
-            pdf_files.text("Porters earn 3,100 euros each month.", y=150),
+            pdf_files.text("\n".join([SALARIES] * 14), y=150),
             pdf_files.text("Service", y=370, size=18),
             pdf_files.text(warranty, y=400),
         ],
@@ -233,7 +234,7 @@ def test_on_a_scan_the_cited_line_is_marked_where_ocr_read_it(client):
 def test_a_reference_carries_the_picture_of_its_passage_for_its_bases_readers_only(client, runtime):
     def section(title, colour):
         Image.new("RGB", (300, 200), colour).save(content := io.BytesIO(), "PNG")
-        return f"# {title}\n\nPress the button that the picture shows.", content.getvalue()
+        return f"# {title}\n\nTo start the {title.lower()}, press the button in the picture.", content.getvalue()
 
     sections = [section("Kettle", "red"), ("# Care\n\nWipe it dry.", None), section("Freezer", "blue")]
     text = "\n\n".join(words for words, _ in sections)
@@ -250,7 +251,7 @@ def test_a_reference_carries_the_picture_of_its_passage_for_its_bases_readers_on
     add_documents(client, "kb", {"id": "a", "text": text, "pictures": pictures, "original": original})
     upload(client, "a.md", "Other", base="other")
     visitor, stranger = key(runtime, knowledge=["kb"]), key(runtime, knowledge=["other"])
-    question = {"message": "Which button do I press on the freezer?", "knowledge": ["kb"], "top_k": 1}
+    question = {"message": "Which button starts the freezer?", "knowledge": ["kb"], "top_k": 1}
 
     [picture] = client.post("/api/chat", json=question, headers=visitor).json()["references"][0]["pictures"]
 

@@ -1,5 +1,6 @@
 """What a reference shows besides words: its file, its page, and the pictures in its passage."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from youju.text.sentences import sentences
 from youju_chat.schemas import Picture, Reference
 
 _TELLING_CHARS = 6
+_BEFORE_HEADING = re.compile(r"(?m)^(?=#+ )")
 
 
 class CitedPassage(Reference):
@@ -37,24 +39,28 @@ def _addresses(reference: Reference, files: SourceFiles, answer: str, caller: Ca
     fields: dict[str, Any] = {"original_url": original_url(*place) if is_open else None}
     if not isinstance(reference, CitedPassage):
         return fields
+    repeated = (each for each in sentences(reference.snippet) if len(each) > _TELLING_CHARS and each in answer)
+    quotes = reference.quotes or (list(repeated) if original or files.pictures else [])
     if original and original.has_pages and original.shows_to(caller):
-        repeated = (each for each in sentences(reference.snippet) if len(each) > _TELLING_CHARS and each in answer)
-        citation = Citation.of(original.page_text, reference.snippet, reference.quotes or list(repeated))
+        citation = Citation.of(original.page_text, reference.snippet, quotes)
         if citation.passage or is_open:
             fields["page_image_url"] = page_url(*place, reference.page or 1, citation.token(original))
-    return fields | {"pictures": _pictures(reference, files) if files.pictures else []}
+    return fields | {"pictures": _pictures(reference, quotes, files) if files.pictures else []}
 
 
-def _pictures(passage: CitedPassage, files: SourceFiles) -> list[Picture]:
-    """One that shows no words counts where only white space, and no heading, parts it from the passage."""
+def _pictures(passage: CitedPassage, quotes: Sequence[str], files: SourceFiles) -> list[Picture]:
+    """Of a passage that spans several sections, those in the sections that are quoted."""
     text, alts = files.text, {}
+    sections = _BEFORE_HEADING.split(passage.text)
     page = sum(len(each) + 1 for each in text.split(PAGE_BREAK)[: (passage.page or 1) - 1])
-    # The same words may stand in several sections, each with a picture of its own.
-    section = max(page, text.find(f"# {passage.section.rpartition(' > ')[2]}\n", page))
-    for start, end in locate(text, passage.text, section if passage.text.strip() in text[section:] else page):
-        low = start if text[start] == "#" else len(text[:start].rstrip(" \n"))
-        high = len(text) - len(text[end:].lstrip(" \n"))
-        for picture in files.pictures:
-            if low <= picture.start == picture.end <= high or (picture.start < end and picture.end > start):
-                alts[picture.digest] = picture.alt
+    # The same words may stand under several headings, each time with another picture.
+    heading = max(page, text.find(f"# {passage.section.rpartition(' > ')[2]}\n", page))
+    for section in [each for each in sections if any(quote.strip() in each for quote in quotes)] or sections:
+        for start, end in locate(text, section, heading if section.strip() in text[heading:] else page):
+            # A picture without words counts where only white space parts it from the passage.
+            low = start if text[start] == "#" else len(text[:start].rstrip(" \n"))
+            high = len(text) - len(text[end:].lstrip(" \n"))
+            for picture in files.pictures:
+                if low <= picture.start == picture.end <= high or (picture.start < end and picture.end > start):
+                    alts[picture.digest] = picture.alt
     return [Picture(url=picture_url(passage.knowledge, digest), alt=alt) for digest, alt in alts.items()]

@@ -12,11 +12,18 @@ export async function fetchFile(api, address) {
   return { blob: await response.blob(), name: decodeURIComponent(name) };
 }
 
-/** On a canvas, which no page's security policy forbids. */
+/** On a canvas, which no page's security policy forbids. A browser shrinks one coarsely, so it is drawn as it is shown. */
 export async function fetchPicture(api, address, alt) {
   const bitmap = await createImageBitmap((await fetchFile(api, address)).blob);
-  const picture = el("canvas", { role: "img", "aria-label": alt, width: bitmap.width, height: bitmap.height });
-  picture.getContext("2d").drawImage(bitmap, 0, 0);
+  const picture = el("canvas", { role: "img", "aria-label": alt });
+  picture.style.setProperty("--width", `${bitmap.width}px`);
+  picture.style.setProperty("--ratio", bitmap.width / bitmap.height);
+  new ResizeObserver(() => {
+    picture.width = Math.min(picture.clientWidth * devicePixelRatio, bitmap.width);
+    picture.height = (picture.width * bitmap.height) / bitmap.width;
+    const context = Object.assign(picture.getContext("2d"), { imageSmoothingQuality: "high" });
+    context.drawImage(bitmap, 0, 0, picture.width, picture.height);
+  }).observe(picture);
   return zoomable(picture);
 }
 
@@ -26,7 +33,8 @@ function zoomable(picture) {
     const { left, top, width, height } = picture.getBoundingClientRect();
     const [across, down] = detail ? [(clientX - left) / width, (clientY - top) / height] : [0, 0];
     control.ariaPressed = frame.toggleAttribute("data-zoomed");
-    frame.scrollTo(across * picture.width - frame.clientWidth / 2, down * picture.height - frame.clientHeight / 2);
+    const { clientWidth, clientHeight } = picture;
+    frame.scrollTo(across * clientWidth - frame.clientWidth / 2, down * clientHeight - frame.clientHeight / 2);
   };
   const control = el("button", { type: "button", title: t.zoom, "aria-pressed": "false", onclick }, picture);
   const frame = el("div.zoomable", {}, control);
