@@ -13,7 +13,6 @@ from botocore.exceptions import ClientError
 from youju import s3
 from youju.errors import InvalidRequestError, TooLargeError
 from youju.limits import MAX_UPLOAD_BYTES
-from youju.s3 import AWS_CONFIG as AWS_CONFIG
 from youju.text.names import identifier, knowledge_name
 
 _PREFIX = "knowledge"

@@ -14,6 +14,8 @@ import { downloadButton, pagePictures } from "./original.js";
 import { sourceText } from "./source-text.js";
 import { t } from "./strings.js";
 
+const GONE = ["source_not_found", "knowledge_not_found", "attachment_not_found"];
+
 const wide = matchMedia("(width >= 1180px)");
 
 /** Dispatches `edit`, with the name of the base whose curated answer was changed. */
@@ -72,7 +74,8 @@ export class Viewer extends EventTarget {
     this.#inHistory = true;
   }
 
-  #editButton({ knowledge }, { id, url, text: answer, metadata: { curated_questions: questions, product_id: product } }) {
+  #editButton({ knowledge }, { id, url, text: answer, metadata = {} }) {
+    const { curated_questions: questions, product_id: product } = metadata;
     if (!Array.isArray(questions) || this.caller.role !== "admin") return false;
     const onSaved = () => {
       this.close();
@@ -117,14 +120,18 @@ export class Viewer extends EventTarget {
   }
 
   async #text(target) {
-    if (!this.caller.read_sources) return { text: excerpt(t.excerptOnly, target) };
+    const isAttached = target.knowledge === "";
+    if (!isAttached && !this.caller.read_sources) return { text: excerpt(t.excerptOnly, target) };
     try {
-      const source = await this.api.get(path`knowledge/${target.knowledge}/sources/${target.source_id}`);
-      if (target.kind === "table") return { source, text: [quotation(target), sourceText(source, {}).element] };
+      const { knowledge, source_id: id } = target;
+      const address = isAttached ? path`attachments/${id.split("/")[0]}` : path`knowledge/${knowledge}/sources/${id}`;
+      const source = await this.api.get(address);
+      if (target.kind === "table")
+        return { source, text: [quotation(target), sourceText(source, { source_id: id }).element] };
       const { element, found } = sourceText(source, target);
       return { source, text: [this.#editButton(target, source), !found && excerpt(t.sourceChanged, target), element] };
     } catch (error) {
-      if (!target.snippet || !["source_not_found", "knowledge_not_found"].includes(error.code)) throw error;
+      if (!target.snippet || !GONE.includes(error.code)) throw error;
       return { text: excerpt(t.sourceGone, target) };
     }
   }
