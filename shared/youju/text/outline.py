@@ -65,9 +65,12 @@ def _heading(text: str) -> tuple[int, str]:
 
 def blocks(text: str) -> Iterator[Block]:
     lines = text.splitlines(keepends=True)
+    # A table's rows past the third divide nothing, and would be most of the parser's work on a sheet.
+    firsts = "   " + "".join([line[0] for line in lines])
+    parsed = [at for at in range(len(lines)) if firsts[at : at + 4] != "||||"] + [len(lines)]
     done = 0
-    for token in _tokens(lines):
-        start, end = token.map or (0, 0)
+    for token in _tokens([lines[at] for at in parsed[:-1]]):
+        start, end = (parsed[at] for at in token.map or (0, 0))
         if token.type == "fence" or (token.type == "heading_open" and _is_heading(lines[start:end])):
             yield from _prose_and_tables(lines[done:start])
             yield Block("code" if token.type == "fence" else "heading", "".join(lines[start:end]))

@@ -9,14 +9,13 @@ from itertools import chain, count
 from pathlib import Path
 from typing import IO
 
-from youju import isolation
 from youju.sources import Source, Unread
 from youju_ingest.readers.files import File, path_name, siblings_under
 from youju_ingest.readers.formats import unopened
 from youju_ingest.readers.reading import Folder, Reading, on_disk, path_id
 from youju_ingest.readers.selection import Disk
 
-__all__ = ["READER_VERSION", "Reading", "isolation", "read_paths", "read_stream", "read_streams"]
+__all__ = ["READER_VERSION", "Reading", "read_paths", "read_stream", "read_streams"]
 
 READER_VERSION = 3
 """Raise it when a file's text would come out differently. Whatever skips an unchanged file then reads it again."""
