@@ -71,6 +71,7 @@ class Caller:
     daily_tokens: int | None = None
     visitor_requests_per_minute: int | None = None
     assistant: str | None = None
+    attachments: bool = False
     person: Person | None = None
 
     @property
@@ -85,6 +86,11 @@ class Caller:
     @property
     def is_admin(self) -> bool:
         return self.role == "admin"
+
+    @property
+    def may_attach(self) -> bool:
+        """A key with origins is public, and needs leave."""
+        return self.attachments or not self.origins
 
     def may_read(self, name: str) -> bool:
         return self.knowledge is None or name in self.knowledge

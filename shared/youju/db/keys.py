@@ -21,7 +21,7 @@ PERSONAL_KEY_DAYS = 30
 PUBLIC_KEY_LIMITS = {"requests_per_minute": 300, "daily_tokens": 200_000, "visitor_requests_per_minute": 20}
 """Every visitor of a site can read a key with origins, so it has these unless it is given others."""
 
-_RIGHTS = f"role, knowledge, origins, read_sources, {', '.join(PUBLIC_KEY_LIMITS)}, assistant"
+_RIGHTS = f"role, knowledge, origins, read_sources, {', '.join(PUBLIC_KEY_LIMITS)}, assistant, attachments"
 _CALLER = f"api_keys.id, api_keys.name, {_RIGHTS}, {PERSON}"
 _WITH_OWNERS = "api_keys LEFT JOIN people ON people.id = person_id"
 _COUNT = """
@@ -55,6 +55,7 @@ class Keys:
         daily_tokens: int | None = None,
         visitor_requests_per_minute: int | None = None,
         assistant: str | None = None,
+        attachments: bool = False,
     ) -> tuple[str, Caller]:
         """Return the secret, which cannot be read again, and its holder. No `knowledge` means every open base."""
         sites = list(dict.fromkeys(map(web_origin, origins)))
@@ -73,7 +74,7 @@ class Keys:
         if any(limit is not None and not 0 <= limit < 2**63 for limit in limits):
             raise InvalidRequestError("A key's request rates and token budget are whole numbers from 0 up.")
         bases = list(dict.fromkeys(map(knowledge_name, knowledge))) if knowledge else None
-        rights = (role, bases, sites, read_sources, *limits, assistant or None)
+        rights = (role, bases, sites, read_sources, *limits, assistant or None, attachments)
         with self._database.connection() as connection:
             return _insert(connection, name, rights, None)
 
@@ -84,7 +85,7 @@ class Keys:
             active = connection.execute("SELECT FROM api_keys WHERE person_id = %s AND revoked_at IS NULL", (owner.id,))
             if active.rowcount >= MAX_PERSONAL_KEYS:
                 raise InvalidRequestError(f"A person has at most {MAX_PERSONAL_KEYS} keys. Revoke one first.")
-            return _insert(connection, name, ("chat", None, [], True, None, None, None, None), owner.id)
+            return _insert(connection, name, ("chat", None, [], True, None, None, None, None, False), owner.id)
 
     def list(self, person_id: str | None = None) -> list[KeyRecord]:
         """Every key, or those of one person."""
@@ -191,7 +192,20 @@ def _insert(connection: Connection, name: str, rights: tuple[Any, ...], owner: s
 
 
 def _caller(row: tuple[Any, ...]) -> Caller:
-    key_id, name, role, knowledge, origins, read_sources, rate, daily_tokens, visitor_rate, assistant, *owner = row
+    (
+        key_id,
+        name,
+        role,
+        knowledge,
+        origins,
+        read_sources,
+        rate,
+        daily_tokens,
+        visitor_rate,
+        assistant,
+        attachments,
+        *owner,
+    ) = row
     bases = None if knowledge is None else tuple(knowledge)
     return Caller(
         key_id,
@@ -204,5 +218,6 @@ def _caller(row: tuple[Any, ...]) -> Caller:
         daily_tokens,
         visitor_rate,
         assistant,
+        attachments,
         person(owner) if owner[0] else None,
     )

@@ -75,6 +75,7 @@ class OpenExchange:
     session_id: str
     number: int
     retry_of: int | None
+    has_attachments: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,7 +165,9 @@ class Sessions:
                 INSERT INTO session_messages (session_id, exchange, role, id, content, request, retry_of)
                 SELECT id, nextval('exchange_numbers'), 'user', gen_random_uuid(), %(question)s, %(request)s,
                        ({_REPEATED})
-                FROM session RETURNING session_id::text, exchange, retry_of
+                FROM session
+                RETURNING session_id::text, exchange, retry_of,
+                          EXISTS (SELECT FROM attachments WHERE session_id = %(id)s)
                 """,
                 {
                     "id": uuid.uuid4() if session_id is None else session_uuid(session_id),
@@ -293,6 +296,9 @@ class Sessions:
         with long_statements(), self._database.connection() as connection:
             query = "DELETE FROM sessions WHERE now() - updated_at > %s * interval '1 day'"
             deleted = connection.execute(query, (days,)).rowcount
+            connection.execute(
+                "DELETE FROM attachments WHERE session_id IS NULL AND uploaded_at < now() - interval '1 day'"
+            )
             oldest = "SELECT coalesce(min(created_at), now()) FROM sessions"
             connection.execute(f"DELETE FROM deleted_sources WHERE deleted_at < ({oldest})")
         return deleted

@@ -8,9 +8,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from youju.access import Caller
 from youju.errors import InvalidRequestError, TooLargeError
-from youju.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_QUESTION_BYTES, MAX_UPLOAD_BYTES
+from youju.limits import MAX_ATTACHMENT_BYTES, MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_QUESTION_BYTES, MAX_UPLOAD_BYTES
 from youju.web.auth.admission import ADMISSION
 
+_ATTACHMENTS = "/api/attachments"
 # The closing quote is optional so that an unterminated string is scanned once.
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -25,7 +26,7 @@ class BodyLimitsMiddleware:
             await self._app(scope, receive, send)
             return
         headers = Headers(scope=scope)
-        is_upload = scope["path"].endswith(("/files", "/file/upload"))
+        is_upload = scope["path"].endswith(("/files", "/file/upload", _ATTACHMENTS))
         limit = _limit(scope, is_upload)
         declared = headers.get("content-length", "")
         received, parts = 0, []
@@ -51,6 +52,8 @@ class BodyLimitsMiddleware:
 
 def _limit(scope: Scope, is_upload: bool) -> int:
     caller = scope.get(ADMISSION)
+    if scope["path"] == _ATTACHMENTS and isinstance(caller, Caller) and caller.may_attach:
+        return MAX_ATTACHMENT_BYTES
     if not (isinstance(caller, Caller) and caller.is_admin):
         return MAX_QUESTION_BYTES
     if is_upload:

@@ -18,7 +18,7 @@ _KINDS = {
     "questions": ("POST /api/chat", "POST /api/verify", "POST /v1/chat/", "GET /api/v1/ai/"),
     "searches": ("POST /api/search", "POST /retrieval", "GET /api/insights"),
     "MCP calls": ("POST /mcp",),
-    "writes": ("POST /api/knowledge/", "POST /api/v1/rag/"),
+    "writes": ("POST /api/knowledge/", "POST /api/v1/rag/", "POST /api/attachments"),
 }
 
 

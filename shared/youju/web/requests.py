@@ -11,6 +11,8 @@ from youju.deadline import Deadline
 from youju.runtime import Runtime
 from youju.web.errors import error_response, public_error
 
+_WRITES = ("/api/knowledge/", "/api/v1/rag/", "/api/attachments")
+
 
 class RequestMiddleware:
     def __init__(self, app: ASGIApp, runtime: Runtime) -> None:
@@ -61,5 +63,5 @@ class RequestMiddleware:
 
     def _deadline(self, scope: Scope) -> Deadline:
         """Away from API Gateway, a write may take as long as its input needs."""
-        is_write = scope["method"] == "POST" and scope["path"].startswith(("/api/knowledge/", "/api/v1/rag/"))
+        is_write = scope["method"] == "POST" and scope["path"].startswith(_WRITES)
         return Deadline(self._runtime.settings.request_timeout, renewing=is_write and not self._on_lambda)

@@ -25,6 +25,7 @@ class CallerRights(BaseModel):
     has_key: bool
     signed_in: bool = Field(False, exclude_if=lambda value: not value)
     read_sources: bool
+    may_attach: bool
     assistant: str | None
 
 
@@ -33,6 +34,8 @@ class Limits(BaseModel):
     name_chars: int = limits.MAX_NAME_CHARS
     message_chars: int = limits.MAX_MESSAGE_CHARS
     upload_bytes: int = limits.MAX_UPLOAD_BYTES
+    attachments: int = limits.MAX_ATTACHMENTS
+    attachment_bytes: int = limits.MAX_ATTACHMENT_BYTES
 
 
 class Config(BaseModel):
@@ -79,6 +82,7 @@ def router(runtime: Runtime) -> APIRouter:
                 has_key=caller.key_id is not None,
                 signed_in=caller.signed_in,
                 read_sources=caller.is_admin or caller.read_sources,
+                may_attach=caller.may_attach,
                 assistant=caller.assistant,
             ),
             limits=Limits(),

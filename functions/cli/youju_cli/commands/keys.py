@@ -35,6 +35,7 @@ def create(
     ] = None,
     read_sources: Annotated[bool, typer.Option("--read-sources", help="Let a chat key read whole sources.")] = False,
     assistant: Annotated[str | None, typer.Option(metavar="NAME", help="Hold the key to this assistant.")] = None,
+    attachments: Annotated[bool, typer.Option("--attachments", help="Let a key with origins attach files.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Create a key and show it, this once. From the first key on, the server asks every caller for one."""
@@ -51,6 +52,7 @@ def create(
             daily_tokens,
             visitor_requests_per_minute,
             assistant,
+            attachments,
         )
         existing = {base.name for base in Catalog(runtime.database).knowledge()}
         restricted = BaseReaders(runtime.database).all()
@@ -100,6 +102,8 @@ def _fields(holder: Caller) -> dict[str, Any]:
 
 def _limits(key: Caller) -> list[str]:
     limits = [*key.origins]
+    if key.attachments:
+        limits.append("may attach files")
     if key.assistant:
         limits.append(f'the assistant "{key.assistant}"')
     if key.requests_per_minute is not None:

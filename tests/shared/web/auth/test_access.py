@@ -51,6 +51,8 @@ def test_every_route_is_guarded_or_knowingly_public(client, key):
         (method, path) for method, path in public if method != "GET" or path.startswith(("/api", "/v1", "/mcp"))
     } == {("GET", "/api/health"), ("POST", "/auth/logout")}
     assert chat_writes <= {
+        "/api/attachments",
+        "/api/attachments/x",
         "/api/chat",
         "/api/chat/stream",
         "/api/messages/x/feedback",

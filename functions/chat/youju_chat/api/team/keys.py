@@ -39,6 +39,7 @@ class KeyRequest(PersonalKeyRequest):
     visitor_requests_per_minute: int | None = None
     daily_tokens: int | None = None
     assistant: str | None = Field(None, description="The one assistant that it may ask")
+    attachments: bool = Field(False, description="Lets a key with origins attach files, as any other may")
 
 
 class KeyInfo(BaseModel):
@@ -52,6 +53,7 @@ class KeyInfo(BaseModel):
     visitor_requests_per_minute: int | None
     daily_tokens: int | None
     assistant: str | None
+    attachments: bool
     owner_id: str | None
     owner: str | None = Field(description="Whose personal key it is")
     created_at: datetime

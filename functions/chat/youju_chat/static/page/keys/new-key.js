@@ -46,7 +46,7 @@ function chatFields(forWidget, bases, assistants) {
       "details",
       {},
       el("summary", {}, t.moreOptions),
-      !forWidget && origins,
+      forWidget ? tick(t.mayAttach, { name: "attachments" }) : origins,
       LIMITS.map(limit),
       el("p", {}, t.limitsHelp),
     ),
@@ -59,6 +59,7 @@ function chatRights(values, form) {
     knowledge: values.knowledge && form.getAll("knowledge"),
     assistant: values.assistant || undefined,
     origins: linesOf(values.origins),
+    attachments: Boolean(values.attachments),
     read_sources: Boolean(values.read_sources),
     ...Object.fromEntries(LIMITS.map((name) => [name, values[name] ? Number(values[name]) : undefined])),
   };

@@ -32,6 +32,7 @@ export const t = translated({
   keyRefused: ["名称不能为空；网站要写成 https://shop.example 的形式；个人密钥的数量有上限。", null],
   origins: ["允许的网站", "Sites that may use it"],
   originsHelp: ["每行一个，如 https://shop.example", "One a line, such as https://shop.example"],
+  mayAttach: ["访客可以上传附件", "Visitors may attach files"],
   read_sources: ["可以读取完整的来源", "May read whole sources"],
   daily_tokens: ["每天的 token 上限", "Tokens a day"],
   requests_per_minute: ["每分钟请求上限", "Requests a minute"],
