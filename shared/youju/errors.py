@@ -62,6 +62,13 @@ class SourceNotFoundError(YoujuError):
         super().__init__(f'{where} source "{source_id}". {advice}')
 
 
+class AttachmentNotFoundError(YoujuError):
+    code, status = "attachment_not_found", 404
+
+    def __init__(self) -> None:
+        super().__init__("No such attachment is yours, or it has expired or belongs to another chat. Attach it again.")
+
+
 class EmbeddingMismatchError(YoujuError):
     code, status = "embedding_mismatch", 409
 

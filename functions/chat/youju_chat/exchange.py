@@ -111,7 +111,7 @@ class Exchange:
         from youju_chat.tools.scope import Scope
 
         runtime, question, generation = self._runtime, self._question, progress.generation
-        if generation and self._request.knowledge == []:
+        if generation and self._request.knowledge == [] and not question.attachments:
             events = plain.answer(generation, question, runtime.settings.history_tokens)
         else:
             scope = Scope(runtime, self._caller, question, 0, progress.passages)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
 
+from youju.db.attachments import Attachment
 from youju.db.catalog import Catalog
-from youju.db.index.surroundings import Surroundings
 from youju.db.insights.curated import CuratedQuestions
 from youju.db.sources.conversations import Conversations
 from youju.runtime import Runtime
@@ -16,6 +16,7 @@ from youju_chat.answer.tables import with_tables
 from youju_chat.gate import verdict as gate
 from youju_chat.gate.scoring import Gate
 from youju_chat.query.builder import build_query
+from youju_chat.retrieval.attached import AttachedStore, AttachedSurroundings
 from youju_chat.retrieval.hybrid import HybridRetriever
 from youju_chat.retrieval.neighbours import Neighbours
 from youju_chat.retrieval.page_boost import PageBoost
@@ -24,7 +25,7 @@ from youju_chat.retrieval.product_answers import ProductAnswers
 from youju_chat.retrieval.reranker import Rerank
 from youju_chat.retrieval.shortlist import Shortlist
 from youju_chat.schemas import DateRange, Explanation
-from youju_chat.types.hits import Hit
+from youju_chat.types.hits import Hit, by_points
 from youju_chat.types.query import Query
 from youju_chat.types.question import Question
 from youju_chat.types.verdict import Verdict
@@ -40,6 +41,7 @@ class Ranking:
     hits: Sequence[Hit] = ()
     date_range: DateRange | None = None
     verdict: Verdict | None = None
+    attachments: Sequence[Attachment] = ()
 
     @property
     def leaders(self) -> Sequence[Hit]:
@@ -69,10 +71,14 @@ def rank(runtime: Runtime, question: Question, asked: Query, after: Sequence[Bas
     if runtime.reranker:
         stages.append(Rerank(reranker=runtime.reranker))
     nodes = HybridRetriever(runtime.store, runtime.embedder).retrieve(asked)
+    if question.attachments:
+        store = AttachedStore(question.attachments, runtime.embedder.model_name)
+        attached = HybridRetriever(store, runtime.embedder).retrieve(replace(asked, recalled=None))
+        nodes = [*by_points(Hit.all([*nodes, *attached]))]
     for stage in (*stages, *after):
         nodes = stage.postprocess_nodes(nodes, asked)
     hits = Hit.all(nodes)
-    return Ranking(asked, hits, _date_range(runtime, question, asked, hits))
+    return Ranking(asked, hits, _date_range(runtime, question, asked, hits), attachments=question.attachments)
 
 
 def gated(ranking: Ranking, threshold: float) -> Ranking:
@@ -88,7 +94,9 @@ def passage_count(tokens: int) -> int:
 def passages(runtime: Runtime, ranking: Ranking, tokens: int, count: int, shown: Passages | None = None) -> list[Hit]:
     """Up to `count` whole passages in `tokens`, without what has been `shown`."""
     is_shown = shown.holding if shown and shown.hits else None
-    neighbours = Neighbours(surroundings=Surroundings(runtime.database), tokens=tokens, is_shown=is_shown)
+    neighbours = Neighbours(
+        surroundings=AttachedSurroundings(runtime.database, ranking.attachments), tokens=tokens, is_shown=is_shown
+    )
     return with_tables(runtime.database, neighbours.process([*ranking.hits], replace(ranking.query, top_k=count)))
 
 

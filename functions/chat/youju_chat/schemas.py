@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
-from youju.limits import MAX_HISTORY_MESSAGES, MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_TOP_K
+from youju.limits import MAX_ATTACHMENTS, MAX_HISTORY_MESSAGES, MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_TOP_K
 from youju.sources import NodeKind, Role, Strategy
 from youju.web.fields import AS_TEXT, CLEANED, Text
 from youju_chat.types.filters import Filter, ZoneName
@@ -100,6 +100,9 @@ class ChatRequest(_Selection):
     assistant: OptionalText = Field(None, description="Omitted: the key's, the session's, or else `default`")
     instructions: Annotated[str, Field(max_length=MAX_MESSAGE_CHARS), CLEANED] | None = Field(
         None, description="Added to the assistant's. Not for a key with origins"
+    )
+    attachments: list[Text] = Field(
+        [], max_length=MAX_ATTACHMENTS, description="Ids from POST /api/attachments. The session keeps them"
     )
     render: bool = Field(False, description="Also return the answer as sanitised HTML")
     retry: bool = Field(False, description="Take the place of the session's last exchange, if it has this question")

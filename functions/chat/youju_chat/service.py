@@ -7,6 +7,7 @@ from typing import Literal
 
 from youju import logs
 from youju.access import Caller
+from youju.db.attachments import Attachments
 from youju.db.catalog import Catalog
 from youju.db.sessions import OpenExchange, Sessions
 from youju.db.usage import Reservation, UsageLedger
@@ -71,7 +72,7 @@ class ChatService:
         """Check the request and store its question.
 
         A client that keeps its own conversation passes `history`. Without `keep`, there is no session.
-        Without `log`, the question does not count in the insights.
+        Without `log`, or with attachments, the question does not count in the insights.
         """
         database, settings = self._runtime.database, self._runtime.settings
         setup = assistants.setup_for(database, caller, request)
@@ -86,19 +87,26 @@ class ChatService:
             max_passages=request.top_k if "top_k" in request.model_fields_set else None,
         )
         model = self._model(request.model, models)
-        if request.knowledge == [] and model is None:
+        attachments = Attachments(database, caller)
+        if request.attachments and not keep:
+            raise InvalidRequestError("Attachments belong to a session, and this request keeps none.")
+        is_plain = request.knowledge == [] and not request.attachments
+        if is_plain and model is None and not (request.session_id and attachments.of_session(request.session_id)):
             raise LLMNotConfiguredError(
                 "Plain chat needs an LLM. Select a knowledge base, or connect a model in the page."
             )
-        reservation = self._reserve(caller, question, model, sources=request.knowledge != [])
+        attached = attachments.names(request.attachments, request.session_id) if request.attachments else {}
+        reservation = self._reserve(caller, question, model, sources=not is_plain)
         try:
-            stored = self._store(caller, request, question) if keep else None
+            stored = self._store(caller, request, question, attached) if keep else None
+            if stored and (attached or stored.has_attachments):
+                question = replace(question, attachments=attachments.of_session(stored.session_id, list(attached)))
             if stored and history is None and request.session_id is not None:
                 question = replace(question, history=self._history(stored))
         except BaseException:
             reservation.release()
             raise
-        log = log and (keep or settings.log_client_questions)
+        log = log and (keep or settings.log_client_questions) and not question.attachments
         return Exchange(self._runtime, caller, request, question, model, stored, reservation, log)
 
     def _question(self, caller: Caller, text: str, request: SearchRequest | ChatRequest) -> Question:
@@ -139,9 +147,13 @@ class ChatService:
         estimate = asked + min(settings.llm_max_tokens, _USUAL_REPLY_TOKENS)
         return self._ledger.reserve(caller, estimate if model else 0, settings.stream_timeout)
 
-    def _store(self, caller: Caller, request: ChatRequest, question: Question) -> OpenExchange:
+    def _store(
+        self, caller: Caller, request: ChatRequest, question: Question, attached: dict[str, str]
+    ) -> OpenExchange:
         options = request.model_dump(mode="json", exclude={"message", "session_id", "explain", "render", "retry"})
         options["knowledge"] = None if request.knowledge is None else question.knowledge
+        if attached:
+            options["attached"] = [{"id": key, "title": name} for key, name in attached.items()]
         if request.context:
             options["context"]["url"] = question.page.url
         with logs.stage("session"):

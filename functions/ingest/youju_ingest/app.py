@@ -4,7 +4,7 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_ingest.api import answers, base_readers, originals, routes, selection, spring, uploads
+from youju_ingest.api import answers, attachments, base_readers, originals, routes, selection, spring, uploads
 from youju_ingest.connectors import routes as connectors
 
 
@@ -15,6 +15,7 @@ def routers(runtime: Runtime) -> list[APIRouter]:
         uploads.router(runtime),
         originals.router(runtime),
         answers.router(runtime),
+        attachments.router(runtime),
         connectors.router(runtime),
         selection.router(),
         spring.router(Catalog(runtime.database)),

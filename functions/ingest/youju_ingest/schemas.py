@@ -218,3 +218,14 @@ class WholeSource(BaseModel):
     syntax: Syntax | None = None
     original_url: str | None = None
     page_image_url: str | None = None
+
+
+class Attached(BaseModel):
+    """What became of a file for one conversation. One that `failed` has no id."""
+
+    id: str | None = None
+    title: str
+    status: Literal["ready", "failed"]
+    error: str | None = None
+    code: str | None = None
+    warning: str | None = None

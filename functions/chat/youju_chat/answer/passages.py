@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, tzinfo
 
+from youju.db.attachments import NO_BASE
 from youju_chat.answer import tables, turns
 from youju_chat.answer.citations import defused
 from youju_chat.answer.escaping import attributes, escaped
@@ -99,6 +100,7 @@ class Passages:
             "title": hit.title,
             "source_id": self.names[hit.source[1]],
             "knowledge": hit.source[0] if self._name_bases else None,
+            "attached": "by the user" if hit.source[0] == NO_BASE else None,
             "section": hit.section if hit.kind == "chunk" else None,
             "page": metadata.get("page"),
             "turn_index": metadata.get("turn_index"),

@@ -28,7 +28,7 @@ class Calls:
     def __init__(self, scope: Scope, language: Language) -> None:
         self._scope = scope
         self._language = language
-        self._tools = {tool.name: tool for tool in offered(scope.caller)}
+        self._tools = {tool.name: tool for tool in offered(scope)}
         self._made: set[str] = set()
         self.offers = [tool.for_llm(scope) for tool in self._tools.values()]
 

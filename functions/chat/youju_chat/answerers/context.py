@@ -1,6 +1,6 @@
-"""The passages of the first prompt: those of Youju's own search, and those that the last answer cited."""
+"""The first prompt's passages: any attachments, what Youju's own search found, and what the last answer cited."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -9,6 +9,7 @@ from youju.usage import estimate_tokens
 from youju_chat import pipeline
 from youju_chat.answerers import overview
 from youju_chat.pipeline import Ranking
+from youju_chat.tools.get_source import get_source
 from youju_chat.tools.results import passage
 from youju_chat.tools.scope import Scope
 from youju_chat.types.hits import Hit
@@ -21,10 +22,12 @@ _SEARCHED_ANSWER_CHARS = 600
 def first_passages(scope: Scope, ranking: Ranking, curated: Sequence[Hit]) -> str:
     """As the model reads them, within `scope.tokens`."""
     runtime, question, shown = scope.runtime, scope.question, scope.passages
+    attached = list(_attached(scope))
+    scope = replace(scope, tokens=scope.tokens - sum(map(estimate_tokens, attached)))
     earlier = _cited_last(scope, min(runtime.settings.context_tokens, scope.tokens // 3))
     left = scope.tokens - sum(estimate_tokens(hit.text) + _LABEL_TOKENS for hit in (*earlier, *curated))
     tokens = max(min(runtime.settings.context_tokens, left), 1)
-    texts = [shown.show(curated)]
+    texts = [*attached, shown.show(curated)]
     if listing := overview.find(runtime, question, ranking, tokens):
         more = "the latest conversations of those" if listing.has_more else "all the conversations"
         texts.append(shown.show(listing.hits, f"These are {more} that were asked about, in part."))
@@ -39,6 +42,15 @@ def first_passages(scope: Scope, ranking: Ranking, curated: Sequence[Hit]) -> st
     if earlier:
         texts.append(shown.show(earlier, "Your last answer drew on these:"))
     return "\n\n".join(filter(None, texts))
+
+
+def _attached(scope: Scope) -> Iterator[str]:
+    """Each attachment whole, or as much of its beginning as its share of the room takes."""
+    attachments = scope.question.attachments
+    for attachment in attachments:
+        share = replace(scope, tokens=max(scope.tokens * 2 // (3 * len(attachments)), 3))
+        read = get_source(share, attachment.source_id).shown()
+        yield scope.passages.show(read.passages, f"The user has attached {attachment.name}. {read.remark}")
 
 
 def _cited_last(scope: Scope, tokens: int) -> list[Hit]:
@@ -59,7 +71,7 @@ def _unchanged(scope: Scope, answer: PastMessage) -> list[Hit]:
     """Of an answer's references, those that are in the request's scope and whose sources are as they were."""
     sources = {
         (source.knowledge, source.source_id): source
-        for source in scope.listing.with_ids([cited["source_id"] for cited in answer.references])
+        for source in (*scope.attached, *scope.listing.with_ids([cited["source_id"] for cited in answer.references]))
         if answer.time and source.updated_at <= answer.time
     }
     kept = [(cited, key) for cited in answer.references if (key := (cited["knowledge"], cited["source_id"])) in sources]

@@ -16,6 +16,7 @@ from youju.logs import stage
 from youju.providers.base import Embedder
 from youju.text.coverage import rarities
 from youju.text.terms import query_terms
+from youju_chat.retrieval.attached import AttachedStore
 from youju_chat.retrieval.copies import passage_key, up_to_distinct
 from youju_chat.retrieval.fusion import fuse
 from youju_chat.retrieval.page_boost import page_keys
@@ -37,7 +38,7 @@ class _Search(NamedTuple):
 
 
 class HybridRetriever(BaseRetriever):
-    def __init__(self, store: YoujuVectorStore, embedder: Embedder) -> None:
+    def __init__(self, store: YoujuVectorStore | AttachedStore, embedder: Embedder) -> None:
         super().__init__()
         self._store = store
         self._embedder = embedder

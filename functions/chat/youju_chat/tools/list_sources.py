@@ -69,6 +69,10 @@ def list_sources(
         passage(source, _entry(source, f"{number} of {total}", scope), snippet=source.opening.strip(), labels={})
         for number, source in enumerate(found, offset + 1)
     ]
+    passages += [
+        passage(source, _entry(source, "attached to this chat", scope), snippet=source.opening.strip(), labels={})
+        for source in (scope.attached if not offset else ())
+    ]
     more = f' For more, use cursor="{end}".' if result.next_cursor else ""
     result._shown = Shown(passages, f"{total} sources{order}.{more}")
     return result

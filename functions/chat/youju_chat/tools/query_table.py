@@ -9,7 +9,6 @@ from pydantic import BaseModel, Field, PrivateAttr
 from youju.db.sandbox import Rows, Sandbox, quoted
 from youju.db.sources.listing import ListedSource
 from youju.errors import InvalidRequestError
-from youju.tables import stored
 from youju.tables.columns import Column, Value
 from youju.tables.reading import Table
 from youju.usage import estimate_tokens
@@ -54,9 +53,7 @@ def query_table(
 
     Numbers are numbers (15% is 0.15; divide by 1.0 * x), dates are ISO text, and a missing value is NULL.
     """
-    scope.caller.require_whole_sources()
-    source = scope.find(knowledge, source_id)
-    sandbox = stored.sandbox(scope.runtime.database, source.knowledge, source.source_id)
+    source, sandbox = scope.tables(knowledge, source_id)
     if not sandbox.tables:
         raise InvalidRequestError(f'"{source_id}" has no table. Read it with get_source.')
     if not sql or sql.isspace():

@@ -7,11 +7,15 @@ from dataclasses import dataclass, field, replace
 from llama_index.core.vector_stores.types import MetadataFilters
 
 from youju.access import Caller
-from youju.db.catalog import Catalog, StoredSource
+from youju.db.attachments import NO_BASE, Attachment
+from youju.db.catalog import Catalog, SourceInfo, StoredSource
 from youju.db.index.selection import Selection
-from youju.db.sources.listing import ListedSource, SourceListing
+from youju.db.sandbox import Sandbox
+from youju.db.sources.listing import OPENING_CHARS, ListedSource, SourceListing
 from youju.errors import ForbiddenError, InvalidRequestError, SourceNotFoundError
 from youju.runtime import Runtime
+from youju.tables.reading import tables
+from youju.tables.stored import sandbox
 from youju.text.terms import normalise
 from youju_chat.answer.passages import Passages
 from youju_chat.types.filters import metadata_filters
@@ -34,14 +38,14 @@ class Scope:
     passages: Passages = field(default_factory=Passages)
 
     def within(self, knowledge: Sequence[str] | None) -> "Scope":
-        """Narrowed to the bases that a call names."""
+        """Narrowed to the bases that a call names, and so without the attachments."""
         if not knowledge:
             return self
         names, allowed = self.caller.selection(knowledge), self.question.knowledge
         if outside := [name for name in names if allowed is not None and name not in allowed]:
             raise ForbiddenError(f'The knowledge base "{outside[0]}" is not among those that this question was put to.')
         Catalog(self.runtime.database).require(names)
-        return replace(self, question=replace(self.question, knowledge=names))
+        return replace(self, question=replace(self.question, knowledge=names, attachments=()))
 
     @property
     def listing(self) -> SourceListing:
@@ -52,8 +56,21 @@ class Scope:
         selection = Selection.of(MetadataFilters(filters=[*filters]))
         return SourceListing(self.runtime.database, selection, question.project, question.page.product_id)
 
+    @property
+    def attached(self) -> list[ListedSource]:
+        return [_listed(attachment) for attachment in self.question.attachments]
+
+    def attachment(self, name: str) -> Attachment | None:
+        """By its source id, its id, or its file's name, which means the latest of that name."""
+        name = self.passages.names.source_id(name)
+        return next(
+            (one for one in reversed(self.question.attachments) if name in (one.source_id, one.id, one.name)), None
+        )
+
     def find(self, knowledge: str | None, source_id: str) -> ListedSource:
         """By its id, or by an end of it that no other source has. Where none fits, the error suggests some."""
+        if attachment := self.attachment(source_id):
+            return _listed(attachment)
         listing, names = self.within([knowledge] if knowledge else None).listing, self.passages.names
         found = listing.with_ids([names.source_id(source_id)]) or listing.ending_in(source_id, _SUGGESTIONS + 1)
         if len(found) == 1:
@@ -67,6 +84,12 @@ class Scope:
 
     def read(self, knowledge: str | None, source_id: str) -> tuple[ListedSource, StoredSource]:
         """A whole source. Of a conversation, only the messages from the dates that the filter selects."""
+        if attachment := self.attachment(source_id):
+            listed = _listed(attachment)
+            info = SourceInfo(
+                listed.source_id, "document", listed.title, "indexed", None, None, None, 0, listed.updated_at
+            )
+            return listed, StoredSource(info, attachment.text, attachment.syntax, {}, [])
         self.caller.require_whole_sources()
         listed, question = self.find(knowledge, source_id), self.question
         stored = Catalog(self.runtime.database).source(listed.knowledge, listed.source_id)
@@ -78,6 +101,29 @@ class Scope:
             or ((after is None or time >= after) and (before is None or time < before))
         ]
         return listed, replace(stored, messages=messages)
+
+    def tables(self, knowledge: str | None, source_id: str) -> tuple[ListedSource, Sandbox]:
+        if attachment := self.attachment(source_id):
+            return _listed(attachment), Sandbox(tables(attachment.text if attachment.syntax != "code" else ""))
+        self.caller.require_whole_sources()
+        source = self.find(knowledge, source_id)
+        return source, sandbox(self.runtime.database, source.knowledge, source.source_id)
+
+
+def _listed(attachment: Attachment) -> ListedSource:
+    return ListedSource(
+        NO_BASE,
+        attachment.source_id,
+        "document",
+        attachment.name,
+        url=None,
+        project=None,
+        paged=attachment.paged,
+        created_at=attachment.created_at,
+        updated_at=attachment.uploaded_at,
+        characters=len(attachment.text),
+        opening=attachment.text[:OPENING_CHARS],
+    )
 
 
 def name_fragments(name: str) -> list[str]:

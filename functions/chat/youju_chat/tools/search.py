@@ -84,10 +84,13 @@ def search(
 
     Ask for one thing at a time. A time in the query, such as "last week", puts the chats of that time first.
     """
-    scope = scope.within(knowledge)
     narrowing = dated(filter, after, before) or Filter()
-    if source_id:
-        source = scope.find(None, source_id)
+    if source_id and (attachment := scope.attachment(source_id)):
+        scope = replace(scope, question=replace(scope.question, knowledge=(), attachments=(attachment,)))
+    elif not source_id:
+        scope = scope.within(knowledge)
+    else:
+        source = scope.within(knowledge).find(None, source_id)
         scope = scope.within([source.knowledge])
         narrowing = narrowing.model_copy(update={"source_id": source.source_id})
     now = scope.question.now.astimezone(zone(timezone, scope.runtime.settings)) if timezone else scope.question.now

@@ -10,7 +10,6 @@ from llama_index.core.base.llms.types import ContentBlock, TextBlock
 from llama_index.core.tools import FunctionTool, ToolMetadata
 from pydantic import BaseModel, create_model
 
-from youju.access import Caller
 from youju_chat.tools.compare_sources import compare_sources
 from youju_chat.tools.conversations import list_conversations
 from youju_chat.tools.get_source import get_source
@@ -94,9 +93,10 @@ TOOLS = (
 )
 
 
-def offered(caller: Caller) -> Iterator[Tool]:
-    """A model gets no tool that its caller could not call."""
-    return (tool for tool in TOOLS if caller.is_admin or caller.read_sources or not tool.reads_sources)
+def offered(scope: Scope) -> Iterator[Tool]:
+    """A model gets no tool that its caller could not call. Anyone may read their own attachments whole."""
+    reads = scope.caller.is_admin or scope.caller.read_sources or scope.question.attachments
+    return (tool for tool in TOOLS if reads or not tool.reads_sources)
 
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:

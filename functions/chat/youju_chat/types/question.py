@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal
 
+from youju.db.attachments import Attachment
 from youju.sources import Role, Strategy
 from youju_chat.types.filters import Filter
 
@@ -62,6 +63,7 @@ class Question:
     project: str | None = None
     filter: Filter | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    attachments: tuple[Attachment, ...] = ()
     gate_threshold: float | None = None
     language: Language | Literal["auto"] = "auto"
     instructions: str = ""

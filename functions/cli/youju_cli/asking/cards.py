@@ -81,7 +81,7 @@ def _show_heading(marker: str, hit: SearchResult | Reference | Related) -> None:
         hit.created_at and str(datetime.fromisoformat(hit.created_at).astimezone(zone(None, Settings.load())).date()),
         f"score {hit.score:.2f}",
     )
-    where = (f"{hit.knowledge}: {hit.source_id}", hit.url)
+    where = (f"{hit.knowledge}: {hit.source_id}" if hit.knowledge else "attached", hit.url)
     title = plain(excerpt(hit.title or hit.source_id, _SNIPPET_CHARS), "bold")
     say(f"\n{marker} ", title, *(f" · {excerpt(detail, _SNIPPET_CHARS)}" for detail in details if detail))
     # On one line, so that a name with a line break cannot pose as a reference of its own.

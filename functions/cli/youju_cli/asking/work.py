@@ -1,15 +1,19 @@
 """The work of `ask` and `search`, as events that are the same in a command's own process and from a running server."""
 
+from pathlib import Path
 from typing import Any
 
 from youju.access import LOCAL
 from youju.db.catalog import Catalog
 from youju.deadline import Deadline
+from youju.errors import InvalidRequestError, TooLargeError
+from youju.limits import MAX_ATTACHMENT_BYTES
 from youju.runtime import Runtime
 from youju_chat.schemas import ChatRequest, SearchRequest, Step
 from youju_chat.service import ChatService, Delta, Meta
 from youju_cli import workspace
 from youju_cli.asking.handover import Events
+from youju_ingest.schemas import Attached
 
 
 def alone(message: dict[str, Any]) -> Events:
@@ -21,9 +25,14 @@ def work(runtime: Runtime, message: dict[str, Any]) -> Events:
     """Any `warning`, `step` and the `draft` so far, and last the `response`. A mistyped name is reported at once."""
     catalog, service = Catalog(runtime.database), ChatService(runtime)
     catalog.require(LOCAL.selection(message["knowledge"] or ()))
-    if not catalog.knowledge():
+    if not (message["files"] or catalog.knowledge()):
         yield {"warning": "No knowledge base exists yet. `youju ingest PATH -k NAME` creates one."}
     workspace.load_models(runtime)
+    for path in map(Path, message["files"]):
+        attached = _attached(runtime, path)
+        message["attachments"] = [*message.get("attachments", ()), attached.id]
+        if attached.warning:
+            yield {"warning": f"{attached.title}: {attached.warning}"}
     with Deadline(runtime.settings.stream_timeout).active():
         if "query" in message:
             yield {"response": service.search(LOCAL, SearchRequest.model_validate(message)).model_dump(mode="json")}
@@ -36,3 +45,15 @@ def work(runtime: Runtime, message: dict[str, Any]) -> Events:
                 yield {"step": event.summary}
             elif not isinstance(event, Meta):
                 yield {"response": event.model_dump(mode="json"), "language": exchange.language}
+
+
+def _attached(runtime: Runtime, path: Path) -> Attached:
+    from youju_ingest.attachments import attach
+
+    if path.stat().st_size > MAX_ATTACHMENT_BYTES:
+        raise TooLargeError(f"{path.name} is over {MAX_ATTACHMENT_BYTES // 2**20} MiB. Ingest it into a base instead.")
+    with path.open("rb") as stream:
+        (attached,) = attach(runtime, LOCAL, [(stream, path.name)])
+    if attached.error:
+        raise InvalidRequestError(f"{attached.title}: {attached.error}")
+    return attached

@@ -1,6 +1,8 @@
 """`youju ask` and `youju search`."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import typer
@@ -35,6 +37,10 @@ def ask(
     language: Annotated[Literal["auto", "zh", "en"], typer.Option(help="The answer's language.")] = "auto",
     model: Annotated[str | None, typer.Option(metavar="NAME", help="A configured LLM, or extractive.")] = None,
     assistant: Annotated[str | None, typer.Option(metavar="NAME", help="Ask this assistant.")] = None,
+    attach: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="A file for this conversation alone."),
+    ] = None,
     product_id: Product = None,
     project: Project = None,
     top_k: MostPassages = None,
@@ -60,7 +66,7 @@ def ask(
         filter=_filter(after, before, path, metadata),
         **({"top_k": top_k} if top_k else {}),
     )
-    outcome = _outcome(request)
+    outcome = _outcome(request, attach or ())
     if as_json:
         terminal.say_json(outcome["response"])
     else:
@@ -100,8 +106,8 @@ def search(
         cards.show_results(SearchResponse.model_validate(response))
 
 
-def _outcome(request: ChatRequest | SearchRequest) -> dict[str, Any]:
-    message = request.model_dump(mode="json", exclude_unset=True)
+def _outcome(request: ChatRequest | SearchRequest, files: Sequence[Path] = ()) -> dict[str, Any]:
+    message = request.model_dump(mode="json", exclude_unset=True) | {"files": [str(path.resolve()) for path in files]}
     if (events := handover.hand_over(load_settings(), message)) is None:
         from youju_cli.asking import work
 

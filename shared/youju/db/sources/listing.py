@@ -11,7 +11,7 @@ from youju.db.insights.curated import QUESTIONS_KEY
 from youju.db.insights.questions import product_key
 from youju.sources import SourceKind
 
-_OPENING_CHARS = 160
+OPENING_CHARS = 160
 
 _NAME = 'lower(id || chr(10) || title COLLATE "default")'
 _MATCHED = f"(SELECT count(*) FROM unnest(%(fragments)s::text[]) fragment WHERE strpos({_NAME}, fragment) > 0)"
@@ -75,8 +75,8 @@ class SourceListing:
         query = f"""
             SELECT name, id, kind, title, url, project, paged IS TRUE, created_at, updated_at,
                 coalesce(length(text), (SELECT sum(length(content)) FROM source_messages WHERE source = key), 0),
-                coalesce(left(text, {_OPENING_CHARS}), (
-                    SELECT left(content, {_OPENING_CHARS}) FROM source_messages
+                coalesce(left(text, {OPENING_CHARS}), (
+                    SELECT left(content, {OPENING_CHARS}) FROM source_messages
                     WHERE source = key ORDER BY turn_index, position LIMIT 1
                 ), ''), total
             FROM (
