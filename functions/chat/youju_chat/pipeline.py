@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
 
@@ -16,7 +17,9 @@ from youju_chat.answer.tables import with_tables
 from youju_chat.gate import verdict as gate
 from youju_chat.gate.scoring import Gate
 from youju_chat.query.builder import build_query
+from youju_chat.query.subject import subjectless
 from youju_chat.retrieval.attached import AttachedStore, AttachedSurroundings
+from youju_chat.retrieval.copies import Copies
 from youju_chat.retrieval.hybrid import HybridRetriever
 from youju_chat.retrieval.neighbours import Neighbours
 from youju_chat.retrieval.page_boost import PageBoost
@@ -65,7 +68,8 @@ def rank(runtime: Runtime, question: Question, asked: Query, after: Sequence[Bas
     stages: list[BaseNodePostprocessor] = [
         ProductAnswers(curated=CuratedQuestions(runtime.database)),
         PageBoost(),
-        PeriodBoost(),
+        PeriodBoost(subjectless=partial(subjectless, runtime.embedder)),
+        Copies(),
         Shortlist(catalog=Catalog(runtime.database)),
     ]
     if runtime.reranker:

@@ -117,6 +117,14 @@ class TokenUsage(BaseModel):
     estimated: bool
 
 
+class Copy(BaseModel):
+    """Another source that has the same passage."""
+
+    knowledge: str
+    source_id: str
+    title: str
+
+
 class _Located(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
@@ -136,6 +144,7 @@ class _Located(BaseModel):
     turn_index: int | None
     message_ids: list[str]
     passage: str = Field("", description="Of a turn or a message, the part that matched")
+    copies: list[Copy] = Field([], description="Other sources that have this very passage")
 
 
 class SearchResult(_Located):
@@ -208,6 +217,7 @@ class Explanation(BaseModel):
 class SearchResponse(BaseModel):
     results: list[SearchResult]
     total: int
+    weak: bool | None = _omitted_unless_set("true where nothing matches well, and the results are only the nearest")
     date_range: DateRange | None = _omitted_unless_set("Where a question to conversations names a time")
     explain: Explanation | None = _omitted_unless_set("With explain: true")
 

@@ -37,6 +37,7 @@ class ChatService:
     def search(self, caller: Caller, request: SearchRequest) -> SearchResponse:
         from youju_chat import pipeline
         from youju_chat.answer import references
+        from youju_chat.gate.weak import is_weak
 
         if request.knowledge == []:
             raise InvalidRequestError("knowledge is empty. Name a base, or leave the field out to search them all.")
@@ -45,7 +46,13 @@ class ChatService:
         ranking = pipeline.rank(self._runtime, question, pipeline.query(self._runtime, question))
         results = [references.result(hit) for hit in ranking.leaders]
         explanation = ranking.explanation() if request.explain else None
-        return SearchResponse(results=results, total=len(results), date_range=ranking.date_range, explain=explanation)
+        return SearchResponse(
+            results=results,
+            total=len(results),
+            weak=True if results and is_weak(ranking.query, ranking.hits) else None,
+            date_range=ranking.date_range,
+            explain=explanation,
+        )
 
     def chat(
         self,

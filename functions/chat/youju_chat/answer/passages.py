@@ -11,6 +11,7 @@ from youju_chat.answer.verification import Source
 from youju_chat.types.hits import Hit
 
 _TURN_TOKENS = 500
+_NAMED_COPIES = 5
 
 
 class SourceNames:
@@ -70,7 +71,7 @@ class Passages:
 
         A passage with `labels` of its own says something by standing where it does, so it is never left out.
         """
-        self.mention([hit.source for hit in hits])
+        self.mention([source for hit in hits for source in (hit.source, *_copies(hit))])
         numbers = [self.number_of(hit) if hit.note("labels") is None else None for hit in hits]
         blocks = [
             f"(Shown above: passage {number}.)" if number else self._add(hit)
@@ -107,11 +108,16 @@ class Passages:
             "project": metadata.get("project"),
             "product": metadata.get("product_id"),
             "date": time and time.astimezone(self._zone).date(),
+            "also_in": ", ".join(self.names[source_id] for _, source_id in _copies(hit)),
             "table": tables.label(hit),
             "partial": "true" if hit.note("partial") else None,
             **hit.note("labels", {}),
         }
         return {name: str(value) for name, value in labels.items() if value not in (None, "")}
+
+
+def _copies(hit: Hit) -> list[tuple[str, str]]:
+    return [(copy["knowledge"], copy["source_id"]) for copy in hit.note("copies", [])[:_NAMED_COPIES]]
 
 
 def _text(hit: Hit) -> str:

@@ -79,6 +79,7 @@ def _fields(hit: Hit) -> dict[str, Any]:
     return {
         **{key: hit.metadata.get(key) for key in ("url", "page", "project", "created_at", "turn_index")},
         "kind": kind,
+        "copies": hit.note("copies", []),
         "knowledge": hit.source[0],
         "source_id": hit.source[1],
         "title": hit.title,

@@ -10,7 +10,7 @@ from youju.limits import MAX_TOP_K
 from youju.sources import NodeKind
 from youju_chat import pipeline
 from youju_chat.answer import references
-from youju_chat.schemas import DateRange, Question
+from youju_chat.schemas import Copy, DateRange, Question
 from youju_chat.tools.conversations import project_notice
 from youju_chat.tools.results import (
     MCP_ONLY,
@@ -48,6 +48,7 @@ class Found(BaseModel):
     project: str | None
     turn_index: int | None
     created_at: str | None
+    copies: list[Copy]
 
 
 class Results(Result):

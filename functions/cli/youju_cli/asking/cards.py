@@ -50,6 +50,8 @@ def show_results(response: SearchResponse) -> None:
         say(plain(f"“{excerpt(named.text, _SNIPPET_CHARS)}” was read as {named.days('en')}. {held}", "yellow"))
     if not response.results:
         say("Nothing was found.")
+    elif response.weak:
+        say(plain("Nothing matches well. These are only the nearest.", "yellow"))
     for rank, result in enumerate(response.results, 1):
         _show_heading(f"{rank}.".ljust(3), result)
         if result.kind == "turn":
@@ -86,6 +88,8 @@ def _show_heading(marker: str, hit: SearchResult | Reference | Related) -> None:
     say(f"\n{marker} ", title, *(f" · {excerpt(detail, _SNIPPET_CHARS)}" for detail in details if detail))
     # On one line, so that a name with a line break cannot pose as a reference of its own.
     say(plain("    " + "  ".join(excerpt(part, _CARD_CHARS) for part in where if part), "dim"))
+    if hit.copies:
+        say(plain(f"    Also in {excerpt(', '.join(copy.source_id for copy in hit.copies), _CARD_CHARS)}", "dim"))
 
 
 def _show_explanation(explanation: Explanation) -> None:
