@@ -11,7 +11,7 @@ from youju_chat.answer.verification import Source
 from youju_chat.types.hits import Hit
 
 _TURN_TOKENS = 500
-_NAMED_COPIES = 5
+_NAMED_COPIES = 12
 
 
 class SourceNames:
