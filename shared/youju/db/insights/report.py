@@ -20,8 +20,12 @@ _SELECTED = """
 _IN_SCOPE = f"asked_at >= %(since)s AND {_SELECTED}"
 _RATED = f"""
     ratings r LEFT JOIN questions q ON q.message = r.message
-    WHERE rated_at >= %(since)s AND (%(all)s OR q.key IS NOT NULL) AND {_SELECTED}
+    WHERE rated_at >= %(since)s AND (%(all)s OR q.key IS NOT NULL) AND {_SELECTED} AND NOT EXISTS (
+        SELECT FROM session_messages rated JOIN session_messages asked USING (session_id)
+        WHERE rated.id = r.message AND asked.request -> 'attached' IS NOT NULL
+    )
 """
+"""An answer may quote an attachment of its session, which belongs in no report."""
 
 
 @dataclass(frozen=True, slots=True)
