@@ -47,7 +47,7 @@ export const t = translated({
     (done, total) => `已读取 ${number(done)} / ${number(total)}`,
     (done, total) => `Read ${number(done)} of ${number(total)}`,
   ],
-  syncFailed: ["同步没有完成，已有的内容都还在。", "The sync did not finish. Nothing was deleted."],
+  syncFailed: ["同步没有完成，已有的内容都还在。", "The sync did not finish."],
   problems: ["哪些没有读到（英文）", "What could not be read"],
   status_running: ["同步中", "Syncing"],
   status_cancelling: ["正在取消", "Cancelling"],

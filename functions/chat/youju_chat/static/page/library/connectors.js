@@ -103,7 +103,8 @@ export class Connectors {
       formDialog({ title: t.accept, help: t.acceptHelp(held), action: t.accept, danger: true, submit });
     const lines = problems.map((line) => el("p.reason", { lang: "en" }, line));
     return [
-      Boolean(error) && !cancelled && reason({ code, message: error, held }, status === "held" ? "" : t.syncFailed),
+      status === "failed" && !cancelled && code !== "sync_failed" && el("div.reason", {}, t.syncFailed),
+      Boolean(error) && !cancelled && reason({ code, message: error, held }, ""),
       status === "held" && el("div.toolbar", {}, button("button", accept, t.accept)),
       lines.length > 0 && el("details", {}, el("summary", {}, t.problems), lines),
     ];
