@@ -55,7 +55,6 @@ _SHARED = (
     "cryptography",
     "fastapi",
     "llama-index-core",
-    "llama-index-vector-stores-postgres",
     "mangum",
     "markdown-it-py",
     "numpy",
@@ -79,9 +78,12 @@ CHAT = Bundle(
         "cn2an",
         "httpx2",
         "joserfc",
+        "latex2mathml",
+        "llama-index-vector-stores-postgres",
         "mcp",
         "nh3",
         "pypdfium2",
+        "rjieba",
         "sse-starlette",
         "text2num",
         "uvicorn",
@@ -109,6 +111,7 @@ INGEST = Bundle(
         "selectolax",
         "zstandard",
     ),
-    left_out=("youju/providers/local", "youju/web/auth/oidc.py"),
+    # Only searching needs the vector store, whose package brings two more database drivers.
+    left_out=("youju/providers/local", "youju/web/auth/oidc.py", "youju/db/**/vector_store.py"),
 )
 BUNDLES = (CHAT, INGEST)

@@ -98,11 +98,11 @@ def test_part_of_a_subject_is_no_answer_and_a_document_may_speak_of_yesterday(cl
 @pytest.mark.parametrize("query", ["what did we discuss yesterday", "昨天我们聊了什么", "yesterday"])
 def test_a_search_with_no_subject_gives_that_times_chats(client, query):
     found = search(client, query)
-    assert {result["source_id"] for result in found["results"]} <= TOPICS.keys() and not found["weak"]
+    assert {result["source_id"] for result in found["results"]} <= TOPICS.keys() and "weak" not in found
 
 
 def test_a_search_says_when_nothing_matches_well(client):
     weak = [
-        search(client, query)["weak"] for query in ("asdf qwer zxcv", "红烧肉做法", "Redis", "how long are logs kept")
+        "weak" in search(client, query) for query in ("asdf qwer zxcv", "红烧肉做法", "Redis", "how long are logs kept")
     ]
     assert weak == [True, True, False, False]

@@ -46,6 +46,7 @@ class CreateKey(_Action):
     daily_tokens: int | None = None
     visitor_requests_per_minute: int | None = None
     assistant: str | None = None
+    attachments: bool = False
 
     def run(self, runtime: Runtime, invocation: Invocation) -> Reply:
         secret, holder = Keys(runtime.database).create(**self.model_dump(exclude={"action"}))

@@ -234,8 +234,14 @@ def test_a_zip_holds_all_that_its_modules_import(tasks, name):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
                 statements.add(ast.unparse(node))
-    laptop_only = ("youju.providers.local", "rapidocr", "cv2")
-    left_out = (*laptop_only, "__future__", "mypy_boto3", "_typeshed", *(["alembic"] * (name == "chat")))
+    laptop_only = ("youju.providers.local", "rapidocr", "cv2", "platformdirs")
+    left_out = (
+        *laptop_only,
+        "__future__",
+        "mypy_boto3",
+        "_typeshed",
+        "alembic" if name == "chat" else "index.vector_store",
+    )
     code = "\n".join(sorted(each for each in statements if not any(module in each for module in left_out)))
     assert "import psycopg" in code
     deployment.run_python(tasks[name], "-c", code)

@@ -38,7 +38,7 @@ class _Split(NamedTuple):
 class PeriodBoost(Stage):
     """`subjectless` tells of each text how near it is to a question that looks back and names no subject."""
 
-    subjectless: Callable[[Sequence[str]], Sequence[float]] = lambda texts: [0.0] * len(texts)
+    subjectless: Callable[[Sequence[str]], Sequence[float]]
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
         period = query.period
