@@ -113,6 +113,25 @@ export class Api {
   }
 }
 
+/** `fetch` cannot tell how much of a body has been sent. */
+export function postForm(url, form, headers, onProgress, signal) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    signal.throwIfAborted();
+    signal.addEventListener("abort", () => request.abort());
+    request.onabort = () => reject(signal.reason);
+    request.open("POST", url);
+    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onerror = () => reject(new ApiError({ code: "network" }));
+    request.onload = () => {
+      if (request.status < 300) resolve(request.responseText);
+      else reject(ApiError.fromReply(request.status, request.responseText));
+    };
+    request.send(form);
+  });
+}
+
 export function pause(milliseconds, signal) {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();

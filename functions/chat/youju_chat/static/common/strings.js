@@ -22,6 +22,18 @@ export const chatStrings = {
   page: [(n) => `第 ${n} 页`, (n) => `page ${n}`],
   citation: [(n, title) => `[${n}] 引用：${title}`, (n, title) => `[${n}] Citation: ${title}`],
 
+  remove: [(name) => `移除 ${name}`, (name) => `Remove ${name}`],
+  attach: ["添加附件", "Attach a file"],
+  attachment: ["附件", "Attachment"],
+  attachments: ["附件", "Attachments"],
+  sending: [(percent) => `上传中 ${percent}%`, (percent) => `Uploading ${percent}%`],
+  reading: ["正在读取…", "Reading…"],
+  notAttached: ["无法读取。", "It could not be read."],
+  attachmentTooLarge: [(mib) => `附件不能超过 ${mib} MiB。`, (mib) => `An attachment may have at most ${mib} MiB.`],
+  tooManyAttachments: [(n) => `一个对话最多 ${n} 个附件。`, (n) => `A chat takes at most ${n} attachments.`],
+  attachmentsBusy: ["附件还在读取，请稍等再发送。", "A file is still being read. Send again in a moment."],
+  attachmentsFailed: ["请先移除无法读取的附件。", "Remove the file that could not be read first."],
+
   answered: ["有据可查", "From your sources"],
   clarify: ["需要补充说明", "More detail needed"],
   refused: ["缺少可靠依据", "No reliable grounds"],

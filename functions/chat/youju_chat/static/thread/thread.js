@@ -6,6 +6,7 @@ import { el, fill } from "../common/dom.js";
 import { timezone } from "../common/language.js";
 import { t } from "../common/strings.js";
 import { Answer } from "./answer.js";
+import { attachedList } from "./attachments.js";
 
 const NEAR_THE_END_PX = 80;
 const ARRIVAL_WAIT_MS = 15_000;
@@ -14,17 +15,19 @@ const CHECK_WAITS_MS = [500, 1500, 4000, 10_000];
 export class Thread {
   /** The fields that went with the latest question. */
   request = null;
+  /** Whether the session holds attachments. */
+  hasFiles = false;
   #work = null;
-  /** The latest question, as `{question, stored, element, answer}`. */
+  /** The latest question, as `{question, stored, attached, element, answer}`. */
   #exchange = null;
   /** Resolves once the latest request has either stored its question or failed. */
   #arrival = null;
 
   /**
    * `host` is the page or the widget. Besides what an `Answer` needs, it has:
-   * `composer`; `welcome`, shown while there are no messages; `request()`, the fields that go with a question;
-   * `onSession(thread, question)`, called once a question is stored; `onGone(id)`; `onBusy(thread)`; and perhaps
-   * `onFailure(error)`.
+   * `composer`; `attachments`; `welcome`, shown while there are no messages; `request()`, the fields that go with a
+   * question; `onSession(thread, question)`, called once a question is stored; `onGone(id)`; `onBusy(thread)`;
+   * and perhaps `onFailure(error)`.
    */
   constructor(host, sessionId = null) {
     Object.assign(this, { host, sessionId });
@@ -36,8 +39,9 @@ export class Thread {
     return this.#work !== null;
   }
 
+  /** Returns false where the question cannot go yet. */
   ask(question) {
-    if (this.busy) return;
+    if (this.busy || !this.host.attachments.check()) return false;
     this.#giveBack(question);
     this.#addQuestion(question, false);
     this.host.composer.hold(question);
@@ -84,6 +88,7 @@ export class Thread {
       if (message.role === "user") {
         this.request = message.request;
         this.#addQuestion(message.content, true);
+        this.#showFiles(this.#exchange, message.request?.attached ?? []);
       } else {
         this.#addAnswer(this.#exchange).restore(message);
       }
@@ -98,6 +103,12 @@ export class Thread {
   #addQuestion(question, stored) {
     this.#exchange = { question, stored, element: el("div.question", {}, question) };
     this.log.append(this.#exchange.element);
+  }
+
+  #showFiles(exchange, attached) {
+    exchange.attached = attached;
+    this.hasFiles ||= attached.length > 0;
+    fill(exchange.element, attachedList(attached), exchange.question);
   }
 
   #addAnswer(exchange) {
@@ -131,7 +142,7 @@ export class Thread {
     const receive = () => this.host.api.patiently(() => this.#receive(exchange, fields, answer, signal), signal);
     const renew = (error) => {
       if (error.code !== "session_not_found") throw error;
-      this.sessionId = null;
+      [this.sessionId, this.hasFiles] = [null, false];
       answer.element.before(note(t.sessionRenewed));
       return receive();
     };
@@ -156,7 +167,9 @@ export class Thread {
     signal.throwIfAborted();
     const { question: message, stored: retry } = exchange;
     const options = { language: "auto", timezone: timezone(), render: true };
-    const body = { ...fields, ...options, message, retry, session_id: this.sessionId };
+    const attached = exchange.attached ?? this.host.attachments.ready;
+    const attachments = attached.map(({ id }) => id);
+    const body = { ...fields, ...options, message, attachments, retry, session_id: this.sessionId };
     const [line, arrival] = [new AbortController(), Promise.withResolvers()];
     this.#arrival = arrival.promise;
     signal.addEventListener("abort", () => setTimeout(() => line.abort(), ARRIVAL_WAIT_MS));
@@ -164,6 +177,8 @@ export class Thread {
       for await (const { event, data } of this.host.api.stream("chat/stream", body, line.signal)) {
         if (event === "meta") {
           [this.sessionId, exchange.stored, answer.id] = [data.session_id, true, data.message_id];
+          this.#following(() => this.#showFiles(exchange, attached));
+          this.host.attachments.release(attached);
           this.host.composer.release(message);
           this.host.onSession(this, message);
           signal.addEventListener("abort", () => line.abort());

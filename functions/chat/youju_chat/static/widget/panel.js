@@ -1,6 +1,7 @@
 // The widget's chat window.
 
 import { Api, SERVICE } from "../common/api.js";
+import { Attachments } from "../thread/attachments.js";
 import { Composer } from "../thread/composer.js";
 import { failureBox, iconButton, origin, originalLink, seal, waitNotice } from "../common/controls.js";
 import { el, fill, isComposing } from "../common/dom.js";
@@ -59,6 +60,7 @@ class Panel {
     this.host = {
       api,
       composer: this.composer,
+      attachments: new Attachments(api, this.composer, inTab(`widget attachments ${key}`)),
       welcome: el("div.greeting"),
       failure: (error, retry) => failure(api, error, retry),
       request: () => pageFields(options),
@@ -71,7 +73,7 @@ class Panel {
     this.source = el("aside.quotation", { hidden: true, tabindex: -1, "aria-label": t.sources });
     this.element = this.#frame(options.title || t.title, options.theme ?? "light");
     this.#greet();
-    // Without its assistant's words, the window still works.
+    // Without attachments and its assistant's words, the window still works.
     this.#introduce(api, options).catch(() => {});
     if (this.thread.sessionId) this.thread.restore();
     addEventListener("popstate", () => {
@@ -96,8 +98,9 @@ class Panel {
   }
 
   async #introduce(api, options) {
-    const { assistants, default: usual } = await api.get("assistants");
-    const assistant = assistants.find(({ name }) => name === (options.assistant || usual));
+    const { assistants, caller, limits } = await api.get("config");
+    if (caller.may_attach) this.host.attachments.enable(this.element, limits);
+    const assistant = assistants.find(({ name }) => name === (options.assistant || caller.assistant || "default"));
     if (!assistant) return;
     this.#greet(assistant);
     if (assistant.title && !options.title) this.title.textContent = this.element.ariaLabel = assistant.title;
@@ -135,6 +138,7 @@ class Panel {
       this.notice.element,
       this.thread.element,
       this.source,
+      this.host.attachments.element,
       this.composer.element,
     );
     frame.hidden = true;

@@ -14,7 +14,7 @@ export class ChatView {
   #busy = new Set();
 
   constructor(parts) {
-    const { api, selection, sessions, viewer } = parts;
+    const { api, config, selection, sessions, viewer } = parts;
     const refresh = () => selection.refresh().catch(() => {});
     this.sessions = sessions;
     this.gone = note(headline({ code: "session_not_found" }));
@@ -28,12 +28,14 @@ export class ChatView {
         fill(this.host.welcome, welcome(parts, this.desk.assistant.current, ask), this.gone);
       },
       onHold: () => this.#syncAddress(),
+      hasFiles: () => this.thread.hasFiles,
     });
     this.composer = this.desk.composer;
     this.host = {
       api,
       failure,
       composer: this.composer,
+      attachments: this.desk.attachments,
       welcome: el("div.welcome.column"),
       request: () => this.desk.fields,
       onCite: (reference) => viewer.open(reference),
@@ -45,6 +47,7 @@ export class ChatView {
     };
     this.thread = new Thread(this.host);
     this.element = el("div.chat", {}, el("h1.unseen", {}, t.chat), this.thread.element, this.desk.element);
+    if (config.caller.may_attach) this.desk.attachments.enable(this.element, config.limits);
 
     document.addEventListener("visibilitychange", () => document.hidden || refresh());
     sessions.addEventListener("delete", ({ detail: id }) => {
@@ -82,8 +85,9 @@ export class ChatView {
     const thread = this.#running(sessionId) ?? new Thread(this.host, sessionId);
     this.#switchTo(thread, returned ? history.state.held : null);
     if (!thread.busy) await thread.restore();
-    if (thread !== this.thread || !thread.request || returned) return;
-    this.desk.restore(thread.request);
+    if (thread !== this.thread) return;
+    if (thread.request && !returned) this.desk.restore(thread.request);
+    this.desk.update();
     this.#syncAddress();
   }
 

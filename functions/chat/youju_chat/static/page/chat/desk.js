@@ -1,9 +1,10 @@
-// The box for a question, and all that goes with the question: assistant, bases, document and model.
+// The box for a question, and all that goes with the question: assistant, bases, document, files and model.
 
 import { button, note, warning } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { headline } from "../../common/failures.js";
 import { inBrowser, ownInTab } from "../../common/storage.js";
+import { Attachments } from "../../thread/attachments.js";
 import { Composer } from "../../thread/composer.js";
 import { addressOf } from "../parts/address.js";
 import { Picker } from "../picker/picker.js";
@@ -12,10 +13,14 @@ import { Mention } from "./mention.js";
 import { t } from "./strings.js";
 
 export class Desk {
-  /** `onAssistant()` and `onHold()` tell of the reader's choice of an assistant or a document, `onChange()` of any. */
-  constructor({ api, config, selection }, { onSend, onStop, onAssistant, onHold, onChange }) {
-    Object.assign(this, { config, selection, onChange });
+  /**
+   * `onAssistant()` and `onHold()` tell of the reader's choice of an assistant or a document, and `onChange()` of any.
+   * `hasFiles()` is whether the shown chat holds attachments.
+   */
+  constructor({ api, config, selection }, { onSend, onStop, onAssistant, onHold, onChange, hasFiles }) {
+    Object.assign(this, { config, selection, onChange, hasFiles });
     this.composer = new Composer({ draft: ownInTab("draft"), placeholder: t.placeholder, onSend, onStop });
+    this.attachments = new Attachments(api, this.composer, ownInTab("attachments"));
     const searched = () => this.#searchedBases();
     this.mention = new Mention(api, searched, this.composer, () => {
       this.update();
@@ -30,13 +35,13 @@ export class Desk {
     this.model = modelChoice(config.models);
     this.composer.action.before(this.model);
     this.advice = el("div.advice");
-    const box = el("div.desk", {}, this.picker.element, this.mention.element, this.composer.element);
-    this.element = el("div.column", {}, this.advice, box);
+    const parts = [this.picker, this.mention, this.attachments, this.composer].map(({ element }) => element);
+    this.element = el("div.column", {}, this.advice, el("div.desk", {}, parts));
 
     this.mention.hold(history.state?.held);
     const isFresh = !history.state && !new URLSearchParams(location.search).has("knowledge");
     if (isFresh && this.#firstSelection().length) selection.choose(this.#firstSelection());
-    selection.addEventListener("change", () => this.update());
+    for (const source of [selection, this.attachments]) source.addEventListener("change", () => this.update());
   }
 
   get fields() {
@@ -49,11 +54,11 @@ export class Desk {
     this.assistant.choose(assistant);
     if (knowledge && filter?.source_id) this.mention.hold({ knowledge: knowledge[0], id: filter.source_id });
     if (knowledge) this.selection.choose(knowledge);
-    this.update();
   }
 
   /** Whether a question can be answered at all. If not, it points to what is missing. */
   check() {
+    if (!this.attachments.check()) return false;
     if (this.config.llm || this.#hasKnowledge()) return true;
     fill(this.advice, Object.assign(warning(t.needsKnowledge, this.#remedies()), { role: "alert" }));
     this.picker.add.focus();
@@ -63,7 +68,7 @@ export class Desk {
   update() {
     const { bases, current } = this.assistant;
     this.assistant.render();
-    this.picker.showEmptyAs(bases.length ? t.assistantsBases(bases) : t.noKnowledge);
+    this.picker.showEmptyAs(bases.length ? t.assistantsBases(bases) : this.#hasFiles() ? t.filesAlone : t.noKnowledge);
     this.model.hidden = this.config.models.length < 2 || Boolean(current?.model);
     fill(this.advice, this.#advice());
     this.onChange();
@@ -87,7 +92,11 @@ export class Desk {
   }
 
   #hasKnowledge() {
-    return this.fields.knowledge.length > 0 || this.assistant.bases.length > 0;
+    return this.fields.knowledge.length > 0 || this.assistant.bases.length > 0 || this.#hasFiles();
+  }
+
+  #hasFiles() {
+    return this.attachments.ready.length > 0 || this.hasFiles();
   }
 
   #searchedBases() {

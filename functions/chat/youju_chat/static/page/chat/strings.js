@@ -5,14 +5,15 @@ import { pageStrings } from "../parts/strings.js";
 
 export const t = translated({
   ...pageStrings,
-  placeholder: ["输入问题，或用 @ 指定文档…", "Ask a question, or @ a document…"],
+  placeholder: ["提问，或 @ 一份文档…", "Ask, or @ a document…"],
   assistant: ["助手", "Assistant"],
-  noAssistant: ["默认助手", "Default assistant"],
+  noAssistant: ["默认助手", "Default"],
   assistantsBases: [(names) => names.join("、"), (names) => names.join(", ")],
   notTheAssistants: [
     (names) => `这个助手不会查阅：${names.join("、")}。`,
     (names) => `This assistant does not read ${names.join(", ")}.`,
   ],
+  filesAlone: ["只问附件", "The attachments alone"],
   documents: ["文档", "Documents"],
   noDocuments: ["还没有文档", "No documents yet"],
   heldTo: ["只问这份文档", "Asking only"],

@@ -92,6 +92,8 @@ export function formDialog({ title, help, fields, action = t.save, danger = fals
     if (name) kept.value = null;
     remove();
     if (document.activeElement === document.body) returnFocus();
+    // A form that opened by itself has no control to return to.
+    if (document.activeElement === document.body) document.querySelector(".stage")?.focus();
   };
   const dialog = el("dialog.form-dialog", { "aria-label": title, onclose }, form);
   addEventListener("popstate", onStep);

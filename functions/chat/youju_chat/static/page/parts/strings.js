@@ -45,7 +45,6 @@ export const pageStrings = {
   noKnowledge: ["不使用知识库", "No knowledge base"],
   allKnowledge: ["全部知识库", "All knowledge bases"],
   add: ["+ 添加", "+ Add"],
-  remove: [(name) => `移除 ${name}`, (name) => `Remove ${name}`],
   selectAll: ["全选", "Select all"],
   selectNone: ["全不选", "Select none"],
   done: ["完成", "Done"],
