@@ -4,7 +4,7 @@ from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, ask, button, outage, question_box, send
+from tests.support.browser import PHONE, ask, button, outage, question_box, send, upload
 from tests.support.files import pdf_files
 from tests.support.service import add_documents, bearer, build_app, eventually, served
 from youju.db.keys import Keys
@@ -219,3 +219,17 @@ def test_a_citation_into_a_pdf_shows_that_part_of_its_page(page, shop, client, d
     ask(widget, "How long does the warranty of the Glacier freezer last?").locator(".reference").click()
 
     expect(widget.get_by_role("img", name="页面上被引用的部分")).to_be_in_viewport()
+
+
+def test_a_visitor_may_attach_a_file_only_where_the_key_allows_it(page, shop, database):
+    widget = open_widget(page, f"{shop}/X100")
+    ask(widget, QUESTION)
+    expect(button(widget, "添加附件")).to_have_count(0)
+
+    secret, _ = Keys(database).create("support", "chat", knowledge=["产品文档"], origins=[shop], attachments=True)
+    widget = open_widget(page, f"{shop}/none?key={secret}")
+    expect(button(widget, "添加附件")).to_be_visible()
+    upload(widget, ("订单.txt", "订单 8841 的收货城市是杭州。"))
+    expect(widget.locator(".attaching li")).to_have_text(["订单.txt"])
+
+    expect(ask(widget, "订单 8841 的收货城市是哪里？")).to_contain_text("杭州")

@@ -3,7 +3,7 @@
 import { el, fill } from "./dom.js";
 import { headline, isExplained } from "./failures.js";
 import { icon } from "./icons.js";
-import { age, day, language, moment } from "./language.js";
+import { age, day, moment } from "./language.js";
 import { t } from "./strings.js";
 
 const WEB_ADDRESS = /^https?:\/\//i;
@@ -61,13 +61,6 @@ function particulars(error) {
   const sentence = Boolean(message) && el("p", { lang: "en" }, message);
   const folded = sentence && isExplained(error) && el("details", {}, el("summary", {}, t.details), sentence);
   return [advice && el("p", {}, advice), folded || sentence];
-}
-
-/** The service's own sentences name the cause and the fix, in English. The Chinese page folds them away. */
-export function verbatim(...sentences) {
-  const lines = sentences.filter(Boolean).map((sentence) => el("p", { lang: "en" }, sentence));
-  if (!lines.length) return null;
-  return language() === "en" ? el("div", {}, lines) : el("details", {}, el("summary", {}, t.details), lines);
 }
 
 /** Says why requests are being tried again. `show` suits `Api`'s `onWait`. */
