@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 import pytest
 from llama_index.core.schema import TextNode
 
@@ -6,7 +8,7 @@ from tests.support.models import StandInEmbedder
 from youju.db.catalog import Catalog
 from youju.db.index.search_index import SearchIndex
 from youju.errors import EmbeddingMismatchError, ProviderUnavailableError, SetupError
-from youju.sources import PAGE_BREAK, Document, Unread
+from youju.sources import PAGE_BREAK, Document, Picture, Unread
 from youju_ingest.indexing import admission, reindex
 from youju_ingest.service import IngestService
 
@@ -137,3 +139,21 @@ def test_a_credential_that_was_stored_earlier_is_removed(runtime, make_runtime, 
     assert Catalog(database).source("docs", "config.yaml").text == cleaned
     assert sorted(texts(runtime)) == [handbook.text, cleaned]
     assert_consistent(database)
+
+
+def test_a_reindex_that_removes_a_credential_keeps_the_other_pictures_in_their_place(runtime, make_runtime, database):
+    parts = ["DB_PASSWORD=hunter2!", "Port 9107"]
+    text = "\n\n".join(parts)
+    pictures = tuple(
+        Picture(
+            sha256(part.encode()).hexdigest(), "", text.index(part), text.index(part) + len(part), content=part.encode()
+        )
+        for part in parts
+    )
+    write(make_runtime(redact_credentials=False), Document("a.docx", text, pictures=pictures))
+    IngestService(runtime).reindex()
+    with database.connection() as connection:
+        text, [(_, _, start, end)], admins_only = connection.execute(
+            "SELECT text, pictures, admins_only FROM sources"
+        ).fetchone()
+    assert (text[start:end], admins_only, "hunter2" in text) == ("Port 9107", True, False)

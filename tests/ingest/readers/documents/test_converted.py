@@ -1,4 +1,4 @@
-"""LibreOffice saved the samples: terms.doc from RTF below and a text box, roadmap.ppt from two plain slides."""
+"""LibreOffice saved terms.doc from RTF below and a text box, roadmap.ppt from three slides, one hidden."""
 
 import gzip
 from pathlib import Path
@@ -42,6 +42,7 @@ def open_document(kind, body, manifest="<manifest/>"):
 def test_rtf_and_doc_read_as_word_shows_them():
     assert document(RTF, "misnamed.doc").text == TEXT
     assert document(sample("terms.doc"), "misnamed.rtf").text == f"{TEXT}\n\nBoxed 2³"
+    assert document(sample("terms.doc"), "a.doc").has_hidden
 
 
 def test_rtf_symbol_fields_and_switches_outside_groups():
@@ -51,10 +52,13 @@ def test_rtf_symbol_fields_and_switches_outside_groups():
     )
 
 
-def test_old_slides_are_read():
+def test_old_slides_are_read_without_the_hidden_one_and_its_notes():
     deck = document(sample("roadmap.ppt"), "a.ppt")
-    assert "PPTX" in deck.warning
-    assert (deck.title, deck.text) == ("Roadmap", "# Roadmap\n\n- Ship in May\n\n# 预算\n\n- 四十万元")
+    assert "PPTX" in deck.warning and deck.has_hidden
+    assert (deck.title, deck.text) == (
+        "Roadmap",
+        "# Roadmap\n\n- Ship in May\n\n# 预算\n\n- 四十万元\n\nSpoken note\n\n*",
+    )
 
 
 def test_odt_marks_raised_text_and_drops_hidden_text():

@@ -13,7 +13,7 @@ from youju_ingest.readers.errors import ENCRYPTED, UnreadableError
 from youju_ingest.readers.files import File
 
 _COMPOUND_FILE_MARK = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_OLD_SLIDES = "In a .ppt file, raised figures read as plain ones and hidden slides are included. Save it as PPTX."
+_OLD_SLIDES = "In a .ppt file, raised figures read as plain ones. Save it as PPTX."
 
 
 def read_package(file: File, archive: zipfile.ZipFile, embedded: Callable[[bytes, str], str]) -> Document | None:

@@ -14,7 +14,7 @@ from youju.sources import PAGE_BREAK, Document
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.inline import Run, numeral, written
 from youju_ingest.readers.documents.office import symbols
-from youju_ingest.readers.documents.office.converted import doc, odf, rtf
+from youju_ingest.readers.documents.office.converted import doc, odf, ppt, rtf
 from youju_ingest.readers.errors import ENCRYPTED, UnreadableError
 from youju_ingest.readers.files import File
 
@@ -39,8 +39,8 @@ def _text(content: bytes, kind: Format) -> tuple[str, bool]:
     prepared, italic_is_raised, boxes, has_hidden = content, kind == "rtf", "", False
     if kind == "doc":
         prepared, italic_is_raised, boxes, has_hidden = doc.prepared(content)
-    elif kind != "ppt":
-        prepared, has_hidden = (rtf if kind == "rtf" else odf).prepared(content)
+    else:
+        prepared, has_hidden = {"ppt": ppt, "rtf": rtf}.get(kind, odf).prepared(content)
     try:
         document = anydoc.to_document(prepared, kind)
     except anydoc.EncryptedError:
