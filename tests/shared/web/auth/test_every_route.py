@@ -54,6 +54,9 @@ def requests_of(client):
                 query = {item["name"]: item for item in operation.get("parameters", ()) if item["in"] == "query"}
                 required = [name for name, item in query.items() if item.get("required")]
                 place, schema = "params", {"properties": query, "required": required}
+            if pattern == "/api/attachments":
+                yield f"{method.upper()} {pattern}", method, path, {"files": {"file": ("a.txt", QUESTION.encode())}}
+                continue
             for example in examples(schema):
                 yield f"{method.upper()} {pattern}", method, path, {place: example}
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
