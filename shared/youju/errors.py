@@ -1,6 +1,9 @@
 """The exception tree. A message names the cause and the fix, and is safe to show to the caller."""
 
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+_FAULTS_SHOWN = 3
 
 
 class YoujuError(Exception):
@@ -135,3 +138,13 @@ class StorageError(YoujuError):
 
 class LLMNotConfiguredError(YoujuError):
     code, status = "llm_not_configured", 503
+
+
+def from_faults(faults: Sequence[Mapping[str, Any]], skip: int = 0) -> YoujuError:
+    """From Pydantic's errors, whose places lose their first `skip` steps."""
+    message = "; ".join(
+        f"{'.'.join(map(str, fault['loc'][skip:] or fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
+        for fault in faults[:_FAULTS_SHOWN]
+    )
+    too_large = any(fault["type"] in ("too_long", "string_too_long") for fault in faults)
+    return (TooLargeError if too_large else InvalidRequestError)(f"{message.rstrip('.')}.")

@@ -10,9 +10,10 @@ import urllib3
 
 from youju.db.catalog import Catalog
 from youju.db.keys import Keys
+from youju.errors import YoujuError
 from youju.sources import Conversation, Document, Message
-from youju_cli.loading import remote
-from youju_cli.loading.remote import RemoteError, RemoteLibrary
+from youju_cli.client import sending, server
+from youju_cli.client.remote import Remote
 from youju_ingest.readers import read_stream
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -22,7 +23,8 @@ NOTES = [Document(f"note-{number}", f"Note {number} is about kettles. " * 20) fo
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     pauses = []
-    monkeypatch.setattr(remote, "time", type("Clock", (), {"sleep": pauses.append, "monotonic": time.monotonic}))
+    for module in (sending, server):
+        monkeypatch.setattr(module, "time", type("Clock", (), {"sleep": pauses.append, "monotonic": time.monotonic}))
     return pauses
 
 
@@ -36,15 +38,15 @@ def send(client, monkeypatch):
     """`gateway` sees each request first, and may answer in the service's place."""
 
     def send(items, gateway=lambda request: None, knowledge="a"):
-        def forward(method, url, redirect, headers, body, timeout):
+        def forward(method, url, redirect, headers, body, **_):
             path = urllib3.util.parse_url(url).request_uri.removeprefix("/prod")
             if intercepted := gateway(SimpleNamespace(method=method, path=path, headers=headers, content=body)):
                 return intercepted
             answer = client.request(method, path, content=body, headers=headers)
             return reply(answer.status_code, answer.content)
 
-        monkeypatch.setattr(remote, "pool_manager", lambda url: SimpleNamespace(urlopen=forward))
-        library = RemoteLibrary("http://127.0.0.1:8000/prod/", None, redacting=True)
+        monkeypatch.setattr(server, "pool_manager", lambda url: SimpleNamespace(urlopen=forward))
+        library = Remote("http://127.0.0.1:8000/prod/", None, redacting=True)
         return list(library.write(knowledge, items, strategy="turn", pairing="merge"))
 
     return send
@@ -93,12 +95,12 @@ def test_passing_faults_are_retried_after_the_pause_asked_for(send, pauses):
     [
         (reply(504), "Try again later"),
         (reply(403, {"message": "Missing Authentication Token"}), "stage"),
-        (reply(200, b"<html>"), "Check --url"),
-        (reply(200, {"hello": 1}), "Check --url"),
+        (reply(200, b"<html>"), "Check the address"),
+        (reply(200, {"hello": 1}), "Check the address"),
     ],
 )
 def test_a_lasting_fault_ends_the_run_with_its_cause(send, answer, message):
-    with pytest.raises(RemoteError, match=message):
+    with pytest.raises(YoujuError, match=message):
         send(NOTES, lambda request: answer)
 
 
@@ -108,7 +110,7 @@ def test_one_refused_source_does_not_take_its_batch_with_it(send):
 
 
 def test_a_source_too_large_for_the_gateway_goes_through_the_bucket(send, monkeypatch):
-    monkeypatch.setattr(remote, "_MOST_BYTES", 100)
+    monkeypatch.setattr(sending, "_MOST_BYTES", 100)
     book, uploaded, states = Document("a/book.pdf", "One.\f" * 50, "Book", paged=True), [], ["indexed", "queued"]
 
     def service_with_bucket(request):
@@ -128,6 +130,6 @@ def test_a_source_too_large_for_the_gateway_goes_through_the_bucket(send, monkey
 
 
 def test_without_a_bucket_a_large_source_is_sent_directly(send, database, monkeypatch):
-    monkeypatch.setattr(remote, "_MOST_BYTES", 100)
+    monkeypatch.setattr(sending, "_MOST_BYTES", 100)
     assert send(NOTES[:1], knowledge="..")[0].status == "added"
     assert Catalog(database).source("..", "note-0").text == NOTES[0].text

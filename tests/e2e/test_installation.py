@@ -1,6 +1,7 @@
 """Installed outside the checkout with no extras, Youju does its main job, for root and for an ordinary user."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -106,3 +107,16 @@ def test_the_main_job(installed, public_folder):
         reply = httpx.post(f"{url}/api/chat", json={"message": "X9 风扇的保修期是多久？"}, timeout=60).json()
         assert "五年" in reply["answer"] and reply["references"][0]["knowledge"] == "风扇"
     assert "10 seconds" in installed("ask", "How do I reset the L1 lamp?", "-k", "Manuals").succeeded().out
+
+
+@pytest.mark.parametrize("program", ["wheel"], indirect=True)
+def test_the_python_examples_run_from_the_wheel(program, database_url, tmp_path):
+    page = (CHECKOUT / "docs" / "python.md").read_text(encoding="utf-8")
+    env = os.environ | {"YOUJU_HOME": str(tmp_path / "home")}
+    printed = []
+    with Installation(env, program, {"cwd": tmp_path}).serving("--demo") as (_, url):
+        for language, code in re.findall(r"```(py|python)\n(.*?)```", page, re.DOTALL):
+            outside = {"YOUJU_DATABASE_URL": database_url} if language == "py" else {}
+            script = code.replace("http://127.0.0.1:8000", url)
+            printed.append(run(program.with_name("python"), "-c", script, cwd=tmp_path, env=env | outside))
+    assert all(words in text for words, text in zip(["fifth", "l2.md", "two years"], printed, strict=True))

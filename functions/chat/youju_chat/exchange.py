@@ -2,7 +2,7 @@
 
 import contextlib
 import uuid
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -83,7 +83,7 @@ class Exchange:
         self._meta = Meta(stored.session_id if stored else "", str(uuid.uuid4()), model or EXTRACTIVE)
         self.language = replies.language_of(request.message, request.language or runtime.settings.default_language)
 
-    def events(self) -> Iterator[Meta | Step | Delta | ChatResponse]:
+    def events(self) -> Generator[Meta | Step | Delta | ChatResponse]:
         from youju_chat.answer.generation import Generation
         from youju_chat.answer.passages import Passages
 

@@ -47,8 +47,8 @@ def open_database(settings: Settings) -> Iterator[Database]:
 
 
 @contextmanager
-def open_runtime(*, with_models: bool = False) -> Iterator[Runtime]:
-    settings = load_settings()
+def open_runtime(settings: Settings | None = None, *, with_models: bool = False) -> Iterator[Runtime]:
+    settings = settings or load_settings()
     if with_models:
         providers.read_ahead(settings)
     with open_database(settings) as database:

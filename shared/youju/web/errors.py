@@ -11,10 +11,16 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from youju import logs
-from youju.errors import InternalError, InvalidRequestError, StorageError, TooLargeError, UnauthorizedError, YoujuError
+from youju.errors import (
+    InternalError,
+    InvalidRequestError,
+    StorageError,
+    UnauthorizedError,
+    YoujuError,
+    from_faults,
+)
 from youju.text.names import storable
 
-_FAULTS_SHOWN = 3
 _DIFY_CODES = {401: 1002, 403: 1002, 404: 2001}
 _MESSAGE_CHARS = 1000
 _FAILED_WRITES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
@@ -107,12 +113,7 @@ def _from_validation(error: RequestValidationError) -> YoujuError:
         return InvalidRequestError(
             f"The body is not valid JSON: {faults[0]['ctx']['error']} at character {faults[0]['loc'][-1]}."
         )
-    message = "; ".join(
-        f"{'.'.join(map(str, fault['loc'][1:] or fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
-        for fault in faults[:_FAULTS_SHOWN]
-    )
-    too_large = any(fault["type"] in ("too_long", "string_too_long") for fault in faults)
-    return (TooLargeError if too_large else InvalidRequestError)(f"{message.rstrip('.')}.")
+    return from_faults(faults, skip=1)
 
 
 def _from_framework(request: Request, error: HTTPException) -> YoujuError:

@@ -37,10 +37,8 @@ sources. Write nothing before a call.
 _OWNER = "Follow these instructions too, wherever the rules above allow:\n{}\n"
 
 LAST_ROUND = "No more tools can be called. Answer now from the passages above, and say what you did not get to."
-CITE = (
-    "That reply cites no passage. Give it again with a marker like [1] after each statement. If the passages do not "
-    f"hold the answer, begin with {NO_ANSWER} instead. For a question back or a greeting, begin with {CLARIFY}"
-)
+# A small model repeats any signal that is named here, and follows a form more readily than a rule.
+CITE = "If no passage holds that, begin as the rules say. Otherwise say it again in the form: [passage number] sentence"
 
 
 def opening(question: Question, *, tools: bool) -> list[ChatMessage]:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from youju import logs
 from youju.deadline import Deadline
-from youju.errors import InvalidRequestError, YoujuError
+from youju.errors import InvalidRequestError, YoujuError, from_faults
 from youju_chat.answer.citations import defused
 from youju_chat.answer.escaping import escaped
 from youju_chat.answer.generation import size
@@ -59,8 +59,7 @@ class Calls:
         try:
             arguments = tool.arguments.model_validate(given).model_dump(mode="json", exclude_defaults=True)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-            raise InvalidRequestError("; ".join(faults)) from None
+            raise from_faults(error.errors()) from None
         if (key := json.dumps([tool.name, arguments])) in self._made:
             raise InvalidRequestError("You have made this very call, and its result is above.")
         self._made.add(key)

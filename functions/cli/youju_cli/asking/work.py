@@ -6,14 +6,13 @@ from typing import Any
 from youju.access import LOCAL
 from youju.db.catalog import Catalog
 from youju.deadline import Deadline
-from youju.errors import InvalidRequestError, TooLargeError
-from youju.limits import MAX_ATTACHMENT_BYTES
 from youju.runtime import Runtime
 from youju_chat.schemas import ChatRequest, SearchRequest, Step
 from youju_chat.service import ChatService, Delta, Meta
 from youju_cli import workspace
 from youju_cli.asking.handover import Events
-from youju_ingest.schemas import Attached
+from youju_cli.client.local import Local
+from youju_cli.client.youju import attach
 
 
 def alone(message: dict[str, Any]) -> Events:
@@ -29,7 +28,7 @@ def work(runtime: Runtime, message: dict[str, Any]) -> Events:
         yield {"warning": "No knowledge base exists yet. `youju ingest PATH -k NAME` creates one."}
     workspace.load_models(runtime)
     for path in map(Path, message["files"]):
-        attached = _attached(runtime, path)
+        attached = attach(Local(runtime), path)
         message["attachments"] = [*message.get("attachments", ()), attached.id]
         if attached.warning:
             yield {"warning": f"{attached.title}: {attached.warning}"}
@@ -45,15 +44,3 @@ def work(runtime: Runtime, message: dict[str, Any]) -> Events:
                 yield {"step": event.summary}
             elif not isinstance(event, Meta):
                 yield {"response": event.model_dump(mode="json"), "language": exchange.language}
-
-
-def _attached(runtime: Runtime, path: Path) -> Attached:
-    from youju_ingest.attachments import attach
-
-    if path.stat().st_size > MAX_ATTACHMENT_BYTES:
-        raise TooLargeError(f"{path.name} is over {MAX_ATTACHMENT_BYTES // 2**20} MiB. Ingest it into a base instead.")
-    with path.open("rb") as stream:
-        (attached,) = attach(runtime, LOCAL, [(stream, path.name)])
-    if attached.error:
-        raise InvalidRequestError(f"{attached.title}: {attached.error}")
-    return attached

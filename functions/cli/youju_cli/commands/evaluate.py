@@ -1,13 +1,12 @@
 """`youju eval`."""
 
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from youju.db.catalog import Catalog
-from youju_cli import terminal, workspace
+from youju_cli import terminal
 from youju_cli.commands.options import AsJson, MostPassages, Selection
 from youju_cli.configuration import load_settings
 
@@ -32,13 +31,13 @@ def evaluate(
     Each row has a `question` and a `source`: the id, file name or title of the source that answers it, or the word
     unanswerable. An optional `answer` is text that a right answer contains.
     """
+    from youju_cli.client.local import Local
+    from youju_cli.client.youju import Youju
     from youju_cli.evaluation import report
     from youju_cli.evaluation.calibration import require_enough
     from youju_cli.evaluation.grading import USUAL_TOP_K
     from youju_cli.evaluation.questions import read_questions
     from youju_cli.evaluation.run import Evaluation
-    from youju_cli.evaluation.services import LocalService, RemoteService, Service
-    from youju_cli.loading.remote import RemoteLibrary
 
     if save and not calibrate:
         raise typer.BadParameter("--save needs --calibrate.")
@@ -47,26 +46,21 @@ def evaluate(
     questions = read_questions(file)
     if calibrate:
         require_enough(questions)
-    with ExitStack() as stack:
-        service: Service
-        if url is None:
-            service = LocalService(runtime := stack.enter_context(workspace.open_runtime()))
-        else:
-            key = load_settings().api_key
-            remote = RemoteLibrary(url, key.get_secret_value() if key else None, redacting=False)
-            service = RemoteService(stack.enter_context(closing(remote)))
-        evaluation = Evaluation(service, questions, knowledge, top_k)
+    with Youju(url, settings=(settings := load_settings())) as youju:
+        evaluation = Evaluation(backend := youju.backend, questions, knowledge, top_k)
         results = evaluation.results()
         if not as_json:
             report.show(results, top_k or USUAL_TOP_K)
-        calibration = evaluation.calibration(runtime, results, error_rate) if calibrate else None
-        if calibration and save:
-            Catalog(runtime.database).save_gate_threshold(calibration.threshold)
+        calibration = None
+        if calibrate and isinstance(backend, Local):
+            calibration = evaluation.calibration(backend.runtime, results, error_rate)
+            if save:
+                Catalog(backend.runtime.database).save_gate_threshold(calibration.threshold)
     if as_json:
         terminal.say_json(report.as_json(results, top_k or USUAL_TOP_K, calibration))
     elif calibration:
         report.show_calibration(calibration)
     if calibration:
         terminal.remark("The new threshold is saved." if save else "Add --save to use the new threshold.")
-    if save and runtime.settings.gate_threshold is not None:
+    if save and settings.gate_threshold is not None:
         terminal.warn("YOUJU_GATE_THRESHOLD is set, and overrides the saved threshold.")

@@ -1,7 +1,6 @@
 """`youju ingest`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -12,13 +11,12 @@ from youju.errors import InvalidRequestError
 from youju.runtime import Runtime
 from youju.sources import Outcome, Pairing, Strategy
 from youju.text.names import knowledge_name
-from youju_cli import terminal, workspace
+from youju_cli import terminal
 from youju_cli.commands.options import AsJson
 from youju_cli.configuration import load_settings
 from youju_cli.loading.tally import Tally, line
 
 if TYPE_CHECKING:
-    from youju_cli.loading.gone import Documents
     from youju_ingest.readers import Reading
 
 _Write = Callable[..., Iterator[Outcome]]
@@ -52,6 +50,9 @@ def ingest(
     Nothing else is deleted: `youju connectors add` follows a folder as it changes.
     Exits with 1 if a source failed or nothing was found.
     """
+    from youju_cli.client.local import Local
+    from youju_cli.client.youju import Youju
+    from youju_cli.loading.gone import follow_moves
     from youju_ingest.connectors.histories import read_history
     from youju_ingest.readers import read_paths
 
@@ -60,13 +61,13 @@ def ingest(
     tally, advice = Tally(knowledge_name(knowledge)), []
     present = _present(paths or (), tally)
     if tool or present:
-        with _writer(url) as (write, documents, runtime):
+        with Youju(url, settings=load_settings()) as youju:
             options = {"strategy": strategy, "pairing": pairing}
             read = partial(read_history, tool) if tool else partial(read_paths, present, newest_first=True)
-            _write(partial(write, **options), read, tally)
-            _follow_moves(documents, present, tally)
-            if runtime:
-                advice = list(_advice(runtime, present, tally))
+            _write(partial(youju.backend.write, **options), read, tally)
+            tally.note_moves(follow_moves(youju.backend, tally.knowledge, present, tally.outcomes))
+            if isinstance(youju.backend, Local):
+                advice = list(_advice(youju.backend.runtime, present, tally))
     if as_json:
         terminal.say_json(tally.as_json())
     else:
@@ -118,16 +119,6 @@ def _write(write: _Write, read: Callable[[], "Reading"], tally: Tally) -> None:
         raise
 
 
-def _follow_moves(documents: "Documents", paths: Sequence[Path], tally: Tally) -> None:
-    from youju_cli.loading import gone
-
-    stored = [outcome for outcome in tally.outcomes if outcome.kind == "document" and not outcome.error]
-    # Where a file has copies, the one that is new is where it went.
-    present = [outcome.id for outcome in sorted(stored, key=lambda outcome: outcome.status != "added")]
-    for folder in dict.fromkeys(path.resolve() for path in paths if path.is_dir()):
-        tally.note_moves(gone.merge_moved(documents, tally.knowledge, folder, present))
-
-
 def _advice(runtime: Runtime, paths: Sequence[Path], tally: Tally) -> Iterator[str]:
     """Notes in the tally which sources' files have gone."""
     from youju_cli.loading import gone
@@ -139,20 +130,3 @@ def _advice(runtime: Runtime, paths: Sequence[Path], tally: Tally) -> Iterator[s
         for found in gone.leftovers(runtime.database, tally.knowledge, folder, just_read | set(tally.gone)):
             tally.gone += found.ids
             yield found.sentence()
-
-
-@contextmanager
-def _writer(url: str | None) -> Iterator[tuple[_Write, "Documents", Runtime | None]]:
-    if url is None:
-        with workspace.open_runtime(with_models=True) as runtime:
-            from youju.db.sources.names import FileNames
-            from youju_ingest.service import IngestService
-
-            yield IngestService(runtime).write, FileNames(runtime.database), runtime
-    else:
-        from youju_cli.loading.remote import RemoteLibrary
-
-        settings = load_settings()
-        key = settings.api_key.get_secret_value() if settings.api_key else None
-        with closing(RemoteLibrary(url, key, redacting=settings.redact_credentials)) as library:
-            yield library.write, library, None

@@ -8,9 +8,9 @@ from typing import Any
 from youju.db.catalog import SourceInfo
 from youju.limits import MAX_TOP_K
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest
+from youju_cli.client.backend import Backend
 from youju_cli.evaluation.questions import Question
 from youju_cli.evaluation.results import Miss, Result
-from youju_cli.evaluation.services import Service
 
 USUAL_TOP_K = 5
 
@@ -21,10 +21,10 @@ Place = tuple[str, str]
 class ExpectedSources:
     """What the questions' source names stand for: a whole id or, failing that, the end of one or a title."""
 
-    def __init__(self, service: Service, questions: Iterable[Question]) -> None:
+    def __init__(self, service: Backend, questions: Iterable[Question]) -> None:
         wanted = {_folded(name) for question in questions for name in question.sources}
         self._named: dict[str, dict[Place, SourceInfo]] = defaultdict(dict)
-        for base in service.knowledge():
+        for base in (each.name for each in service.knowledge()):
             for source in service.sources(base):
                 for name in wanted.intersection(_names_of(source)):
                     self._named[name][base, source.id] = source
@@ -42,7 +42,7 @@ class ExpectedSources:
 
 class Grader:
     def __init__(
-        self, service: Service, expected: ExpectedSources, knowledge: list[str] | None, top_k: int | None
+        self, service: Backend, expected: ExpectedSources, knowledge: list[str] | None, top_k: int | None
     ) -> None:
         self._service = service
         self._expected = expected
@@ -55,7 +55,7 @@ class Grader:
         request = ChatRequest(
             message=question.text, language="auto", explain=True, **self._scope(question), **self._limit
         )
-        reply = self._service.chat(request)
+        reply = self._service.chat(request, keep=False)
         # A curated answer does not pass the gate, and is given under any threshold.
         gate = reply.explain and reply.explain.gate
         score, threshold = (gate.score, gate.threshold) if gate else (1, 0)

@@ -2,34 +2,38 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from youju.db.connection import Database
 from youju.db.sources.connectors import Connectors
+from youju.sources import Outcome
 from youju_cli import terminal
+from youju_cli.client.backend import Backend
 from youju_ingest.connectors.folder import ingested_under, is_gone
 from youju_ingest.readers.files import path_name
 
 _EXAMPLES = 3
 
 
-class Documents(Protocol):
-    """This machine's database, or a deployed service."""
+def follow_moves(
+    backend: Backend, knowledge: str, paths: Sequence[Path], outcomes: Sequence[Outcome]
+) -> dict[str, str]:
+    """After these paths were read with these outcomes: each source that only moved within a folder, with its new id."""
+    stored = [outcome for outcome in outcomes if outcome.kind == "document" and not outcome.error]
+    # Where a file has copies, the one that is new is where it went.
+    present = [outcome.id for outcome in sorted(stored, key=lambda outcome: outcome.status != "added")]
+    folders = dict.fromkeys(path.resolve() for path in paths if path.is_dir())
+    return {old: new for folder in folders for old, new in _merge_moved(backend, knowledge, folder, present).items()}
 
-    def documents(self, knowledge: str, prefix: str) -> Iterable[str]: ...
 
-    def merge_moved(self, knowledge: str, gone: Sequence[str], present: Sequence[str]) -> dict[str, str]: ...
-
-
-def merge_moved(base: Documents, knowledge: str, folder: Path, just_read: Sequence[str]) -> dict[str, str]:
+def _merge_moved(base: Backend, knowledge: str, folder: Path, just_read: Sequence[str]) -> dict[str, str]:
     """Delete the folder's sources whose files were just read at another path in it. Return each with its new id."""
     prefix = f"{path_name(folder)}/"
     if not (present := [id_ for id_ in just_read if id_.startswith(prefix)]):
         return {}
-    unread = set(base.documents(knowledge, prefix)).difference(present)
+    unread = {one.id for one in base.sources(knowledge, prefix) if one.id.startswith(prefix)}.difference(present)
     gone = [id_ for id_ in unread if is_gone(folder, id_.removeprefix(prefix))]
     return base.merge_moved(knowledge, gone, present) if gone else {}
 

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 from youju.db.connection import Database, long_statements
 from youju.db.index.locked_base import LockedBase
 from youju.db.sources.files import Files
-from youju.db.sources.origins import Origins
 
 _IN_BASE = "knowledge = (SELECT key FROM knowledge WHERE name = %(name)s)"
 
@@ -39,9 +38,6 @@ class FileNames:
                 prepare=False,
             )
             return dict(rows.fetchall())
-
-    def documents(self, knowledge: str, prefix: str) -> list[str]:
-        return Origins(self._database).unowned_documents(knowledge, prefix)
 
     def delete_rest(self, knowledge: str, name: str, keep: Iterable[str]) -> None:
         """Delete what an earlier file of this name gave, except the ids to `keep`."""
