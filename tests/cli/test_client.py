@@ -74,7 +74,11 @@ def test_both_raise_the_same_errors(client, model_server):
     ]:
         with pytest.raises(errors.YoujuError) as raised:
             call()
-        assert type(raised.value) is kind and raised.value.message == str(raised.value)
+        assert (
+            isinstance(raised.value, kind)
+            and raised.value.code == kind.code
+            and raised.value.message == str(raised.value)
+        )
 
 
 def test_a_wrong_key_and_a_missing_server_are_named(serve, runtime, database):

@@ -62,9 +62,8 @@ def ingest(
     present = _present(paths or (), tally)
     if tool or present:
         with Youju(url, settings=load_settings()) as youju:
-            options = {"strategy": strategy, "pairing": pairing}
             read = partial(read_history, tool) if tool else partial(read_paths, present, newest_first=True)
-            _write(partial(youju.backend.write, **options), read, tally)
+            _write(partial(youju.backend.write, strategy=strategy, pairing=pairing), read, tally)
             tally.note_moves(follow_moves(youju.backend, tally.knowledge, present, tally.outcomes))
             if isinstance(youju.backend, Local):
                 advice = list(_advice(youju.backend.runtime, present, tally))
