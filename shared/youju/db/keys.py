@@ -78,6 +78,15 @@ class Keys:
         with self._database.connection() as connection:
             return _insert(connection, name, rights, None)
 
+    def create_first_admin(self) -> str | None:
+        """The secret of a new admin key, unless any key exists. Of two servers that start together, one gets it."""
+        with self._database.transaction() as connection:
+            connection.execute("SELECT pg_advisory_xact_lock(hashtext('youju first key'))")
+            if connection.execute("SELECT FROM api_keys LIMIT 1").rowcount:
+                return None
+            rights: tuple[Any, ...] = ("admin", None, [], False, None, None, None, None, False)
+            return _insert(connection, "first-admin", rights, None)[0]
+
     def create_personal(self, name: str, owner: Person) -> tuple[str, Caller]:
         """A chat key whose bases and budget are, at each request, those of its owner."""
         with self._database.transaction() as connection:

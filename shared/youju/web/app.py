@@ -7,7 +7,7 @@ from starlette.middleware import Middleware
 
 from youju.db.keys import Keys
 from youju.runtime import Runtime
-from youju.web import errors
+from youju.web import errors, readiness
 from youju.web.auth.admission import AdmissionMiddleware
 from youju.web.auth.callers import Callers
 from youju.web.auth.guard import PUBLIC
@@ -45,6 +45,6 @@ def create_app(runtime: Runtime, routers: Iterable[APIRouter], *, open_locally: 
         """Answers without touching the database or loading a model."""
         return {"status": "ok"}
 
-    for router in routers:
+    for router in (readiness.router(runtime), *routers):
         app.include_router(router)
     return app

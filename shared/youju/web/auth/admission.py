@@ -98,10 +98,10 @@ class AdmissionMiddleware:
 
 
 def _is_public(scope: Scope) -> bool:
-    """The page, its assets, the OpenAPI document, the health check, and signing in and out."""
+    """The page, its assets, the OpenAPI document, the health checks, and signing in and out."""
     path: str = scope["path"]
     if path == "/auth/logout":
         return True
     return scope["method"] in ("GET", "HEAD") and (
-        path == "/api/health" or not path.startswith(("/api/", "/v1/", "/mcp"))
+        path in ("/api/health", "/api/ready") or not path.startswith(("/api/", "/v1/", "/mcp"))
     )

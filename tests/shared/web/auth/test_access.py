@@ -49,7 +49,7 @@ def test_every_route_is_guarded_or_knowingly_public(client, key):
             chat_writes.add(path)
     assert {
         (method, path) for method, path in public if method != "GET" or path.startswith(("/api", "/v1", "/mcp"))
-    } == {("GET", "/api/health"), ("POST", "/auth/logout")}
+    } == {("GET", "/api/health"), ("GET", "/api/ready"), ("POST", "/auth/logout")}
     assert chat_writes <= {
         "/api/attachments",
         "/api/attachments/x",
@@ -145,6 +145,12 @@ def test_an_open_server_refuses_a_proxy_that_adds_no_header(serve, runtime):
     with socket.create_connection(host.split(":")) as proxy:
         proxy.sendall(f"GET /api/knowledge HTTP/1.0\r\nHost: {host}\r\n\r\n".encode())
         assert b" 403 " in proxy.recv(100)
+
+
+def test_the_first_admin_key_is_made_once(database):
+    keys = Keys(database)
+    assert keys.holder(keys.create_first_admin()).is_admin
+    assert keys.create_first_admin() is None
 
 
 def test_a_key_with_origins_has_limits_unless_it_is_given_others(database):
