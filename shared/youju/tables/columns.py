@@ -16,6 +16,8 @@ _DASHES = {"", "-", "--", "---", "–", "—", "——", "−", "－"}
 # Among figures, these also stand for nothing: other signs alone, a spreadsheet's errors, and what exports write.
 _NOTHING = re.compile(r"\W*|#[A-Z/9]+[!?]?|n[/.]?a\.?|nan|null|none|无|暂无", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"\n0\d+(?![\d.,])")
+# As programs write them, and with no doubt about the point.
+_PLAIN_NUMBER = re.compile(r"-?9{1,15}(?:\.(?:99?|9999+))?")
 _MAX_WORDS_SHARE = 0.1
 _SAMPLE_ROWS = 100
 
@@ -67,8 +69,8 @@ def read(columns: Sequence[list[str]]) -> list[Reading]:
 
 def settled(name: str, cells: list[str], reading: Reading, rows: Sequence[int]) -> tuple[Column, Sequence[Value]]:
     """The column over the rows that hold data. A few words among figures are NULL; any other odd cell makes it text."""
-    is_whole = len(rows) == len(cells)
-    odd = [cells[at] for at in (reading.odd if is_whole or not reading.odd else sorted({*reading.odd} & {*rows}))]
+    kept = rows if isinstance(rows, range) or not reading.odd else {*rows}
+    odd = [cells[at] for at in reading.odd if at in kept]
     figures = [cell for cell in odd if any(map(str.isdigit, cell))]
     examples = ", ".join(f"'{cell[:40]}'" for cell in list(dict.fromkeys(figures or odd))[:4])
     if reading.doubt:
@@ -80,7 +82,7 @@ def settled(name: str, cells: list[str], reading: Reading, rows: Sequence[int]) 
     else:
         note = f"{reading.note} Cells with words are NULL: {len(odd)} ({examples})." if odd else reading.note
         column, values = Column(name, reading.kind, reading.unit, note.strip()), reading.values
-    return column, values if is_whole else [values[at] for at in rows]
+    return column, values[: len(rows)] if isinstance(rows, range) else [values[at] for at in rows]
 
 
 def _texts(cells: list[str]) -> Sequence[Value]:
@@ -123,8 +125,11 @@ def _dates(cells: list[str], habits: Habits) -> Reading:
 
 
 def _numbers(cells: list[str], habits: Habits) -> Reading:
+    shaped = shapes(cells)
+    if all(map(_PLAIN_NUMBER.fullmatch, distinct := {*shaped})):
+        return Reading("number", list(map(float, cells)), habits=Habits(frozenset({"."} & {*"".join(distinct)})))
     rows: dict[str, list[int]] = defaultdict(list)
-    for at, shape in enumerate(shapes(cells)):
+    for at, shape in enumerate(shaped):
         rows[shape].append(at)
     forms = {shape: form for shape in rows if (form := numbers.form_of(shape))}
     # Where most figures have another in brackets, as in 12 (3), that is no mere remark.

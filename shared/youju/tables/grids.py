@@ -85,7 +85,8 @@ def _columns(body: str, width: int) -> list[list[str]]:
     is_regular = body.startswith("| ") and body.endswith(" |\n") and body.count("|") == count * (width + 1)
     if is_regular and len(flat) == count * (width + 1) - 1 and flat[width :: width + 1].count("\n") == count - 1:
         columns = [flat[at :: width + 1] for at in range(width)]
-        return [[*map(str.strip, column)] for column in columns] if "  " in body else columns
+        is_padded = body.count("  ") > flat.count("")
+        return [[*map(str.strip, column)] for column in columns] if is_padded else columns
     # Cells far past the header would widen every row.
     rows = ([cell.replace("\\|", "|") for cell in cells(line)[: width + 16]] for line in body.split("\n")[:-1])
     return [list(column[1:]) for column in zip_longest([""] * width, *rows, fillvalue="")]

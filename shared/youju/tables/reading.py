@@ -48,7 +48,9 @@ def _table(name: str, grid: Grid) -> tuple[Table, list[Sequence[Value]]]:
     found, doubts = totals.find(cells, readings, summed | blank | headings)
     summed |= found
     left_out = summed | blank | headings
-    rows = [at for at in range(count) if at not in left_out] if left_out else range(count)
+    rows: Sequence[int] = range(count - len(left_out))
+    if any(at in rows for at in left_out):
+        rows = [at for at in range(count) if at not in left_out]
     notes = [
         f"{lead} ({len(places)}): {_listed(cells, places, rows)}"
         for lead, places in (
@@ -86,9 +88,9 @@ def _without_formula_marks(cells: list[list[str]]) -> set[int]:
 
 def _rows_without_data(cells: list[list[str]], readings: list[Reading]) -> tuple[set[int], set[int]]:
     """Blank rows, and headings. A name alone in its row may also be data whose other cells are missing."""
-    if len(cells) < 2 or not any("" in column for column in cells[:2]):
+    if len(cells) < 2 or "" not in cells[1]:
         return set(), set()
-    sparse = [at for at, pair in enumerate(zip(*cells[:2], strict=True)) if "" in pair]
+    sparse = [at for at, cell in enumerate(cells[1]) if not cell]
     filled = {at: [index for index, column in enumerate(cells) if column[at]] for at in sparse}
     alone = {at: cells[0][at] for at, indexes in filled.items() if indexes == [0]}
     sample = columns.shapes([cell for at, cell in enumerate(cells[0][:200]) if at not in filled])

@@ -6,9 +6,11 @@ same cells are judged together. A row with a date or a code of its own is data, 
 """
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +22,7 @@ _SURE_BITS = 5.0
 _GAP_BITS, _ADDEND_BITS, _FACT_BITS, _FIGURE_BITS, _ON_TOP_BITS = 3.0, 1.5, 3.0, 2.0, 4.0
 _USUALLY = 0.5
 # How far back a total's first row is looked for, in groups, and the next total that looks like data, in rows.
-_REACH = 300
+_REACH = 200
 _FOOT = 3
 
 Figures = NDArray[np.float64]
@@ -87,11 +89,16 @@ class _Sheet:
         np.cumsum(np.stack([figures, figures != 0], axis=1), axis=0, out=before[1:])
         starts, at_starts, passed = [0], np.zeros_like(before), np.zeros_like(before[0])
         apart, known, last, misses = self._apart[::step].tolist(), is_known.tolist(), 0, 0
-        for place in range(self._count):
+        marked = np.flatnonzero(self._apart[::step] | is_known | (np.arange(self._count) >= self._count - _FOOT))
+        place = -1
+        while place < self._count - 1:
             # Where totals have not turned up for long, only rows that stand apart are tried, and then only the foot.
-            is_tried = place - last <= _REACH or (apart[place] and misses <= _REACH) or place >= self._count - _FOOT
-            if not (is_tried or known[place]):
-                continue
+            if place - last < _REACH:
+                place += 1
+            elif misses <= _REACH:
+                place = int(marked[np.searchsorted(marked, place + 1)])
+            else:
+                place = max(place + 1, self._count - _FOOT)
             row, match = int(order[place]), None
             if place and not known[place] and (look := self._look(row, place)) not in refused:
                 tried = [
@@ -106,7 +113,7 @@ class _Sheet:
             if match or known[place] or apart[place]:
                 at_starts[len(starts)] = before[place + 1] - passed
                 starts.append(place + 1)
-                last, misses = (place, 0) if match and match.bits > _SURE_BITS else (last, misses + 1)
+                last, misses = (place, 0) if known[place] or (match and match.bits > _SURE_BITS) else (last, misses + 1)
 
     def weak(self, matches: list[_Match], step: int) -> set[Look]:
         """The looks whose matches could be chance, given how many rows were tried."""
@@ -235,10 +242,9 @@ def _is_date(*cells: str) -> bool:
 def _lacks(cells: list[str], reading: Reading) -> Flags:
     """Where a column is empty, or has words in place of its figure, date or code."""
     if reading.kind != "text":
-        has_gaps = None in reading.values
-        return np.array([value is None for value in reading.values]) if has_gaps else np.zeros(len(cells), bool)
+        return np.frombuffer(bytes(map(operator.is_, reading.values, repeat(None))), dtype=bool)
     sample = shapes(cells[:: len(cells) // 200 + 1])
     is_codes = sum("9" in shape for shape in sample) >= _USUALLY * len(sample)
     kinds = shapes(cells) if is_codes else cells
     lacking = {kind for kind in set(kinds) if not any(map(str.isalnum, kind)) or (is_codes and "9" not in kind)}
-    return np.array([kind in lacking for kind in kinds]) if lacking else np.zeros(len(cells), bool)
+    return np.frombuffer(bytes(map(lacking.__contains__, kinds)), dtype=bool)

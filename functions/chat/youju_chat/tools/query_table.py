@@ -107,7 +107,7 @@ def _passage(source: ListedSource, sql: str, found: Rows) -> Hit:
     count = (
         f"Rows: {len(rows)}" if len(rows) == found.total_rows else f"Rows: the first {len(rows)} of {found.total_rows}"
     )
-    text = "\n".join([*map(_line, [found.columns, rule, *rows]), "", count])
+    text = "\n".join([_line(found.columns), _line(rule), *map(_line, rows), "", count])
     header = "".join(f"{line}\n" for line in ["The result of a query.", *found.notes, ""])
     return passage(source, text, sql=sql, header=header, labels={"sql": sql})
 

@@ -34,6 +34,7 @@ export function tableResult({ snippet, sql, title }) {
   return el(
     "div.passage.table-result",
     {},
+    el("h3", {}, t.queryResult),
     el("div", frame, el("table", {}, el("thead", {}, line("th", names)), el("tbody", {}, lines))),
     total > rows.length && note(t.firstRows(number(rows.length), number(total))),
     !total && note(t.noRows),
