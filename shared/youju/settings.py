@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, model_validator
@@ -74,6 +74,7 @@ class Settings(BaseSettings):
     max_waiting_requests: int = Field(100, ge=1)
     request_timeout: float = Field(27, gt=0)
     stream_timeout: float = Field(280, gt=0)
+    shutdown_seconds: int = Field(30, ge=0)
     session_retention_days: int | None = Field(None, ge=1)
 
     public_url: BaseUrl | None = None
@@ -97,13 +98,36 @@ class Settings(BaseSettings):
     def load(cls) -> Self:
         """Read the environment, naming the variable at fault but never its value."""
         try:
-            return cls()
+            return cls(**cls._from_files())
         except ValidationError as error:
             faults = (
                 f"YOUJU_{str(fault['loc'][0]).upper()}: {fault['msg']}" if fault["loc"] else str(fault["ctx"]["error"])
                 for fault in error.errors()
             )
             raise SetupError("; ".join(faults)) from None
+
+    @classmethod
+    def secret_names(cls) -> list[str]:
+        return [name for name, field in cls.model_fields.items() if SecretStr in get_args(field.annotation)]
+
+    @classmethod
+    def _from_files(cls) -> dict[str, Any]:
+        """The secrets whose NAME_FILE variable names a file, as Docker and systemd provide them."""
+        found = {}
+        for name in cls.secret_names():
+            variable = f"YOUJU_{name.upper()}"
+            if not (file := os.environ.get(f"{variable}_FILE")):
+                continue
+            if os.environ.get(variable):
+                raise SetupError(f"Both {variable} and {variable}_FILE are set. Unset one.")
+            try:
+                found[name] = Path(file).read_text(encoding="utf-8-sig").strip()
+            except (OSError, UnicodeError) as error:
+                reason = error.strerror if isinstance(error, OSError) else "It is not text"
+                raise SetupError(f"The file that {variable}_FILE names cannot be read ({reason}).") from None
+            if not found[name]:
+                raise SetupError(f"The file that {variable}_FILE names is empty.")
+        return found
 
     @model_validator(mode="after")
     def _servers_and_models_come_together(self) -> Self:

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from tests.support.models import Reply
-from tests.support.service import eventually
+from tests.support.service import bearer, eventually
 from youju_cli.postgres.server import EmbeddedServer
 from youju_cli.serving import demo
 
@@ -109,7 +109,8 @@ def test_mcp_keeps_standard_output_for_the_protocol_and_ends_on_a_signal(install
 def test_off_loopback_nobody_gets_in_without_a_key(installed, database_url):
     with installed.using(YOUJU_DATABASE_URL=database_url).serving("--host", "0.0.0.0") as (server, url):
         assert httpx.get(f"{url}/api/knowledge").status_code == 401
-        assert "youju keys create" in server.stderr.readline()
+        key = next(line for line in server.stdout if "only once" in line).split()[-1]
+        assert httpx.get(f"{url}/api/keys", headers=bearer(key)).status_code == 200
 
 
 def test_the_demo_answers_its_suggestions_with_the_real_models(installed):

@@ -76,6 +76,7 @@ def _attempt(name: str, check: Callable[[], Result]) -> Check:
 def _variables(settings: Settings) -> Result:
     trusted_networks(settings.trusted_proxies)
     known = [f"YOUJU_{field.upper()}" for field in Settings.model_fields]
+    known += (f"YOUJU_{name.upper()}_FILE" for name in Settings.secret_names())
     strays = [
         f"{name} is not a setting; the nearest is {difflib.get_close_matches(name, known, 1, 0)[0]}."
         for name in sorted(os.environ)

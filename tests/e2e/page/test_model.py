@@ -19,8 +19,11 @@ def test_an_admin_connects_a_model_and_chats_with_it(make_page, serve, make_runt
     expect(address).to_have_value("https://api.deepseek.com")
     expect(key).to_be_empty()
     address.fill(f"{model_server.url}/v1")
-    key.fill(API_KEY)
     name.fill("large")
+    page.reload()
+    expect(name).to_have_value("large")
+    key.fill(API_KEY)
+    name.focus()
     expect(page.locator("datalist option")).to_have_count(2)
     for outcome in ("The key was refused", "Tools work."):
         page.get_by_role("button", name="Test").click()

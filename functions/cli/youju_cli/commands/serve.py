@@ -18,8 +18,10 @@ def serve(
     """Run the API and the web page, until Ctrl-C."""
     from youju_cli.serving import server
 
-    with suppress(KeyboardInterrupt), server.reserve(host, port) as listener, workspace.open_runtime() as runtime:
-        server.run(runtime, listener, with_demo=demo)
+    with suppress(KeyboardInterrupt), server.reserve(host, port) as listener:
+        server.migrate_outside_database()
+        with workspace.open_runtime() as runtime:
+            server.run(runtime, listener, with_demo=demo)
 
 
 def mcp() -> None:

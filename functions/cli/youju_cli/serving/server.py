@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from functools import partial
 
 import uvicorn
+from sse_starlette.sse import AppStatus
 
 import youju_chat.app
 import youju_ingest.app
 from youju import logs
+from youju.db import migrate
 from youju.db.index.search_index import SearchIndex
 from youju.db.keys import Keys
 from youju.errors import SetupError, YoujuError
@@ -21,10 +23,9 @@ from youju.web.app import create_app
 from youju_cli import terminal, workspace
 from youju_cli.asking import handover
 from youju_cli.asking.work import work
-from youju_cli.serving import demo
+from youju_cli.configuration import load_settings
+from youju_cli.serving import demo, pruning
 from youju_ingest.connectors.sync.background import Background
-
-_FAREWELL_SECONDS = 5
 
 
 @contextmanager
@@ -39,6 +40,13 @@ def reserve(host: str, port: int) -> Iterator[socket.socket]:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             listener.bind(address)
         yield listener
+
+
+def migrate_outside_database() -> None:
+    """Starting a newer server is an upgrade. Any other command leaves the schema of a database in use alone."""
+    if (settings := load_settings()).database_url:
+        with workspace.open_database(settings) as database:
+            migrate.upgrade(database, settings)
 
 
 def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
@@ -60,15 +68,16 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
         access_log=False,
         log_level="warning",
         server_header=False,
-        timeout_graceful_shutdown=_FAREWELL_SECONDS,
+        timeout_graceful_shutdown=runtime.settings.shutdown_seconds,
     )
+    AppStatus.disable_automatic_graceful_drain()  # type: ignore[no-untyped-call]  # It would cut streams at the signal.
     logs.configure(runtime.settings.log_level)
     with _explained(host, port):
         listener.listen(config.backlog)
     shown = "127.0.0.1" if address.is_unspecified and address.version == 4 else host
     _announce(runtime, f"http://{f'[{shown}]' if ':' in shown else shown}:{port}", address.is_loopback, with_demo)
     commands = handover.accepting(runtime.settings, partial(work, runtime))
-    with commands, Background(runtime).keeping_schedule():
+    with commands, Background(runtime).keeping_schedule(), pruning.hourly(runtime):
         uvicorn.Server(config).run([listener])
 
 
@@ -88,12 +97,10 @@ def _announce(runtime: Runtime, url: str, on_loopback: bool, with_demo: bool) ->
         terminal.say("No LLM is configured, so answers are quoted from the sources. Connect one in the page.")
     if runtime.settings.oidc_issuer:
         terminal.say(f"People sign in at {runtime.settings.public_url}. Programs need a key.")
+    elif (runtime.settings.public_url or not on_loopback) and (secret := Keys(runtime.database).create_first_admin()):
+        terminal.say("Requests need a key. This admin key is shown only once: ", terminal.plain(secret, "bold"))
     elif Keys(runtime.database).any_exist():
         terminal.say("Requests need a key. `youju keys create` makes one.")
-    elif not on_loopback:
-        terminal.warn(
-            "Off loopback every request needs a key, and none exists. Run `youju keys create --name me --role admin`."
-        )
     if with_demo:
         terminal.say(f"\nA shop page with the widget: {url}/shop")
         terminal.say("Ask the samples: ", terminal.plain(demo.link(url), "cyan"))

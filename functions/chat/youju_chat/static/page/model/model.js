@@ -2,6 +2,7 @@
 
 import { button, failure, loading, note, warning } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
+import { ownInTab } from "../../common/storage.js";
 import { labelled } from "../parts/forms.js";
 import { choice, heading, load, sheet } from "../parts/parts.js";
 import { t } from "./strings.js";
@@ -13,6 +14,8 @@ const PRESETS = {
   DeepSeek: "https://api.deepseek.com",
   DashScope: "https://dashscope.aliyuncs.com/compatible-mode/v1",
 };
+/** What was typed and not yet connected, without the key. */
+const draft = ownInTab("model form");
 
 export class ModelView {
   constructor({ api }) {
@@ -35,12 +38,13 @@ export class ModelView {
 class ModelForm {
   constructor(api, stored) {
     Object.assign(this, { api, stored });
+    const shown = draft.value ?? stored;
     const field = (attributes) => el("input.field", { autocomplete: "off", spellcheck: "false", ...attributes });
     const presets = [["", t.other], ...Object.entries(PRESETS).map(([name, address]) => [address, name])];
-    this.preset = choice({ onchange: () => this.#usePreset() }, presets, stored.base_url ?? "");
-    this.address = field({ type: "url", required: true, value: stored.base_url, oninput: () => this.#readdress() });
+    this.preset = choice({ onchange: () => this.#usePreset() }, presets);
+    this.address = field({ type: "url", required: true, value: shown.base_url, oninput: () => this.#readdress() });
     this.key = field({ type: "password", autocomplete: "new-password" });
-    this.name = field({ required: true, value: stored.model, list: "served-models", onfocus: () => this.#list() });
+    this.name = field({ required: true, value: shown.model, list: "served-models", onfocus: () => this.#list() });
     this.served = el("datalist", { id: "served-models" });
     this.listing = el("span", { role: "status" });
     this.outcome = el("div.outcome", { role: "status" });
@@ -50,7 +54,7 @@ class ModelForm {
     };
     this.element = el(
       "form.report",
-      { onsubmit, oninput: () => fill(this.outcome) },
+      { onsubmit, oninput: () => this.#edited() },
       labelled(t.provider, this.preset),
       labelled(t.address, this.address, t.addressHelp),
       labelled(t.key, this.key, t.keyHelp),
@@ -84,6 +88,12 @@ class ModelForm {
     this.address.value = this.preset.value;
     this.key.value = this.name.value = "";
     this.#readdress();
+    this.#edited();
+  }
+
+  #edited() {
+    draft.value = { base_url: this.address.value, model: this.name.value };
+    fill(this.outcome);
   }
 
   #readdress() {
@@ -119,7 +129,10 @@ class ModelForm {
   /** Every view was built for the former model, so the page starts anew. */
   #change(method, body) {
     this.api.request(method, SETTINGS, body).then(
-      () => location.reload(),
+      () => {
+        draft.value = null;
+        location.reload();
+      },
       (error) => fill(this.outcome, failure(error)),
     );
   }
