@@ -130,6 +130,12 @@ def test_the_claims_say_whether_the_judge_could_be_relied_on(entry, verdict, jud
     assert (claims[0].verdict, claims.judged) == (verdict, judged)
 
 
+def test_a_heading_backs_nothing_and_passes_its_marker_on():
+    judge = judging({"id": 1, "verdict": "supported", "quote": "The lamp is not waterproof."})
+    expected = [("The lamp", [1], "unchecked"), ("It weighs 9 kg.", [1], "unsupported")]
+    assert outline("[1] # The lamp\n\nIt weighs 9 kg.", judge=judge) == expected
+
+
 def test_of_a_long_answer_the_cited_sentences_are_judged_first():
     cases = []
     check_claims("Hello. " * 60 + "It has a warranty [1].", [LAMP], judge=lambda sent: cases.append(sent[-1]) or "")

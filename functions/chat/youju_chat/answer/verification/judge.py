@@ -56,7 +56,9 @@ def ask_judge(
     """Judgements by the statement's position. A failed call gives none, and a garbled reply those that are whole."""
     from llama_index.core.base.llms.types import ChatMessage
 
-    chosen = sorted(sorted(range(len(statements)), key=lambda at: not statements[at].citations)[:_MOST_JUDGED])
+    # A heading that repeats the source's title is supported, and backs nothing.
+    asserted = (at for at, each in enumerate(statements) if not each.is_heading)
+    chosen = sorted(sorted(asserted, key=lambda at: not statements[at].citations)[:_MOST_JUDGED])
     case = {
         "sources": [
             {"id": number, "title": source.title, "section": source.section, "text": source.text}

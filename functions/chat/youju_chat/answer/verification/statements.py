@@ -26,10 +26,14 @@ class Statement:
     text: str
     citations: tuple[int, ...]
     is_code: bool = False
+    is_heading: bool = False
 
 
 def statements(answer: str, sources: int) -> list[Statement]:
-    """A marker on a line of its own belongs to the statement before it, or else to the first."""
+    """A marker on a line of its own belongs to the statement before it, or else to the first.
+
+    One on a heading counts for the statement under it too.
+    """
     scanner = MarkerScanner(
         lambda numbers: "".join(chr(_FIRST_MARK + number) for number in numbers),
         lambda code, numbers, following: not all(1 <= number <= sources for number in numbers),
@@ -44,7 +48,9 @@ def statements(answer: str, sources: int) -> list[Statement]:
         if bullet := _BULLET.match(text):
             text = text[bullet.end() :]
         if any(map(str.isalnum, text)):
-            found.append(Statement(text, cited, is_code))
+            is_heading = bool(bullet and "#" in bullet[0])
+            found.append(Statement(text, cited, is_code, is_heading))
+            waiting = cited if is_heading else ()
         elif found:
             found[-1] = replace(found[-1], citations=tuple(dict.fromkeys(found[-1].citations + cited)))
         else:
