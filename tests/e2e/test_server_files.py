@@ -57,7 +57,7 @@ def root():
         yield Path(folder)
 
 
-def test_the_images_commands_work_for_an_ordinary_user(root, database_url, model_server):
+def test_the_images_commands_work_for_an_ordinary_user(root, model_server):
     image = re.sub(r"(?<=[ =])/(src|opt/youju|data)\b", rf"{root}/\1", (INFRA / "Dockerfile").read_text())
 
     def instructions(name):
@@ -78,7 +78,7 @@ def test_the_images_commands_work_for_an_ordinary_user(root, database_url, model
     run(*shlex.split(install), env=env, cwd=root / "src", **ORDINARY)
 
     env |= dict(pair.replace("$PATH", env["PATH"]).split("=") for pair in instructions("ENV")[0].split())
-    env |= stand_in_env(model_server) | {"YOUJU_DATABASE_URL": database_url, "YOUJU_PUBLIC_URL": "https://youju.test"}
+    env |= stand_in_env(model_server) | {"YOUJU_PUBLIC_URL": "https://youju.test"}
     program, command, *options = json.loads(instructions("CMD")[0])
     service = Installation(env, program, {"cwd": root / "data", **ORDINARY})
     assert command == "serve"
