@@ -134,3 +134,14 @@ def test_the_query_is_in_the_address_and_a_copy_is_named(page, site, client):
     page.go_back()
     expect(page.get_by_role("searchbox")).to_have_value("报销")
     expect(page.get_by_text("1 条结果")).to_be_visible()
+
+
+def test_the_filters_of_conversations_outlive_a_reload(page, site, client):
+    add_chats(client, {"id": "a", "created_at": "2026-03-01T12:00:00Z"}, {"id": "b", "project": "shop"})
+    page.goto(f"{site}/#/conversations")
+    page.get_by_role("combobox", name="项目").select_option("cocursor")
+    page.get_by_label("从", exact=True).fill("2026-02-01")
+    page.reload()
+    expect(page.get_by_role("combobox", name="项目")).to_have_value("cocursor")
+    expect(page.get_by_label("从", exact=True)).to_have_value("2026-02-01")
+    expect(page.locator(".row")).to_have_count(1)

@@ -218,5 +218,9 @@ class Connectors:
     def _select(self, condition: str, *values: object) -> list[ConnectorRecord]:
         with self._database.connection() as connection:
             rows = connection.execute(f"{_SELECT} WHERE {condition} ORDER BY 2, 3", values).fetchall()
-        at = -len(_SPEC)
-        return [ConnectorRecord(*[*row[: at - 1], Report(**row[at - 1]), Spec(*row[at:])]) for row in rows]
+        records = []
+        for row in rows:
+            *own, report = row[: -len(_SPEC)]
+            parts = [*own, Report(**report), Spec(*row[-len(_SPEC) :])]
+            records.append(ConnectorRecord(*parts))
+        return records

@@ -4,6 +4,7 @@ import { query } from "../../common/api.js";
 import { button } from "../../common/controls.js";
 import { el, fill } from "../../common/dom.js";
 import { moment, time } from "../../common/language.js";
+import { setViewState, viewState } from "../parts/address.js";
 import { labelled, textField } from "../parts/forms.js";
 import { choice, emptyState, facts, heading, load, moreItem, row, rows, sheet } from "../parts/parts.js";
 import { t } from "./strings.js";
@@ -26,16 +27,18 @@ export class ConversationsView {
   }
 
   show() {
-    offer(
-      this.bases,
-      t.allKnowledge,
-      this.selection.bases.map(({ name }) => name),
-    );
+    const { knowledge, project, from = "", to = "" } = viewState();
+    const bases = this.selection.bases.map(({ name }) => name);
+    offer(this.bases, t.allKnowledge, bases, knowledge);
+    offer(this.projects, t.allProjects, project ? [project] : [], project);
+    this.filters.elements.from.value = from;
+    this.filters.elements.to.value = to;
     this.#list();
   }
 
   #list() {
     const { knowledge, project, from, to } = Object.fromEntries(new FormData(this.filters));
+    setViewState({ knowledge, project, from, to });
     const wanted = { knowledge, project, after: midnight(from), before: midnight(to, 1) };
     load(this.list, async () => {
       const items = await this.#page(wanted);
@@ -51,7 +54,8 @@ export class ConversationsView {
       projects,
       next_cursor: next,
     } = await this.api.get(`conversations?${query({ ...wanted, cursor })}`);
-    if (!wanted.project) offer(this.projects, t.allProjects, projects);
+    const known = wanted.project ? [...this.projects.options].map(({ value }) => value).filter(Boolean) : [];
+    offer(this.projects, t.allProjects, [...new Set([...known, ...projects])], wanted.project);
     const items = conversations.map((conversation) => this.#row(conversation));
     return next ? [...items, moreItem(() => this.#page(wanted, next))] : items;
   }
@@ -63,8 +67,7 @@ export class ConversationsView {
   }
 }
 
-function offer(select, all, names) {
-  const { value } = select;
+function offer(select, all, names, value) {
   const option = (name) => el("option", { value: name, selected: name === value }, name || all);
   fill(select, ["", ...names].map(option));
 }
