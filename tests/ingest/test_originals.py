@@ -3,6 +3,7 @@
 import io
 import random
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from types import SimpleNamespace
 
@@ -89,6 +90,19 @@ def test_equal_content_is_kept_once_and_goes_with_its_last_source(client, runtim
     client.delete("/api/knowledge/kb")
     assert client.get("/api/knowledge/other/originals/a.md").content == NOTE
     client.delete("/api/knowledge/other")
+    assert stored_files(runtime) == 0
+
+
+def test_writers_and_deleters_of_the_same_content_lose_nothing(client, runtime):
+    def churn(base):
+        for turn in range(12):
+            upload(client, "a.md", content := f"Version {turn % 2}", base)
+            assert client.get(f"/api/knowledge/{base}/originals/a.md").text == content
+            if turn % 3 == 2:
+                client.delete(f"/api/knowledge/{base}/sources/a.md").raise_for_status()
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(churn, "abc"))
     assert stored_files(runtime) == 0
 
 
@@ -260,6 +274,12 @@ def test_a_reference_carries_the_picture_of_its_passage_for_its_bases_readers_on
     assert client.get(picture["url"], headers=stranger).status_code == 403
     assert client.get(picture["url"].replace("/kb/", "/other/"), headers=stranger).status_code == 404
     assert client.get(f"/api/knowledge/kb/pictures/{sha256(NOTE).hexdigest()}", headers=visitor).status_code == 404
+
+
+def test_a_file_that_only_claims_to_have_pages_has_none(client):
+    original = {"name": "a.eps", "content": b64encode(b"%!PS-Adobe-3.0 EPSF-3.0").decode(), "has_pages": True}
+    add_documents(client, "kb", {"id": "a", "text": "Words", "original": original})
+    assert client.get(listed(client)[0]["page_image_url"]).status_code == 404
 
 
 def test_words_are_found_through_markup_ligatures_and_another_order():

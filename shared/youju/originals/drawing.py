@@ -20,6 +20,7 @@ PIXELS = 2_000_000
 _LONGEST_SIDE = 16_000
 _MARK_COLOUR = (255, 226, 110)
 _MARGIN = 16
+_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF")
 
 _Box = tuple[int, int, int, int]
 _Layer = tuple[str, Callable[[Span], Iterable[_Box]]]
@@ -43,7 +44,7 @@ def draw(
                 if passage_only:
                     image = _only(image, boxes_of(citation.passage))
             image.save(jpeg := io.BytesIO(), "JPEG", quality=85)
-    except (LookupError, pdfium.PdfiumError):
+    except (LookupError, OSError, pdfium.PdfiumError, Image.DecompressionBombError):
         return None
     return jpeg.getvalue()
 
@@ -87,7 +88,7 @@ def _characters(layer: pdfium.PdfTextPage) -> str:
 
 @contextmanager
 def _picture_page(path: Path, number: int) -> Iterator[tuple[Image.Image, _Layer]]:
-    with Image.open(path) as opened:
+    with Image.open(path, formats=_FORMATS) as opened:
         if number > getattr(opened, "n_frames", 1):
             raise LookupError(number)
         opened.seek(number - 1)
