@@ -143,6 +143,16 @@ def test_every_way_in_keeps_the_file(youju, client, runtime, serve, tmp_path, wa
     assert marked(client.get(source["page_image_url"])) is None
 
 
+def test_a_backup_holds_the_originals(installed, tmp_path):
+    (tmp_path / "a.md").write_bytes(NOTE)
+    installed("ingest", tmp_path / "a.md", "-k", "kb").succeeded()
+    installed("backup", tmp_path / "a.dump").succeeded()
+    restored = installed.using(YOUJU_HOME=str(tmp_path / "restored"))
+    restored("restore", tmp_path / "a.dump").succeeded()
+    with restored.serving() as (_, url), httpx.Client(base_url=url, timeout=60) as client:
+        assert client.get(listed(client)[0]["original_url"]).content == NOTE
+
+
 def test_with_a_bucket_the_file_lies_there_and_a_failed_deletion_is_made_up_for(aws, make_runtime, monkeypatch):
     client = client_for(runtime := make_runtime(bucket=aws.bucket))
 

@@ -13,9 +13,15 @@ from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.schemas import DocumentBody
 
 
+class _Document(DocumentBody):
+    """An id that cannot be stored fails only its own document, when that is written."""
+
+    id: str
+
+
 class _Bundle(BaseModel):
     youju: Literal[1]
-    documents: list[DocumentBody] = []
+    documents: list[_Document] = []
     conversations: list[Conversation] = []
 
 

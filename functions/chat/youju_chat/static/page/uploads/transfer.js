@@ -1,7 +1,7 @@
 // Sending one file: to the service, or, where there is a bucket, to that, from which a worker indexes it.
 // Progress is reported as `{status, fraction?, sources?}`. An outcome is `{status, sources?, notes}`.
 
-import { ApiError, path, pause } from "../../common/api.js";
+import { ApiError, path, pause, postForm } from "../../common/api.js";
 import { el } from "../../common/dom.js";
 import { unread } from "../parts/parts.js";
 import { picturesOf } from "./folders.js";
@@ -25,7 +25,7 @@ export async function sendToService(api, knowledge, { name, file, replaces, pict
   form.append("file", file);
   for (const picture of await picturesOf(file, pictures)) form.append("picture", picture.file, picture.name);
   const onProgress = (fraction) => report(fraction < 1 ? { status: "uploading", fraction } : { status: "indexing" });
-  const send = () => post(api.url(path`knowledge/${knowledge}/files`), form, api.headers, onProgress, signal);
+  const send = () => postForm(api.url(path`knowledge/${knowledge}/files`), form, api.headers, onProgress, signal);
   const { sources } = JSON.parse(await api.patiently(send, signal));
   if (!sources.length) return { status: "skipped", notes: [el("p.reason", {}, t.nothingRead)] };
   const has = (status) => sources.some((source) => source.status === status);
@@ -47,7 +47,7 @@ export async function sendToBucket(api, knowledge, { name, file }, report, signa
   for (const [field, value] of Object.entries(fields)) form.append(field, value);
   // S3 ignores whatever follows the file.
   form.append("file", file);
-  await post(url, form, {}, (fraction) => report({ status: "uploading", fraction }), signal);
+  await postForm(url, form, {}, (fraction) => report({ status: "uploading", fraction }), signal);
 }
 
 export async function awaitWorker(api, knowledge, name, report) {
@@ -74,23 +74,4 @@ export function checkSize(file, limit) {
 function stillQueued(error) {
   if (PASSING_FAULTS.includes(error.code)) return { status: "queued" };
   throw error;
-}
-
-/** `fetch` cannot tell how much of a body has been sent. */
-function post(url, form, headers, onProgress, signal) {
-  return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    signal.throwIfAborted();
-    signal.addEventListener("abort", () => request.abort());
-    request.onabort = () => reject(signal.reason);
-    request.open("POST", url);
-    for (const [name, value] of Object.entries(headers)) request.setRequestHeader(name, value);
-    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
-    request.onerror = () => reject(new ApiError({ code: "network" }));
-    request.onload = () => {
-      if (request.status < 300) resolve(request.responseText);
-      else reject(ApiError.fromReply(request.status, request.responseText));
-    };
-    request.send(form);
-  });
 }
