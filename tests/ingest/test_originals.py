@@ -130,11 +130,16 @@ def test_a_source_without_an_original_gets_it_with_nothing_embedded_and_it_can_b
 
 
 @pytest.mark.parametrize("way", ["command", "--url", "connector"])
-def test_every_way_in_keeps_the_file(youju, client, runtime, serve, tmp_path, way):
+def test_every_way_in_keeps_the_file(youju, client, runtime, make_runtime, serve, tmp_path, way):
     (tmp_path / "a.pdf").write_bytes(handbook())
     if way == "connector":
         record = ConnectorLibrary(runtime).add("kb", spec_of(NewConnector(target=str(tmp_path)), local=True))
+        Runner(make_runtime(keep_originals=False)).run(record.id, Control(), only_if_wanted=False)
+        with runtime.database.connection() as connection:
+            connection.execute("UPDATE origin_items SET reader = 2")  # As an earlier release left them.
+        embedded = runtime.embedder.embedded
         Runner(runtime).run(record.id, Control(), only_if_wanted=False)
+        assert runtime.embedder.embedded == embedded
     else:
         youju("ingest", tmp_path / "a.pdf", "-k", "kb", *(("--url", serve(runtime)) if way == "--url" else ()))
     (tmp_path / "a.pdf").unlink()

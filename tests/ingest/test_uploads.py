@@ -82,6 +82,13 @@ def test_in_a_bucket_an_export_takes_its_name_although_its_chats_have_their_own(
     assert placed(client_for(runtime), "conversations.json")[0]["free"] == "conversations (2).json"
 
 
+def test_a_file_that_waits_in_the_bucket_is_overwritten_only_on_request(aws, make_runtime):
+    client = client_for(make_runtime(bucket=aws.bucket))
+    aws.put("knowledge/kb/a.md", "Alpha")
+    requests = [{"filename": name, "overtake": False} for name in ("a.md", "b.md")] + [{"filename": "a.md"}]
+    assert [client.post("/api/knowledge/kb/uploads", json=each).status_code for each in requests] == [409, 200, 200]
+
+
 def test_a_zip_that_replaces_another_takes_its_members_along_unless_it_fails(client, runtime):
     upload(client, "docs.zip", zipped(a="Alpha", b="Beta"))
     upload(client, "docs.zip2", "Another")

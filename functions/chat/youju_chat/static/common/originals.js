@@ -12,7 +12,7 @@ export async function fetchFile(api, address) {
   return { blob: await response.blob(), name: decodeURIComponent(name) };
 }
 
-/** On a canvas, which no page's security policy forbids. A browser shrinks one coarsely, so it is drawn as it is shown. */
+/** On a canvas, which no security policy forbids. A browser shrinks one coarsely, so it is drawn as it is shown. */
 export async function fetchPicture(api, address, alt) {
   const bitmap = await createImageBitmap((await fetchFile(api, address)).blob);
   const picture = el("canvas", { role: "img", "aria-label": alt });
@@ -27,7 +27,7 @@ export async function fetchPicture(api, address, alt) {
   return zoomable(picture);
 }
 
-/** A click shows the picture at its own size, with the place that was clicked in the middle, and another one fits it. */
+/** A click shows the picture at its own size, centred on the place that was clicked, and another one fits it. */
 function zoomable(picture) {
   const onclick = ({ clientX, clientY, detail }) => {
     const { left, top, width, height } = picture.getBoundingClientRect();

@@ -18,7 +18,8 @@ export function citedPictures(api, references) {
   const cited = references.flatMap((reference) => (reference.pictures ?? []).map((each) => ({ ...each, reference })));
   const distinct = cited.filter(({ url }, index) => cited.findIndex((other) => other.url === url) === index);
   const figures = distinct.slice(0, MOST_PICTURES).map(({ url, alt, reference }) => {
-    const figure = el("figure", { hidden: true }, el("figcaption", {}, `[${reference.index}] ${alt || titleOf(reference)}`));
+    const caption = el("figcaption", {}, `[${reference.index}] ${alt || titleOf(reference)}`);
+    const figure = el("figure", { hidden: true }, caption);
     const show = (picture) => {
       figure.prepend(picture);
       figure.hidden = false;

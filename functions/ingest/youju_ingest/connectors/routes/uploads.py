@@ -4,10 +4,10 @@ from functools import cache
 from typing import Literal
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from youju.db.sources.origins import ItemState, Origins
-from youju.errors import InvalidRequestError, SourceNotFoundError
+from youju.errors import InvalidRequestError, SourceNotFoundError, YoujuError
 from youju.limits import MAX_UPLOAD_BYTES
 from youju.runtime import Runtime
 from youju.web.auth.guard import AdminKey
@@ -20,6 +20,11 @@ _MAX_KEY_BYTES = 1024
 
 class UploadRequest(BaseModel):
     filename: str
+    overtake: bool = Field(True, description="false: refuse while another file of this name waits to be indexed")
+
+
+class NameInUseError(YoujuError):
+    code, status = "name_in_use", 409
 
 
 class PresignedUpload(BaseModel):
@@ -45,6 +50,12 @@ def router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(prefix="/api/knowledge/{name}/uploads", tags=["ingest"])
     bucket = cache(Bucket)
 
+    def status_of(address: Address) -> UploadStatus | None:
+        if (stored := bucket().find(address)) is None:
+            return None
+        progress = Origins(runtime.database).items(address.origin).get(address.path, ItemState())
+        return _status(progress) if progress.version == stored.version else UploadStatus(status="queued")
+
     @routes.post("")
     def presign_upload(name: str, request: UploadRequest, caller: AdminKey) -> PresignedUpload:
         """Sign a direct upload to the bucket."""
@@ -54,16 +65,17 @@ def router(runtime: Runtime) -> APIRouter:
             raise InvalidRequestError(
                 f'"{connector}/" belongs to the connector "{connector}". Upload it as "{beside}".'
             )
+        if not request.overtake and (earlier := status_of(address)) and earlier.status in ("queued", "indexing"):
+            raise NameInUseError(f'Another "{address.path}" waits to be indexed. Try again once it is listed.')
         return PresignedUpload(**bucket().presign(address, _SIGNATURE_SECONDS), key=address.key)
 
     @routes.get("/{filename:path}")
     def upload_status(name: str, filename: str, caller: AdminKey) -> UploadStatus:
         """How far the worker has come with the file as it now stands in the bucket."""
         address = _address(runtime, name, filename)
-        if (stored := bucket().find(address)) is None:
+        if (status := status_of(address)) is None:
             raise SourceNotFoundError(address.knowledge, filename)
-        progress = Origins(runtime.database).items(address.origin).get(address.path, ItemState())
-        return _status(progress) if progress.version == stored.version else UploadStatus(status="queued")
+        return status
 
     return routes
 

@@ -25,7 +25,7 @@ export async function placesFor(api, knowledge, files) {
   });
 }
 
-/** A browser hashes only what it holds in memory, and nothing on a page served over plain HTTP. Then the reader is asked. */
+/** A browser hashes only what it holds in memory, and nothing over plain HTTP. Then the reader is asked. */
 async function digestOf(file) {
   if (!crypto.subtle || file.size > HASHED_BYTES) return false;
   const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()));

@@ -1,5 +1,6 @@
 // Labels of uploads, in Chinese and English.
 
+import { explainFailures } from "../../common/failures.js";
 import { translated } from "../../common/language.js";
 import { pageStrings } from "../parts/strings.js";
 
@@ -44,4 +45,11 @@ export const t = translated({
   originals: [(size) => `原文件和图片占用 ${size}`, (size) => `Originals and pictures take ${size}`],
   originalsOff: ["新上传的文件不保留原件", "New files are not kept"],
   keepBoth: ["两个都保留", "Keep both"],
+});
+
+explainFailures({
+  name_in_use: [
+    "有一个同名文件还在排队，请等它处理完再重试",
+    "A file of this name is still queued. Retry once it is listed",
+  ],
 });

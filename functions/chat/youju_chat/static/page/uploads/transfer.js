@@ -40,8 +40,9 @@ export async function sendToService(api, knowledge, { name, file, replaces, pict
   };
 }
 
-export async function sendToBucket(api, knowledge, { name, file }, report, signal) {
-  const { url, fields, max_bytes: limit } = await api.post(path`knowledge/${knowledge}/uploads`, { filename: name });
+export async function sendToBucket(api, knowledge, { name, file, replaces }, report, signal) {
+  const request = { filename: name, overtake: replaces };
+  const { url, fields, max_bytes: limit } = await api.post(path`knowledge/${knowledge}/uploads`, request);
   checkSize(file, limit);
   const form = new FormData();
   for (const [field, value] of Object.entries(fields)) form.append(field, value);

@@ -60,8 +60,8 @@ export class Uploads {
 
   /** A failure that a later try has made good is no longer shown, nor is a question that no file waits for. */
   settled(upload) {
-    if (upload.isStored)
-      for (const other of this.#all) if (other.name === upload.name && other.status === "failed") other.element.remove();
+    for (const { name, status, element } of this.#all)
+      if (upload.isStored && name === upload.name && status === "failed") element.remove();
     for (const [question, asked] of this.#questions)
       if (!asked.some(({ status }) => status === "undecided")) this.#drop(question);
   }
@@ -88,11 +88,12 @@ export class Uploads {
       this.#drop(question);
       this.start(waiting);
     };
+    const answers = [button("button", answer("replace"), t.replace), button("button", answer("keep"), t.keepBoth)];
     const question = el(
       "div.namesakes",
       { role: "group", "aria-label": t.nameTaken },
       el("p", { role: "alert" }, asked.length > 1 ? t.namesTaken(asked.length) : t.oneNameTaken(asked[0].name)),
-      el("div.toolbar", {}, button("button", answer("replace"), t.replace), button("button", answer("keep"), t.keepBoth)),
+      el("div.toolbar", {}, answers),
     );
     for (const upload of asked) upload.show({ status: "undecided" });
     this.#questions.set(question, asked);
@@ -156,7 +157,7 @@ class Upload {
     try {
       report({ status: "uploading" });
       if (config.bucket) {
-        await sendToBucket(api, knowledge, { ...this, name }, report, signal);
+        await sendToBucket(api, knowledge, { ...this, name, replaces }, report, signal);
         this.work = null;
         this.indexing = awaitWorker(api, knowledge, name, report).then(finish, fail);
       } else {
