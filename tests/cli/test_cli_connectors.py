@@ -94,7 +94,8 @@ def test_a_path_that_does_not_exist_leaves_nothing_behind(youju, docs):
 def test_ingest_names_files_that_have_gone_and_a_command_that_works(youju, docs):
     write_tree(docs, {"notes.jsonl": '{"id": "a/b", "text": "Alpha."}'})
     assert "gone" not in youju("ingest", docs, "-k", "kb").out
-    (docs / "hr").rename(docs / "people")
+    shutil.rmtree(docs / "hr")
+    write_tree(docs, {"people/leave.md": "Everyone has 25 days."})
     assert "gone" not in youju("ingest", docs / "pay.md", "-k", "kb").out
     run = youju("ingest", docs, "-k", "kb").succeeded()
     assert "1 source from files that have gone" in run.out and len(ids(youju)) == 4

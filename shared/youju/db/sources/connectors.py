@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 from uuid import UUID
 
 from youju.db.connection import Database
@@ -221,6 +221,6 @@ class Connectors:
         records = []
         for row in rows:
             *own, report = row[: -len(_SPEC)]
-            parts = [*own, Report(**report), Spec(*row[-len(_SPEC) :])]
+            parts: list[Any] = [*own, Report(**report), Spec(*row[-len(_SPEC) :])]
             records.append(ConnectorRecord(*parts))
         return records
