@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 from youju.db.catalog import StoredMessage, StoredSource
@@ -13,7 +13,7 @@ from youju.sources import PAGE_BREAK
 from youju.text.outline import Block, Outline, Section
 from youju.text.sentences import sentence_ends
 
-_LONGEST_PIECE_CHARS = 600
+_LONGEST_PIECE_CHARS, _HEADING_CHARS = 600, 80
 _LINE_END = re.compile(r"\n\s*")
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n\s*|\n(?=[ \t]*(?:[-*+•]|\d{1,3}[.)、])[ \t])")
 
@@ -57,15 +57,22 @@ def pieces(listed: ListedSource, source: StoredSource, zone: tzinfo) -> tuple[st
 
 
 def merged(found: Sequence[Piece], chars: int) -> list[Piece]:
-    """Neighbours of one section, page or message as one piece, up to this length."""
+    """Neighbours of one section, page or message as one piece, up to this length.
+
+    A short piece goes with the one after it, since in plain text it may be that one's heading.
+    """
     runs: list[Piece] = []
-    for piece in found:
-        last = runs[-1] if runs else None
-        if last and (last.place, last.message) == (piece.place, piece.message) and piece.end - last.start <= chars:
-            runs[-1] = replace(last, end=piece.end)
+    for piece, following in zip_longest(found, found[1:]):
+        leads = following and _belong(piece, following) and piece.end - piece.start < _HEADING_CHARS
+        if runs and _belong(runs[-1], piece) and (following if leads else piece).end - runs[-1].start <= chars:
+            runs[-1] = replace(runs[-1], end=piece.end)
         else:
             runs.append(piece)
     return runs
+
+
+def _belong(one: Piece, other: Piece) -> bool:
+    return (one.section, one.page) == (other.section, other.page) and one.message is other.message
 
 
 def _transcript(messages: Sequence[StoredMessage], zone: tzinfo) -> tuple[str, list[Piece]]:
