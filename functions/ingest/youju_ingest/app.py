@@ -4,8 +4,17 @@ from fastapi import APIRouter
 
 from youju.db.catalog import Catalog
 from youju.runtime import Runtime
-from youju_ingest.api import answers, attachments, base_readers, originals, routes, selection, spring, uploads
-from youju_ingest.connectors import routes as connectors
+from youju_ingest.api import (
+    answers,
+    attachments,
+    base_readers,
+    connectors,
+    originals,
+    routes,
+    selection,
+    spring,
+    uploads,
+)
 
 
 def routers(runtime: Runtime) -> list[APIRouter]:

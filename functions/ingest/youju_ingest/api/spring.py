@@ -9,7 +9,7 @@ from youju.errors import KnowledgeNotFoundError
 from youju.text.names import knowledge_name
 from youju.web.auth.guard import AdminKey, AnyKey
 from youju.web.fields import Envelope
-from youju_ingest.parameters import query_or_form
+from youju_ingest.api.parameters import query_or_form
 
 RagTag = Annotated[str, query_or_form("ragTag")]
 

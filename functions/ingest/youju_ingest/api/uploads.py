@@ -17,7 +17,7 @@ from youju.sources import Outcome, Pairing, Strategy
 from youju.text.names import knowledge_name, storable
 from youju.web.auth.guard import AdminKey
 from youju.web.fields import Envelope
-from youju_ingest.file_names import Placement, beside_connectors, placements
+from youju_ingest.api.file_names import Placement, beside_connectors, placements
 from youju_ingest.schemas import Id, Written
 
 Files = Annotated[list[UploadFile], File(description="Recognised by content")]

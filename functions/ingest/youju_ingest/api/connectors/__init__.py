@@ -10,8 +10,8 @@ from starlette.concurrency import run_in_threadpool
 
 from youju.errors import SetupError
 from youju.runtime import Runtime
+from youju_ingest.api.connectors import bucket, native, spring
 from youju_ingest.connectors.library import ConnectorLibrary
-from youju_ingest.connectors.routes import native, spring, uploads
 from youju_ingest.connectors.s3.queue import Queue
 from youju_ingest.connectors.sync.background import Background
 
@@ -33,6 +33,6 @@ def router(runtime: Runtime) -> APIRouter:
         await run_in_threadpool(background.close)
 
     routes = APIRouter(lifespan=lifespan)
-    for part in (native.router(library, submit), spring.router(library, submit), uploads.router(runtime)):
+    for part in (native.router(library, submit), spring.router(library, submit), bucket.router(runtime)):
         routes.include_router(part)
     return routes

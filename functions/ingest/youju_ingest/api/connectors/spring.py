@@ -12,9 +12,9 @@ from youju.db.sources.connectors import ConnectorRecord
 from youju.text.names import knowledge_name
 from youju.web.auth.guard import AdminKey
 from youju.web.fields import Envelope
+from youju_ingest.api.parameters import query_or_form
 from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary, ConnectorNotFoundError
 from youju_ingest.connectors.targets import NewConnector, default_name, spec_of
-from youju_ingest.parameters import query_or_form
 
 TaskId = Annotated[str, query_or_form("taskId")]
 _State = Literal["PROCESSING", "COMPLETED", "FAILED", "CANCELLED"]

@@ -11,8 +11,8 @@ from youju.errors import InvalidRequestError, SourceNotFoundError, YoujuError
 from youju.limits import MAX_UPLOAD_BYTES
 from youju.runtime import Runtime
 from youju.web.auth.guard import AdminKey
+from youju_ingest.api.file_names import beside_connectors
 from youju_ingest.connectors.s3.bucket import Address, Bucket
-from youju_ingest.file_names import beside_connectors
 
 _SIGNATURE_SECONDS = 900
 _MAX_KEY_BYTES = 1024
