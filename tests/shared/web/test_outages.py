@@ -10,7 +10,6 @@ from tests.support.models.server import API_KEY
 from tests.support.service import client_for, sse_events
 from tests.support.shop import KETTLE, WARRANTY, ask, failure, stock, stored
 from youju.db.connection import Database
-from youju_chat.answer.draft import Draft
 
 FAULTS = {
     "429": Reply(status=429),
@@ -112,7 +111,7 @@ def test_an_upload_that_cannot_be_spooled_is_the_servers_fault(client, monkeypat
 
 
 def test_a_bug_is_a_500_that_shows_nothing_of_itself(client, monkeypatch, log_lines):
-    monkeypatch.setattr(Draft, "decline", lambda *_: {}["inner detail"])
+    monkeypatch.setattr("youju_chat.pipeline.rank", lambda *_: {}["inner detail"])
     reply = ask(client)
     assert failure(reply) == (500, "internal_error")
     assert "inner detail" not in reply.text
