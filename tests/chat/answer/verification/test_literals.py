@@ -130,3 +130,18 @@ PIECES = [
 @given(st.lists(st.sampled_from([*PIECES, " ", " ", "\n"]), max_size=12).map("".join))
 def test_a_text_vouches_for_itself(text):
     assert missing(text, text) == []
+
+
+@pytest.mark.parametrize(
+    ("claim", "found"),
+    [
+        ("See section 6.", []),
+        ("§14 and 第 6 条 apply.", []),
+        ("The first three are critical, and 这四项 are not.", []),
+        ("See section 7.", ["7"]),
+        ("There are 6 licences.", ["6"]),
+        ("It covers three licences for the first four days.", ["three", "four days"]),
+    ],
+)
+def test_a_clauses_number_and_a_count_of_named_items(claim, found):
+    assert missing(claim, "**6. Trademarks.** They stay ours, as 2 条 say.\n## 14. Notices") == found

@@ -13,7 +13,13 @@ from youju_chat.answer.verification.numbers import Amount, amounts
 
 _RUNS_AT_ONCE = 8
 
-_BULLET = re.compile(r"^[ \t>#]*\(?\d{1,3}[.)、](?!\d)", re.MULTILINE)
+_BULLET = re.compile(r"^[ \t>#]*\(?(\d{1,3})[.)、](?!\d)", re.MULTILINE)
+_CLAUSE = re.compile(
+    r"(?:§|\b(?:section|clause|article|paragraph|item|step)s?) ?(\d{1,3})(?![\d.]\d)|第 ?(\d{1,3}) ?[条节款项步章]",
+    re.IGNORECASE,
+)
+# "The first three" and 这三项 point at items that were already named.
+_POINTING = r"(?:\b(?:the|these|those|all|first|last|other) |[这那前后]|上述|以上)"
 _EMPHASIS = re.compile(r"\*+|\\(?=[^\w\s])")
 _CODE = re.compile(r"(?<!`)(`++)([^`]+)\1")
 _PLACEHOLDER = re.compile(r"<[\w -]{1,40}>")
@@ -48,8 +54,9 @@ class Literals:
 
     def __init__(self, text: str) -> None:
         # Normalising would turn a Chinese comma between two numbers into a thousands separator.
-        text = _BULLET.sub("", _EMPHASIS.sub("", normalise(text.replace("，", ", "))))
-        self._text = text = " ".join(text.split())
+        text = _EMPHASIS.sub("", normalise(text.replace("，", ", ")))
+        self._numbering = set(map(int, _BULLET.findall(text)))
+        self._text = text = " ".join(_BULLET.sub("", text).split())
         self.dates, self.times, self._undated = take_dates(text)
 
     def missing_from(self, sources: Sequence["Literals"], asked: "Literals | None" = None) -> list[str]:
@@ -107,8 +114,17 @@ class Literals:
             word for _, code in _CODE.findall(self._undated) for word in _TOKEN.findall(_PLACEHOLDER.sub(" ", code))
         ]
 
+    @cached_property
+    def _clauses(self) -> set[int]:
+        return {int("".join(number)) for number in _CLAUSE.findall(self._prose)}
+
     def _is_missing(self, amount: Amount, sources: Sequence["Literals"]) -> bool:
         if any(source._has_amount(amount) for source in sources):
+            return False
+        if amount.value in self._clauses and any(amount.value in source._numbering for source in sources):
+            return False
+        small = amount.spelled and not amount.readings and amount.value <= 10
+        if small and re.search(_POINTING + re.escape(amount.text), self._prose, re.IGNORECASE):
             return False
         # In "there are three ways: ...", the writer has counted what follows.
         counted = not amount.readings and amount.value <= 10 and ":" in self._prose.partition(amount.text)[2]
