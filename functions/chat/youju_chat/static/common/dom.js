@@ -23,7 +23,7 @@ export function replace(element, ...replacements) {
   element.replaceWith(...replacements);
 }
 
-/** Returns a function that gives the focus back to what has it now or, if that is gone, to the nearest part around it. */
+/** Returns a function that gives the focus back to what has it now or, if that is gone, to the part around it. */
 export function focusKeeper(root = document) {
   const places = [];
   for (let place = root.activeElement; place; place = place.parentElement?.closest("[tabindex]")) places.push(place);

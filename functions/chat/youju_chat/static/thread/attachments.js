@@ -8,7 +8,7 @@ import { t } from "../common/strings.js";
 
 /** Dispatches `change` when the files that are ready change. */
 export class Attachments extends EventTarget {
-  /** Each is `{id, title, element, work}`. It has `work` while it is sent and read, and then an `id`, unless it failed. */
+  /** Each is `{id, title, element, work}`. It has `work` until it is read, and then an `id`, unless it failed. */
   #files = [];
   #limits = null;
 

@@ -13,6 +13,7 @@ const UNSHOWN_MARKDOWN = /\]\([^)]*\)|^\s*(?:```|~~~).*|&#?\w+;/gm;
 const FORMULA = /\$\$[^]*?\$\$|\$[^$\n]*\$|\\\([^]*?\\\)|\\\[[^]*?\\\]/g;
 const CLOSING = /^[^\p{L}\p{N}\s]*/u;
 const VERDICT_ICONS = { supported: "check", calculated: "check", unsupported: "alert", unchecked: "question" };
+const ENDING_CHARS = 200;
 const LINGER_MS = 250;
 
 /** An answer's Markdown for the clipboard, with the mark on each sentence that was not found in its source. */
@@ -21,7 +22,7 @@ export function withFlags(markdown, claims = []) {
   let [done, rest] = ["", markdown];
   let unplaced = "";
   for (const { text, verdict } of claims) {
-    const letters = [...text.replace(/\s/g, "")].map(escaped);
+    const letters = [...text.replace(/\s/g, "")].slice(-ENDING_CHARS).map(escaped);
     const found = rest.match(new RegExp(letters.join(String.raw`(?:\s|\[\d+\])*`)));
     const end = found ? found.index + found[0].length : 0;
     [done, rest] = [done + rest.slice(0, end), rest.slice(end)];

@@ -43,7 +43,8 @@ export class Feedback {
   async #save(rating, comment) {
     const standing = await this.api.post(this.address, { rating, comment });
     this.#show(standing.rating);
-    if (standing.rating !== rating || (standing.comment ?? undefined) !== comment) throw new ApiError({ code: "forbidden" });
+    const isOwn = standing.rating === rating && (standing.comment ?? undefined) === comment;
+    if (!isOwn) throw new ApiError({ code: "forbidden" });
   }
 
   #show(rating) {

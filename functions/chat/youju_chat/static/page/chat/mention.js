@@ -89,7 +89,8 @@ export class Mention {
       );
     const options = el("ul", { role: "listbox", tabindex: -1, "aria-label": t.documents }, this.#matches.map(option));
     this.#active = active;
-    fill(this.list, error ? failure(error) : this.#matches.length ? options : el("p", {}, t.noDocuments)).hidden = false;
+    this.list.hidden = false;
+    fill(this.list, error ? failure(error) : this.#matches.length ? options : el("p", {}, t.noDocuments));
     options.children[active]?.scrollIntoView({ block: "nearest" });
     this.field.setAttribute("aria-activedescendant", options.children[active]?.id ?? "");
   }
