@@ -19,7 +19,8 @@
     .bubble:hover { scale: 1.06; }
     .bubble:disabled { opacity: 0.7; cursor: progress; }
     .bubble svg { width: 28px; fill: none; stroke: #fff; stroke-width: 1.8; stroke-linecap: round; }
-    .unreached:not(:empty) {
+    .unreached:empty { display: none; }
+    .unreached {
       position: fixed; right: 20px; bottom: 88px; width: max-content; max-width: 240px; margin: 0; padding: 8px 12px;
       border-radius: 10px; background: #1f2422; color: #fff; font: 14px/1.5 system-ui, sans-serif;
     }

@@ -71,8 +71,9 @@ export function badge(status, label = t[`status_${status}`]) {
 /** Why a file was not read, or not all of it. */
 export function unread({ status, error, code, warning, unreadable_pages: pages }, name) {
   const pagesLine = pages?.length > 0 && t.unreadPages?.(pages);
+  const otherwise = status === "skipped" ? t.skipped : t.unread;
   return [
-    Boolean(error) && reason({ code: `file_${code}`, message: error }, status === "skipped" ? t.skipped : t.unread, name),
+    Boolean(error) && reason({ code: `file_${code}`, message: error }, otherwise, name),
     Boolean(warning) && el("div.reason.warning", {}, pagesLine, el("p", { lang: "en" }, name && `${name}: `, warning)),
   ];
 }
