@@ -129,6 +129,7 @@ def test_from_the_bucket_to_a_cited_answer_and_a_refusal(stack, aws, model_serve
 
 
 def test_scans_are_read_by_the_model_and_a_long_one_by_the_worker(stack, aws, model_server):
+    stack.variables["YOUJU_LLM_MODELS"] = "qwen.qwen3-vl-235b-a22b"
     model_server.chat.always("冷库将于9月16日停电检修。")
     long_scan = pdf_files.drawn(*[pdf_files.picture(pdf_files.notice())] * 9)
     files = [("file", ("manual.pdf", pdf_files.manual())), ("file", ("long.pdf", long_scan))]
@@ -234,7 +235,7 @@ def test_a_zip_holds_all_that_its_modules_import(tasks, name):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and not node.level):
                 statements.add(ast.unparse(node))
-    laptop_only = ("youju.providers.local", "rapidocr", "cv2", "platformdirs")
+    laptop_only = ("youju.providers.local", "rapidocr", "cv2", "platformdirs", "youju_cli")
     left_out = (
         *laptop_only,
         "__future__",

@@ -164,6 +164,19 @@ def test_a_source_deleted_by_hand_is_excluded_until_it_is_restored(base, docs):
     assert (base.sync().excluded_sources, base.ids) == ([], IDS)
 
 
+def test_an_excluded_file_stays_out_when_it_moves_and_its_stored_copy_stays_in(base, docs):
+    secret = "# Database\r\n\r\npostgresql://app:Pq7xLm29vv@db/app\r\n"
+    write_tree(docs, {"hr/db.md": secret, "copy.md": secret})
+    base.follow(docs)
+    base.catalog.delete_source("kb", "docs/hr/db.md")
+    (docs / "hr").rename(docs / "people")
+    (docs / "copy.md").touch()
+    assert base.sync().excluded_sources == ["docs/hr/db.md", "docs/people/db.md"]
+    assert "docs/people/db.md" not in base.ids and "docs/copy.md" in base.ids
+    base.library.restore(base.library.get(base.record.id), ["docs/people/db.md"])
+    assert (base.sync().added, base.info.excluded_sources) == (1, ["docs/hr/db.md"])
+
+
 @pytest.mark.parametrize(
     "passing",
     [Unread(IDS[0], "failed", "The worker was killed.", transient=True), Document(IDS[0], "A part.", transient=True)],

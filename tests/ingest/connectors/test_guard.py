@@ -1,6 +1,7 @@
 """A sync that looks like a passing fault is held."""
 
 import shutil
+from uuid import uuid4
 
 import pytest
 
@@ -64,16 +65,23 @@ def test_files_that_turn_into_one_text_are_held_unless_they_were_copies(base, sh
     assert base.sync().updated == 5
 
 
+def test_files_of_one_template_may_all_be_edited(base, share):
+    write_tree(share, {name: f"{text} It was checked." for name, text in NOTES.items()})
+    assert base.sync().updated == 19
+
+
 @pytest.mark.parametrize("names", [["", *PAGES], PAGES[5:]], ids=["all", "most"])
 @pytest.mark.parametrize(
     "reply",
     [
         lambda _: (200, HTML, page("Back soon.").encode()),
         lambda request: (200, HTML, page("Sign in.", head=f'<meta name="next" content="{request.path}">').encode()),
+        lambda request: (200, HTML, page(f"Sign in with your company account to view {request.path}.").encode()),
+        lambda _: (200, HTML, page(f"系统维护中，请稍后再试。请求编号：{uuid4()}").encode()),
         (302, {"Location": "/sign-in.html"}, b""),
         (301, {"Location": "/sign-in.html"}, b""),
     ],
-    ids=["maintenance", "sign-in", "302", "301"],
+    ids=["maintenance", "sign-in", "own path", "request id", "302", "301"],
 )
 def test_a_site_behind_a_notice_changes_nothing(base, site, target, names, reply):
     before = base.texts

@@ -92,9 +92,14 @@ def exclude_sources(base: LockedBase, condition: str, parameters: Mapping[str, o
     """Before a person deletes these sources: have their connectors leave them out from now on."""
     base.connection.execute(
         f"""
-        UPDATE connectors SET excluded_sources = ARRAY(SELECT DISTINCT unnest(excluded_sources || ids) ORDER BY 1)
+        UPDATE connectors
+        SET excluded_sources = ARRAY(SELECT DISTINCT unnest(excluded_sources || ids) ORDER BY 1),
+            excluded_digests = excluded_digests || digests
         FROM origins JOIN (
-            SELECT origin, array_agg(id) AS ids FROM sources WHERE knowledge = %(base)s AND {condition} GROUP BY origin
+            SELECT origin, array_agg(id) AS ids,
+                   jsonb_object_agg(id, encode(sha256(convert_to(text, 'UTF8')), 'hex')) AS digests
+            FROM sources WHERE knowledge = %(base)s AND starts_with(origin, 'connector:') AND {condition}
+            GROUP BY origin
         ) deleted USING (origin)
         WHERE origins.connector = connectors.id
         """,
@@ -143,10 +148,24 @@ class Connectors:
     def change(self, connector: UUID, spec: Spec) -> None:
         self._update(connector, ", ".join(f"{name} = %s" for name in _SPEC), *asdict(spec).values())
 
-    def excluded_sources(self, origin: str) -> set[str]:
+    def excluded_sources(self, origin: str) -> dict[str, str | None]:
+        """Their ids, each document's with the digest of its text."""
         with self._database.connection() as connection:
-            query = "SELECT unnest(excluded_sources) FROM connectors JOIN origins ON connector = id WHERE origin = %s"
-            return {source_id for (source_id,) in connection.execute(query, (origin,))}
+            query = """
+                SELECT source, excluded_digests ->> source
+                FROM connectors JOIN origins ON connector = id, unnest(excluded_sources) source WHERE origin = %s
+            """
+            return dict(connection.execute(query, (origin,)).fetchall())
+
+    def exclude(self, origin: str, source_id: str, digest: str) -> None:
+        with self._database.connection() as connection:
+            query = """
+                UPDATE connectors
+                SET excluded_sources = ARRAY(SELECT DISTINCT unnest(excluded_sources || %(id)s::text) ORDER BY 1),
+                    excluded_digests = excluded_digests || jsonb_build_object(%(id)s::text, %(digest)s::text)
+                FROM origins WHERE connector = id AND origin = %(origin)s
+            """
+            connection.execute(query, {"origin": origin, "id": source_id, "digest": digest})
 
     def restore_sources(self, connector: UUID, ids: Sequence[str]) -> None:
         """Stop excluding them, and have the items read again that may hold them."""
@@ -159,6 +178,11 @@ class Connectors:
                 )
                 UPDATE connectors SET excluded_sources = ARRAY(
                     SELECT unnest(excluded_sources) EXCEPT SELECT unnest(%(ids)s::text[]) ORDER BY 1
+                ), excluded_digests = (
+                    SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(excluded_digests)
+                    WHERE value NOT IN (
+                        SELECT value FROM jsonb_each(excluded_digests) WHERE key = ANY(%(ids)s::text[])
+                    )
                 )
                 WHERE id = %(id)s
                 """,

@@ -158,14 +158,21 @@ class Origins:
             query = f"SELECT id, url FROM sources WHERE {_IN_BASE} AND origin = %s AND kind = 'document' AND nodes > 0"
             return dict(connection.execute(query, (knowledge, origin)).fetchall())
 
-    def digests(self, knowledge: str, ids: Iterable[str]) -> dict[str, bytes]:
+    def digests(self, knowledge: str, ids: Iterable[str]) -> dict[str, str]:
         """The SHA-256 of each of these documents' texts."""
         with self._database.connection() as connection:
             query = f"""
-                SELECT id, sha256(convert_to(text, 'UTF8')) FROM sources
+                SELECT id, encode(sha256(convert_to(text, 'UTF8')), 'hex') FROM sources
                 WHERE {_IN_BASE} AND id = ANY(%b::text[]) AND text IS NOT NULL
             """
             return dict(connection.execute(query, (knowledge, list(ids)), prepare=False).fetchall())
+
+    def texts(self, knowledge: str, ids: Iterable[str], most_chars: int) -> dict[str, str]:
+        with self._database.connection() as connection:
+            query = f"""
+                SELECT id, left(text, %s) FROM sources WHERE {_IN_BASE} AND id = ANY(%b::text[]) AND text IS NOT NULL
+            """
+            return dict(connection.execute(query, (most_chars, knowledge, list(ids)), prepare=False).fetchall())
 
     def missing(self, knowledge: str, ids: Iterable[str]) -> set[str]:
         """Those of the ids that the base does not have."""

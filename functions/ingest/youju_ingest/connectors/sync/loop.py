@@ -21,14 +21,13 @@ from youju.sources import Document, Outcome, Source, Unread
 from youju.text.names import storable
 from youju_ingest.connectors.base import Connector, Control, HeldError, Item, SyncCancelledError
 from youju_ingest.connectors.s3.invocation import OutOfTimeError
-from youju_ingest.connectors.sync.guard import Guard
+from youju_ingest.connectors.sync.exclusions import Exclusions
+from youju_ingest.connectors.sync.guard import LONGEST_NOTICE, Guard
 from youju_ingest.readers import READER_VERSION, ocr
 
 _SAVE_SECONDS = 2
 _MOST_PROBLEMS = 10
 _MOST_WAITING = 200
-_SHORT_CHARS = 50_000
-_EXCLUDED = "It was deleted by hand, so the connector leaves it out."
 
 
 @dataclass(slots=True)
@@ -63,6 +62,7 @@ class Sync:
 
     _connector: Connector
     _guard: Guard | None
+    _exclusions: Exclusions
 
     def __init__(
         self, runtime: Runtime, knowledge: str, lease: Lease, control: Control, earlier: Report | None = None
@@ -76,7 +76,6 @@ class Sync:
         self._advanced = self._has_read = False
         self._opened: deque[_Opened] = deque()
         self._waiting: list[_Waiting] = []
-        self._excluded: set[str] = set()
         self._interruption: Exception | None = None
         self._warnings: list[str] = []
         sums = ("added", "updated", "embedded", "redactions")
@@ -85,7 +84,7 @@ class Sync:
     def run(self, connector: Connector, *, guard: Guard | None = None, create: bool = False) -> None:
         """Raises OutOfTimeError, SyncCancelledError, HeldError or the fault that stopped it. Its work is saved."""
         self._connector, self._guard = connector, guard
-        self._excluded = Connectors(self._runtime.database).excluded_sources(self._lease.name)
+        self._exclusions = Exclusions(self._runtime, self._lease.name)
         inherited = connector.inherited()
         known = self._known()
         for path, ids in inherited.items():
@@ -155,10 +154,7 @@ class Sync:
             self._interruption = error
 
     def _take(self, item: Item, state: ItemState) -> Iterator[Source | Unread]:
-        sources = (
-            Unread(source.id, "skipped", _EXCLUDED) if storable(source.id) in self._excluded else source
-            for source in self._connector.open(item)
-        )
+        sources = self._exclusions.applied(self._connector.open(item), state.ids)
         first = list(islice(sources, 2)) if self._guard else []
         if not self._guard or len(first) > 1 or not all(map(_may_wait, first)):
             yield from self._read(item, state, chain(first, sources))
@@ -277,7 +273,7 @@ class Sync:
         keep = {source_id for state in self._listed.values() for source_id in state.ids}
         keep.update(source_id for source_id, is_chat in own.items() if is_chat and self._connector.keeps_chats)
         # One that was deleted by hand during this sync may have been written again.
-        keep -= Connectors(self._runtime.database).excluded_sources(self._lease.name)
+        keep -= Connectors(self._runtime.database).excluded_sources(self._lease.name).keys()
         if gone := own.keys() - keep:
             Catalog(self._runtime.database).delete_origin(self._knowledge, self._lease.name, keep)
             replaced = {source_id for path, ids in inherited.items() if path in self._listed for source_id in ids}
@@ -287,7 +283,7 @@ class Sync:
 def _may_wait(source: Source | Unread) -> bool:
     """A notice is short. The work on a scan must not be lost to a sync that stops."""
     return isinstance(source, Unread) or (
-        isinstance(source, Document) and not source.paged and len(source.text) <= _SHORT_CHARS
+        isinstance(source, Document) and not source.paged and len(source.text) <= LONGEST_NOTICE
     )
 
 

@@ -111,7 +111,7 @@ class Runner:
         """A commit is always meant, and a history deletes nothing."""
         if record.accepting or record.spec.type not in ("folder", "site"):
             return None
-        guard = Guard(self._origins, record)
+        guard = Guard(self._runtime, record)
         return guard if guard.before else None
 
     def _connector(
