@@ -155,8 +155,11 @@ def test_the_page_picks_its_own_manual_in_another_language(reranked, unreranked,
     assert search(unreranked, question, context=context)[0] == "x223"
 
 
-def test_the_key_sentence_is_found_across_languages(reranked):
-    assert_answer(ask(reranked, "What is the warranty on the X209?"), "x209", "**整机保修期为 21 个月")
+def test_no_sentence_is_bold_unless_it_is_clearly_ahead(reranked):
+    assert "**额定功率为 1135 瓦。**" in ask(reranked, "X209 的额定功率是多少？")["answer"]
+    reply = ask(reranked, "What is the rated power of the X209?")
+    assert_answer(reply, "x209", "1135")
+    assert "**" not in reply["answer"]
 
 
 @pytest.mark.parametrize("question", ["X217 多少钱？", "X217 是哪里生产的？"])

@@ -85,9 +85,10 @@ def rank(runtime: Runtime, question: Question, asked: Query, after: Sequence[Bas
     return Ranking(asked, hits, _date_range(runtime, question, asked, hits), attachments=question.attachments)
 
 
-def gated(ranking: Ranking, threshold: float) -> Ranking:
-    """With the gate's verdict, and the hits that pass it first."""
-    hits = Hit.all(Gate(threshold=threshold).postprocess_nodes([*ranking.hits], ranking.query))
+def gated(ranking: Ranking, threshold: float, runtime: Runtime | None = None) -> Ranking:
+    """With the gate's verdict, and the hits that pass it first. Only with a `runtime` does it call any model."""
+    stage = Gate(threshold=threshold, embedder=runtime and runtime.embedder, reranker=runtime and runtime.reranker)
+    hits = Hit.all(stage.postprocess_nodes([*ranking.hits], ranking.query))
     return replace(ranking, hits=hits, verdict=gate.decide(ranking.query, hits, threshold))
 
 

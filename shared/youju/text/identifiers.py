@@ -33,6 +33,9 @@ class Identifier:
         text = _normalised(text)
         return bool(self._opening in text and self._family and self._family.search(text))
 
+    def taken_from(self, text: str) -> str:
+        return re.sub(f"(?ai){self._exact.pattern} ?", "", text) if self._exact else text
+
     @cached_property
     def _opening(self) -> str:
         """What every match starts with. Looking for it is far quicker than a pattern."""

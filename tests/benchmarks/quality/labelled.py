@@ -24,12 +24,12 @@ _BATCH = 50
 
 @dataclass(frozen=True)
 class Case:
-    """`kind` is answerable, absent or off-topic. `sources` hold the answer, and are empty where that is not known."""
+    """`kind` is answerable, absent or off-topic. `fact` is text that a passage with the answer holds, if known."""
 
     set: str
     question: Question
     kind: str
-    sources: tuple[str, ...] = ()
+    fact: str = ""
 
 
 def load_tool(name):
@@ -55,11 +55,11 @@ def cases(name):
             product, (*earlier, text) = everyday.read(written)
             history = tuple(PastMessage("user", question) for question in earlier)
             question = Question(text, bases, page=PageContext(product), history=history)
-            yield Case(name, question, "answerable" if fact else "off-topic" if fact is False else "absent")
+            yield Case(name, question, "answerable" if fact else "off-topic" if fact is False else "absent", fact or "")
         for query in group.get("queries", ()):
             history = tuple(PastMessage(message["role"], message["content"]) for message in query.get("history", ()))
             kind = "answerable" if query["relevant"] else "absent"
-            yield Case(name, Question(query["query"], bases, history=history), kind, tuple(query["relevant"]))
+            yield Case(name, Question(query["query"], bases, history=history), kind)
         for text in group.get("off_topic", ()):
             yield Case(name, Question(text, bases), "off-topic")
 

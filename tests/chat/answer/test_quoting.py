@@ -65,8 +65,8 @@ def test_lists_commands_tables_and_rows_are_quoted_whole_and_unpadded(answer):
     assert answer("How do I flash the firmware?") == (
         "**Flash the firmware like this:**\n\n```sh\nflash --device usb0\n\nreboot\n```\n\n[1]"
     )
-    assert answer("What are the error codes?") == f"{ERRORS}\n[1]"
-    assert answer("E33") == "| Code | Meaning |\n|---|---|\n| E33 | Sensor 33 has no contact |\n\n[1]"
+    assert answer("What are the error codes?") == f"{ERRORS}\n[1] (The whole table, 40 of 40 rows.)"
+    assert answer("E33").startswith("| Code | Meaning |\n|---|---|\n| E33 | Sensor 33 has no contact |\n\n[1]")
     assert answer("What is the power of the K2?").startswith("**Power: 1500 W**; Model: K2; Colour: blue")
     assert answer("How long does the battery last in storage?") == (
         "Keep it dry. **The battery lasts nine months in storage.** Stack no more than four. [1]"
@@ -82,7 +82,10 @@ def test_part_of_a_long_table_is_not_given_as_the_whole(make_runtime):
     client = client_for(make_runtime(gate_threshold=0.05))
     rows = "".join(f"| Office {n} | Floor {n} of the north wing |\n" for n in range(400))
     add_documents(client, "docs", {"id": "d", "text": f"## Offices\n\n| Name | Place |\n|---|---|\n{rows}"})
-    assert "Only part of it" in client.post("/api/chat", json={"message": "offices", "language": "en"}).json()["answer"]
+    assert (
+        "of the table's 400 rows"
+        in client.post("/api/chat", json={"message": "offices", "language": "en"}).json()["answer"]
+    )
 
 
 PIECES = [

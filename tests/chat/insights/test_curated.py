@@ -26,7 +26,7 @@ def curate(client, *questions, base="docs", answer=ANSWER, id="invoices", **fiel
 
 
 def match(runtime, question, knowledge=None, product=None):
-    return CuratedAnswers(runtime).match(question, runtime.embedder.embed_query(question), knowledge, product)
+    return CuratedAnswers(runtime).match(question, runtime.embedder.embed_query(question), knowledge, product).answer
 
 
 def decline(runtime, question, knowledge=("docs",), embedded=True, product=None):

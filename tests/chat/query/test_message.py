@@ -66,17 +66,31 @@ def test_a_message_is_divided_by_its_form(text, parts):
     ],
 )
 def test_a_bare_identifier_asks_the_earlier_question_again(earlier, text, completed):
-    assert follow_ups.completed(text, asked(*earlier)) == completed
+    assert follow_ups.completed(text, asked(*earlier), PageContext()) == completed
 
 
 def test_a_declined_question_lends_only_its_identifiers():
-    assert follow_ups.earlier_questions(asked("Weather?", "Is the K2 pink?", declined=True), PageContext()) == ("K2",)
+    assert follow_ups.earlier_questions(
+        "保修呢", asked("Weather?", "Is the K2 pink?", declined=True), PageContext()
+    ) == ("K2",)
 
 
 def test_a_product_stays_behind_on_the_page_where_it_was_named():
     history = asked("K2 的功率", page=PageContext("K2"))
-    assert follow_ups.earlier_questions(history, PageContext("K2")) == ("K2 的功率",)
-    assert follow_ups.earlier_questions(history, PageContext("K3")) == ("的功率",)
+    assert follow_ups.earlier_questions("保修呢", history, PageContext("K2")) == ("K2 的功率",)
+    assert follow_ups.earlier_questions("保修呢", history, PageContext("K3")) == ("的功率",)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "text", "completed"),
+    [
+        ("K1 的容量是多少", "那这个呢?", "容量是多少"),
+        ("What does E01 mean?", "what about this one", "What does E01 mean?"),
+        ("K1 的容量是多少", "这个多重", "这个多重"),
+    ],
+)
+def test_pointing_at_the_page_asks_the_earlier_question_again(earlier, text, completed):
+    assert follow_ups.completed(text, asked(earlier, page=PageContext("K1")), PageContext("K2")) == completed
 
 
 def test_the_less_a_message_says_the_more_is_carried():
@@ -85,6 +99,6 @@ def test_the_less_a_message_says_the_more_is_carried():
 
 @given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=1))
 def test_any_exchange_gives_a_question(texts):
-    text = follow_ups.completed(message.tidy(texts[0]), asked(*texts[1:]))
+    text = follow_ups.completed(message.tidy(texts[0]), asked(*texts[1:]), PageContext("K2"))
     assert bool(text) == bool(texts[0].strip())
     assert all(map(str.strip, message.parts(text)))

@@ -14,8 +14,8 @@ _ENGLISH_SENTENCE = re.compile(r"\W*[A-Za-z]+[ ,'’]")
 _TOPICS_NAMED = 3
 
 _REFUSAL = {
-    "zh": "抱歉，所选知识库中缺少可靠依据，无法回答这个问题。可以换一种问法，或选择其他知识库。",
-    "en": "Sorry, I found no reliable grounds for an answer. Try other words, or another knowledge base.",
+    "zh": "抱歉，所选知识库中缺少可靠依据，无法回答这个问题。可以换一种问法试试。",
+    "en": "Sorry, I found no reliable grounds for an answer. Try asking in other words.",
 }
 _CLARIFICATION = {
     "zh": "目前还没有足够可靠的依据来回答。最接近的主题是{topics}。能再说得具体一些吗？",

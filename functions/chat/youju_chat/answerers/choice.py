@@ -13,9 +13,10 @@ from youju_chat.types.question import Language, Question
 def answer(runtime: Runtime, question: Question, language: Language, agent: Agent | None) -> Generator[Event]:
     """An LLM can tell whether the answer to a question that looks alike fits. A quotation cannot."""
     query = pipeline.query(runtime, question)
-    found = curated.find(runtime, question, query)
+    match = curated.find(runtime, question, query)
+    found = match.answer
     if found and (agent is None or found.is_exact):
         return curated.answer(found, query)
     if agent:
         return agent.answer(query, language, [curated.as_hit(found)] if found else [])
-    return quoted.answer(runtime, question, query, language)
+    return quoted.answer(runtime, question, query, language, has_curated=match.has_candidates)

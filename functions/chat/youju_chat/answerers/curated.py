@@ -9,7 +9,7 @@ from youju.runtime import Runtime
 from youju_chat.answer import references
 from youju_chat.answer.citations import cited_at
 from youju_chat.answerers.events import Done, Event, at_once
-from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers
+from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers, Match
 from youju_chat.pipeline import Ranking
 from youju_chat.types.filters import Filter
 from youju_chat.types.hits import CERTAIN_POINTS, Hit
@@ -19,17 +19,18 @@ from youju_chat.types.question import Question
 CURATED = "curated"
 
 
-def find(runtime: Runtime, question: Question, query: Query) -> CuratedAnswer | None:
+def find(runtime: Runtime, question: Question, query: Query) -> Match:
     """A follow-up is tried as it was typed and as it was completed."""
     if question.project or (question.filter and question.filter != Filter()):
-        return None
+        return Match()
     answers = CuratedAnswers(runtime)
     with stage("curated"):
         for text in dict.fromkeys([question.text, query.query_str] if question.history else [question.text]):
             vector = runtime.embedder.embed_query(text) if question.history else query.embedding or []
-            if found := answers.match(text, vector, question.knowledge, question.page.product_id):
-                return found
-    return None
+            match = answers.match(text, vector, question.knowledge, question.page.product_id)
+            if match.answer or not match.has_candidates:
+                break
+    return match
 
 
 def answer(curated: CuratedAnswer, query: Query) -> Generator[Event]:

@@ -11,7 +11,7 @@ from youju_chat.answer.quoting.synthesizer import QuotingSynthesizer
 from youju_chat.answerers import overview
 from youju_chat.answerers.events import Done, Event, at_once
 from youju_chat.gate import verdict as gate
-from youju_chat.gate.scoring import default_threshold
+from youju_chat.gate.scoring import QUOTING_THRESHOLD
 from youju_chat.pipeline import Ranking
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
@@ -20,9 +20,14 @@ from youju_chat.types.question import Language, Question
 _CONTEXT_TOKENS = 6000
 
 
-def answer(runtime: Runtime, question: Question, query: Query, language: Language) -> Generator[Event]:
-    threshold = default_threshold(llm=False) if question.gate_threshold is None else question.gate_threshold
-    ranking = pipeline.gated(_without_curated(runtime, pipeline.rank(runtime, question, query)), threshold)
+def answer(
+    runtime: Runtime, question: Question, query: Query, language: Language, *, has_curated: bool = True
+) -> Generator[Event]:
+    threshold = QUOTING_THRESHOLD if question.gate_threshold is None else question.gate_threshold
+    ranking = pipeline.rank(runtime, question, query)
+    if has_curated or any("product_id" in hit.metadata for hit in ranking.hits):
+        ranking = _without_curated(runtime, ranking)
+    ranking = pipeline.gated(ranking, threshold, runtime)
     passages: list[Hit] = []
     if listing := overview.find(runtime, question, ranking):
         query, passages, ranking = replace(query, overview=True), listing.hits, listing.applied_to(ranking)
@@ -33,7 +38,7 @@ def answer(runtime: Runtime, question: Question, query: Query, language: Languag
         preface = overview.preface(ranking.date_range, [], listing, language)
         done = Done("refused", preface, ranking) if listing and preface else declined(ranking, language, preface)
         return at_once(done)
-    response = QuotingSynthesizer(runtime.embedder, threshold, language, question.zone).respond(query, passages)
+    response = QuotingSynthesizer(threshold, language, question.zone).respond(query, passages)
     quoted, text = Hit.all(response.source_nodes), str(response).strip()
     preface = overview.preface(ranking.date_range, quoted, listing, language)
     return at_once(Done("answered", _after(preface, text), ranking, references.cited(quoted, text)))

@@ -2,12 +2,17 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pydantic import InstanceOf
+
+from youju.providers.base import Embedder, Reranker
 from youju_chat.gate.features import features
+from youju_chat.gate.product import bare_scores
 from youju_chat.types.hits import Hit, Stage
 from youju_chat.types.query import Query
 
@@ -15,45 +20,59 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 QUOTING_THRESHOLD = 0.5
 
 _UNRERANKED_DEPTH = 6
+_PRODUCT_DEPTH = 3
 _EVIDENCE_POINTS = 6.0
 
 
 class Gate(Stage):
-    """Gives the contenders the score `evidence`, from 0 to 1, and puts those that reach the threshold first."""
+    """Gives the contenders the score `evidence`, from 0 to 1, and puts those that reach the threshold first.
+
+    With the models, a passage about the product that is asked about is judged without that product's name.
+    """
 
     threshold: float
+    embedder: InstanceOf[Embedder] | None = None
+    reranker: InstanceOf[Reranker] | None = None
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
-        judged = {id(hit) for hit in contenders(hits)}
-        weighed = [
-            hit.scored(coverage=hit.coverage(hit.asked(query)).of(hit.wording), evidence=evidence(found))
-            if id(hit) in judged and (found := features(hit, hits, query))
-            else hit
-            for hit in hits
-        ]
+        weighed, weights = list(hits), _weights()
+        for at, hit, found in self.contenders(hits, query):
+            weighed[at] = hit.scored(
+                coverage=hit.coverage(hit.asked(query)).of(hit.wording),
+                topic=chance(weights["on_topic"], found),
+                evidence=chance(weights[regression_for(found)], found),
+            )
         passing = [hit for hit in weighed if not hit.rival and hit.scores.get("evidence", -1.0) >= self.threshold]
         passing.sort(key=lambda hit: -hit.points - _EVIDENCE_POINTS * hit.evidence)
         return passing + [hit for hit in weighed if not any(hit is other for other in passing)]
 
+    def contenders(self, hits: list[Hit], query: Query) -> Iterator[tuple[int, Hit, dict[str, float]]]:
+        """The hits that are worth weighing, with their places and their features."""
+        places = [at for at, hit in enumerate(hits) if hit.note("calibrated")] or range(len(hits))[:_UNRERANKED_DEPTH]
+        judged = Counter[str]()
+        for at in places:
+            hit = hits[at]
+            found = features(hit, hits, query)
+            if self.embedder and hit.note("product") and not hit.rival:
+                judged[hit.asked(query)] += 1
+                if judged[hit.asked(query)] > _PRODUCT_DEPTH:
+                    continue
+                bare = bare_scores(hit, query, self.embedder, self.reranker)
+                hit, found = hit.scored(**bare), found | bare
+            yield at, hit, found
 
-def contenders(hits: Sequence[Hit]) -> Sequence[Hit]:
-    return [hit for hit in hits if hit.note("calibrated")] or hits[:_UNRERANKED_DEPTH]
+
+def regression_for(found: Mapping[str, float]) -> str:
+    return ("product" if "sentence" in found else "passage") + ("" if "logit" in found else ", unreranked")
 
 
-def evidence(found: Mapping[str, float], weights: Mapping[str, Any] | None = None) -> float:
-    """The chance that the question is on the topic, times the chance that the passage then answers it."""
-    weights = weights or _weights()["reranked" if "logit" in found else "unreranked"]
-    return math.prod(_chance(weights[step], found) for step in ("on_topic", "answers"))
-
-
-def default_threshold(*, llm: bool) -> float:
-    """An LLM is the better judge of a near miss, so with one the gate stops only what is plainly off the topic."""
-    return float(_weights()["off_topic_below"]) if llm else QUOTING_THRESHOLD
-
-
-def _chance(weights: Mapping[str, float], found: Mapping[str, float]) -> float:
-    logit = weights["bias"] + sum(weights[name] * value for name, value in found.items())
+def chance(weights: Mapping[str, float], found: Mapping[str, float]) -> float:
+    logit = sum(weight * (1 if name == "bias" else found[name]) for name, weight in weights.items())
     return (1 + math.tanh(logit / 2)) / 2
+
+
+def default_threshold(*, llm: bool = False) -> float:
+    return QUOTING_THRESHOLD
 
 
 @cache

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from youju_chat.gate.scoring import QUOTING_THRESHOLD, default_threshold
+from youju_chat.gate.scoring import QUOTING_THRESHOLD
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
 from youju_chat.types.verdict import Verdict
 
-_CLARIFY_SHARE = 0.4
+_CLARIFY_SHARE = 0.5
+ON_TOPIC = 0.5
 # From this likeness on, a message that no passage answers is taken for a greeting, or for one with no subject.
 _ALIKE = 0.6
 _LOOK_ALIKE_POINTS = 2.0
@@ -40,16 +41,20 @@ def decide(query: Query, hits: Sequence[Hit], threshold: float) -> Verdict:
         return verdict("clarify", "The passages that fit are about another product, code or question.")
     if likeness.vague >= _ALIKE:
         return verdict("clarify", "The question names nothing to look for.")
-    if score >= max(threshold * _CLARIFY_SHARE, default_threshold(llm=True)):
+    if score >= threshold * _CLARIFY_SHARE:
         return verdict("clarify", "The evidence is close to the threshold, but below it.")
     return verdict("refused", "The evidence is far below the threshold.")
 
 
 def near(hits: Sequence[Hit], verdict: Verdict) -> list[Hit]:
     """The passages to offer in place of an answer. None for a greeting, or a question that is off the topic."""
-    on_topic = [hit for hit in hits if hit.evidence >= default_threshold(llm=True) and not verdict.only_courtesy]
-    by_section = {(hit.source, hit.section): hit for hit in reversed(on_topic)}
-    return [hit for hit in on_topic if by_section[hit.source, hit.section] is hit][:_MAX_RELATED]
+    if verdict.only_courtesy or all(hit.scores.get("topic", 0) < ON_TOPIC for hit in hits):
+        return []
+    # Another product's passage is offered only where it might have answered.
+    fitting = [hit for hit in hits if not hit.rival or hit.evidence >= verdict.threshold * _CLARIFY_SHARE]
+    fitting.sort(key=lambda hit: hit.evidence < verdict.threshold)
+    by_section = {(hit.source, hit.section): hit for hit in reversed(fitting)}
+    return [hit for hit in fitting if by_section[hit.source, hit.section] is hit][:_MAX_RELATED]
 
 
 def _is_ambiguous(sufficient: Sequence[Hit]) -> bool:

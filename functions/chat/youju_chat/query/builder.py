@@ -30,8 +30,8 @@ _ANY_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 
 
 def build_query(question: Question, embedder: Embedder, conversations: Conversations) -> Query:
-    text = follow_ups.completed(message.tidy(question.text), question.history)
-    earlier = follow_ups.earlier_questions(question.history, question.page)
+    text = follow_ups.completed(message.tidy(question.text), question.history, question.page)
+    earlier = follow_ups.earlier_questions(question.text, question.history, question.page)
     carry = follow_ups.carry(text) if earlier else 0.0
     # Only conversations are recalled by their time. To a document, a date is a keyword like any other.
     has_chats = conversations.exist(question.knowledge)

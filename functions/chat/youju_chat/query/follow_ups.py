@@ -1,24 +1,27 @@
 """What earlier questions lend to a message, without an LLM. The less a message says itself, the more they count."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from youju.text.coverage import Coverage
-from youju.text.identifiers import identifiers, without
+from youju.text.identifiers import Identifier, identifiers, without
 from youju_chat.query.message import tidy
 from youju_chat.types.question import PageContext, PastMessage
 
 _RECENT_QUESTIONS = 4
 _FULL_CARRY_WORDS = 1.5
+_DEMONSTRATIVE = re.compile(r"这(?!样|么|是)|\bthis\b", re.IGNORECASE | re.ASCII)
 
 
-def earlier_questions(history: Sequence[PastMessage], page: PageContext) -> tuple[str, ...]:
+def earlier_questions(message: str, history: Sequence[PastMessage], page: PageContext) -> tuple[str, ...]:
     """The latest first. One that was declined counts only for its identifiers."""
     earlier = []
     for question, declined in _questions(history):
         text = tidy(question.content)
-        if page.subject and question.page is not None and question.page.subject != page.subject:
-            # The visitor has moved on, and the product of this page takes the place of those named before.
+        has_moved = page.subject and question.page is not None and question.page.subject != page.subject
+        if has_moved or _points_at_page(message, page):
+            # The product of this page takes the place of those named before.
             text = without(identifiers(text), text)
         if declined:
             text = " ".join(name.text for name in identifiers(text))
@@ -27,8 +30,12 @@ def earlier_questions(history: Sequence[PastMessage], page: PageContext) -> tupl
     return tuple(earlier)
 
 
-def completed(message: str, history: Sequence[PastMessage]) -> str:
-    """A message that is only an identifier ("X300 呢？") asks the earlier question again, about that identifier."""
+def completed(message: str, history: Sequence[PastMessage], page: PageContext) -> str:
+    """A message that only names a product ("X300 呢？") or points at one ("这个呢？") repeats the last question."""
+    if _points_at_page(message, page) and not Coverage(message):
+        return next(
+            filter(Coverage, (_without_product(question, page) for question, _ in _questions(history))), message
+        )
     name = _only_identifier(message) if history else ""
     if not name:
         return message
@@ -46,6 +53,18 @@ def completed(message: str, history: Sequence[PastMessage]) -> str:
 def carry(message: str) -> float:
     """From 1 for a message of one word or none, such as "and the warranty?", towards 0 for one that stands alone."""
     return min(1.0, _FULL_CARRY_WORDS / max(Coverage(message).length, 1.0))
+
+
+def _points_at_page(message: str, page: PageContext) -> bool:
+    return bool((page.product_id or page.sku_id) and _DEMONSTRATIVE.search(message))
+
+
+def _without_product(question: PastMessage, page: PageContext) -> str:
+    """Other identifiers, such as an error's code, stay."""
+    text = tidy(question.content)
+    products = [Identifier(one.subject) for one in (page, question.page) if one and one.subject]
+    named = [name for name in identifiers(text) if any(one.has_kin_in(name.text) for one in products)]
+    return without(named, text).strip(" 的")
 
 
 def _only_identifier(text: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from llama_index.core.base.base_retriever import BaseRetriever
@@ -74,6 +74,9 @@ class HybridRetriever(BaseRetriever):
         ]
         notes = {"rarity": rarities(found.frequencies, found.selected), "among": found.selected}
         hits = fuse([found, *narrowed], terms, query.strategy, asked=part.query_str, **notes)
+        if query.parts and part is query:
+            # The parts find most of what the whole does. Its remainder would take a third of the turns.
+            return list(islice(hits, query.top_k))
         return list(hits if query.prefers_some else up_to_distinct(hits, query.shortlist))
 
     def _query(

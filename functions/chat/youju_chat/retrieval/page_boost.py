@@ -1,6 +1,7 @@
 """Among passages that look alike, prefers those about the product, code or page that is meant.
 
-It goes by identifiers, addresses and titles. A passage of another product or code is marked as a rival.
+It goes by identifiers, addresses and titles. A passage of another product or code is marked as a rival, and one
+of the product that is meant gets its names.
 """
 
 from collections.abc import Sequence
@@ -43,8 +44,8 @@ class PageBoost(Stage):
         products = _products(named, hits)
         nearness = _nearness(hits, query.page)
         talked_of = [0.0] * len(hits) if products else _talked_of(hits, query)
-        if _moves_on(hits, query, nearness):
-            nearness = [0.0] * len(hits)
+        if keys and _moves_on(hits, query, nearness):
+            nearness, talked_of = talked_of, [0.0] * len(hits)
         at_hand = [hit for hit, near in zip(hits, nearness, strict=True) if near >= _OWN]
         is_bound = bool(at_hand or query.page.product_id)
         if not is_bound and query.carry == 1:
@@ -70,7 +71,13 @@ class PageBoost(Stage):
             exact = any(pages.product_key(name.text) == hit.metadata.get("product_id") for name in mentioned)
             focus = near + talked + len(mentioned) / max(len(named), 1) + _EXACT_PRODUCT * exact
             points = _RIVAL_POINTS if rival else _FOCUS_POINTS * focus
-            boosted.append(hit.noted(hit.points + points, scores={**hit.scores, "focus": points}, rival=rival))
+            # In a price list, though, the name picks the row.
+            is_about = hit.kind != "chunk" or any(name.is_in(hit.identity) for name in products)
+            names = [name.text for name in products if is_about and name in mentioned]
+            if names or (not products and max(near, talked) >= _OWN):
+                names += _names(hit)
+            scores = {**hit.scores, "focus": points}
+            boosted.append(hit.noted(hit.points + points, scores=scores, rival=rival, product=names))
         return by_points(boosted)
 
 
@@ -119,6 +126,11 @@ def _products(named: Sequence[Identifier], hits: Sequence[Hit]) -> list[Identifi
     """The identifiers that a whole source is about."""
     identities = {hit.identity for hit in hits} if named else ()
     return [name for name in named if any(map(name.is_in, identities))]
+
+
+def _names(hit: Hit) -> list[str]:
+    product = hit.metadata.get("product_id") or hit.metadata.get("sku_id")
+    return [*(name.text for name in identifiers(hit.title)), *([product] if product else [])]
 
 
 def _has_product(hit: Hit) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 
 from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
@@ -17,8 +17,10 @@ WHOLE_BLOCK_BYTES = 3000
 _WHOLE_PARAGRAPH_BYTES = 1300
 # A block that has this much of the question needs no others around it.
 _SUFFICIENT_COVERAGE = 0.85
+_ASKED_WHOLE = 0.5
 _BRIEF_SENTENCES = 3
 _RUNNER_UP_SHARE = 0.7
+_SHORT_PARAGRAPH_BYTES = 300
 _CAPTION_BYTES = 80
 _SAYS = re.compile(r"[.!。！\d]")
 
@@ -46,7 +48,7 @@ class Excerpt:
     def take(self, extent: Extent, room: int | None = None, *, brief: bool = False) -> bool:
         """Add the blocks of a chunk, if they fit. Where one of them has all that was asked, it is taken alone.
 
-        `brief` keeps of a paragraph only the sentences that cover the question best.
+        `brief` keeps of a long paragraph only the sentences that cover the question best.
         """
         near = [at for at, block in enumerate(self._blocks) if block.overlaps(*extent)] or [len(self._blocks) - 1]
         covered = {at: self.coverage.of(f"{self.about}\n{self._text(at)}") for at in near}
@@ -101,9 +103,13 @@ class Excerpt:
         block, text = self._blocks[at], self._text(at)
         if block.kind == "table":
             return self._rows(block, extent)
-        if brief and block.kind == "prose":
+        if brief and block.kind == "prose" and len(text.encode()) > _SHORT_PARAGRAPH_BYTES:
             return self._key_sentences(text), False
-        if block.kind == "list" and len(text.encode()) > _WHOLE_PARAGRAPH_BYTES and (items := self._items(text)):
+        if (
+            block.kind == "list"
+            and len(text.encode()) > _WHOLE_PARAGRAPH_BYTES
+            and (items := self._items(block, extent))
+        ):
             return items, True
         if len(text.encode()) <= (_WHOLE_PARAGRAPH_BYTES if block.kind == "prose" else WHOLE_BLOCK_BYTES):
             return text, False
@@ -123,12 +129,18 @@ class Excerpt:
         kept = sorted({*kept, *(at + 1 for at in kept if said[at].endswith(("?", "？")) and at + 1 < len(said))})
         return "".join(f"{' ' if at - 1 in kept else ' … '}{said[at]}" for at in kept).lstrip(" …")
 
-    def _items(self, bullets: str) -> str | None:
-        """Of a long list that is not of steps, the items that the question asks about."""
+    def _items(self, block: Block, extent: Extent) -> str | None:
+        """Of a long list that is not of steps, the items that the question asks about, or else those that matched."""
+        bullets = self.text[block.start : block.end]
         lead_in, *items = re.split(r"(?m)^(?=[-*+•][ \t])", bullets)
-        chosen = tables.asked_rows(items, self.coverage, f"{self.about}\n{lead_in}")
-        is_steps = re.search(r"(?m)^\d+[.)、]", bullets)
-        return None if is_steps or chosen is None else (lead_in + "".join(items[at] for at in chosen)).rstrip()
+        given = f"{self.about}\n{lead_in}"
+        if re.search(r"(?m)^\d+[.)、]", bullets):
+            return None
+        chosen = tables.asked_rows(items, self.coverage, given)
+        if chosen is None and self.coverage.of(given) < _ASKED_WHOLE:
+            edges = pairwise(accumulate(map(len, items), initial=block.start + len(lead_in)))
+            chosen = [at for at, (start, end) in enumerate(edges) if start < extent[1] and extent[0] < end]
+        return (lead_in + "".join(items[at] for at in chosen)).rstrip() if chosen else None
 
     def _rows(self, block: Block, extent: Extent) -> tuple[str, bool]:
         lead_in = self.text[block.start : block.body]

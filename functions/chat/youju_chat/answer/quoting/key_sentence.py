@@ -1,26 +1,20 @@
-"""Puts the sentence that answers in bold."""
+"""Puts a sentence in bold where it is clearly ahead of the others."""
 
 import re
 from itertools import pairwise
 
-import numpy as np
-
-from youju.logs import stage
-from youju.providers.base import Embedder
 from youju.text.coverage import Coverage
 from youju.text.joining import LIST_ITEM
 from youju.text.outline import blocks
-from youju.text.passages import model_text
 from youju.text.sentences import sentence_ends
 
-# Below this, words do not show which sentence answers, as when question and source differ in language.
-_TELLING_COVERAGE = 0.3
-_MOST_EMBEDDED = 6
+# Of what the title leaves open, the sentence must have this share, and the next best at most this share of that.
+_TELLING_COVERAGE, _RUNNER_UP = 0.5, 0.6
 _QUESTION_END = re.compile(r"[?？][\W_]*\Z")
 _QUOTE_MARKS = re.compile(r"(?:\s*>)*\s*")
 
 
-def emphasised(text: str, about: str, coverage: Coverage, embedder: Embedder, question: list[float] | None) -> str:
+def emphasised(text: str, about: str, coverage: Coverage) -> str:
     """`about` is the title, whose words tell no sentence from another. A text of one sentence needs no emphasis."""
     spans = _sentences(text)
     if not spans or text.strip() == text[slice(*spans[0])]:
@@ -28,13 +22,10 @@ def emphasised(text: str, about: str, coverage: Coverage, embedder: Embedder, qu
     given = coverage.parts(about)
     said = [text[start:end] for start, end in spans]
     scores = [sum(share for unit, share in coverage.parts(one).items() if unit not in given) for one in said]
-    if max(scores) < _TELLING_COVERAGE * (1 - sum(given.values())) + 1e-9 and question and len(said) > 1:
-        likeliest = sorted(range(len(said)), key=lambda at: -scores[at])[:_MOST_EMBEDDED]
-        with stage("embed"):
-            cosines = embedder.embed_passages([model_text(said[at]) for at in likeliest]) @ np.array(question)
-        best = likeliest[int(cosines.argmax())]
-    else:
-        best = scores.index(max(scores))
+    best = scores.index(max(scores))
+    runner_up = max(scores[:best] + scores[best + 1 :], default=0.0)
+    if scores[best] < _TELLING_COVERAGE * (1 - sum(given.values())) + 1e-9 or runner_up > _RUNNER_UP * scores[best]:
+        return text
     # In a list of questions and answers it is the question that matches.
     start, end = spans[next((at for at in range(best, len(said)) if not _QUESTION_END.search(said[at])), best)]
     if text[start:end].count("**") % 2 or text[start:end].count("`") % 2:

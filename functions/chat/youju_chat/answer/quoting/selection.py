@@ -1,10 +1,9 @@
-"""Which passages are quoted: the best, and another only for what it adds."""
+"""Which passages are quoted: one section for each part of the question."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from youju.text.coverage import Coverage
-from youju.text.identifiers import identifiers, without
 from youju.text.sentences import sentences
 from youju_chat.answer.quoting.excerpt import Excerpt, Extent
 from youju_chat.answer.turns import quotable
@@ -18,16 +17,12 @@ _MARKER_BYTES = 12
 LABEL_CHARS = 60
 # As a share of the gate's threshold, for any chunk after the first.
 _LEAST_EVIDENCE = 0.3
-# By how many points a chunk may trail the best and still contend, and what all of the question's words are worth.
-_PEER_SLACK, _PARTS_SLACK = 3.5, 7.0
-_SETTLED_SLACK = 1.5
-_PEER_EVIDENCE = 0.7
-_COVERAGE_POINTS = 6.0
-_CONTENDERS = 2
 _WHOLE = 0.99
-# How far behind the best a chunk may be that covers more of the question.
-_COMPLEMENT_POINTS = 6.0
-_NEW_COVERAGE = 0.15
+# A chunk within so many points of its part's best is as likely to hold the answer.
+_TIE_POINTS, _PARTS_TIE_POINTS = 2.0, 5.0
+_MANY_TIED = 2
+# How far another turn may be behind the best, in evidence and in points.
+_PEER_EVIDENCE, _PEER_POINTS = 0.7, 6.0
 _CONCLUSION_CHARS = 200
 _SHARED_CONCLUSION = 0.1
 
@@ -39,54 +34,47 @@ class Quotation:
 
 
 def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quotation]:
-    """Where several passages contend, each gives its key sentences. Otherwise the best is quoted with its context."""
+    """Each part's best chunk, then the other matches of its section, then the text around them.
+
+    Where the ranking cannot tell sections apart, each is quoted. Where it cannot tell many, each is quoted briefly.
+    """
     quotations = [_quotation(passage, query) for passage in passages]
     (best, first), *others = [(match, one) for one in quotations for match in one.hit.matches]
     others = [(match, one) for match, one in others if match.evidence >= threshold * _LEAST_EVIDENCE]
-    ranked = [best, *sorted((match for match, _ in others), key=lambda hit: (hit.evidence < threshold, -hit.points))]
+    others.sort(key=lambda pair: (pair[0].evidence < threshold, -pair[0].points))
+    leaders = {hit.asked(query): hit for hit in reversed([best, *(match for match, _ in others)])}
+    parts = {part.query_str for part in query.parts}
 
     def leader(match: Hit) -> Hit:
-        """The best chunk for its part of the question."""
-        return next(hit for hit in ranked if not query.parts or hit.asked(query) == match.asked(query))
+        return leaders[match.asked(query)] if match.asked(query) in parts else best
 
-    strength = {id(match): _strength(match, leader(match), query) for match, _ in others}
+    def is_tied(match: Hit) -> bool:
+        is_close = leader(match).points - match.points < (_PARTS_TIE_POINTS if parts else _TIE_POINTS)
+        return is_close and match.evidence >= threshold and match.kind == "chunk" and not leader(match).note("product")
 
-    def is_peer(match: Hit) -> bool:
-        is_close = strength[id(match)] >= -(_PARTS_SLACK if query.parts else _PEER_SLACK)
-        is_in_focus = match.scores.get("focus", 0) >= leader(match).scores.get("focus", 0)
-        is_likely = match.evidence >= leader(match).evidence * _PEER_EVIDENCE
-        return is_close and is_in_focus and is_likely and match.kind == "chunk"
-
-    brief = len({id(one) for match, one in others if one is not first and is_peer(match)}) >= _CONTENDERS
+    brief = len({match.source for match, _ in others if is_tied(match)} - {best.source}) >= _MANY_TIED
     first.excerpt.take(_extent(best, first), brief=brief)
     chosen = [first]
-    others.sort(key=lambda pair: (pair[0] is not leader(pair[0]), -strength[id(pair[0])]))
-    for match, one in others:
+    for match, one in sorted(others, key=lambda pair: pair[0] is not leader(pair[0])):
         new = [] if any(one is other for other in chosen) else [one]
         if len(chosen) + len(new) > query.top_k or _repeats(match, one, chosen):
             continue
-        is_needed = match is leader(match) and match.evidence >= threshold and not _is_said(match, chosen, query)
-        # Once one block has all that was asked, only a near tie is worth a second quotation.
-        is_settled = first.excerpt.is_sure and not (brief or query.parts) and strength[id(match)] < -_SETTLED_SLACK
-        is_wanted = (is_peer(match) and not is_settled) or _adds(match, leader(match), chosen, query)
+        is_settled = first.excerpt.is_sure and not (brief or parts)
+        is_needed = match is leader(match) and match.evidence >= threshold / 2 and not _is_said(match, chosen, query)
+        is_beside = match.kind == "chunk" and (match.source, match.section) == (best.source, best.section)
+        is_wanted = (is_tied(match) or is_beside) and not is_settled
         if is_needed or is_wanted or _is_same_matter(match, best, query, threshold):
-            # A later turn may reverse the first, so like a second part it is never left out for want of room.
-            is_needed = is_needed or (match.kind != "chunk" and len(chosen) == 1 and _date(match) > _date(best))
-            room = None if is_needed else _ANSWER_BYTES - _size([*chosen, *new])
+            # Room is always made for a part that is not covered yet, and for a later turn, which may reverse the first.
+            is_later = match.kind != "chunk" and len(chosen) == 1 and _date(match) > _date(best)
+            room = (
+                None
+                if is_later or (is_needed and _covers_more(match, chosen, query))
+                else _ANSWER_BYTES - _size([*chosen, *new])
+            )
             chosen += new * one.excerpt.take(_extent(match, one), room, brief=brief)
-    while not first.excerpt.is_sure and first.excerpt.widen(_CONTEXT_BYTES - _size(chosen)):
+    while not first.excerpt.is_sure and first.excerpt.widen(_ANSWER_BYTES - _size(chosen)):
         pass
     return _latest_first(chosen)
-
-
-def _strength(match: Hit, leader: Hit, query: Query) -> float:
-    """0 for the leader of a part. Another chunk falls behind it in points, and in what its best sentence covers."""
-    coverage = match.coverage(match.asked(query))
-
-    def best_sentence(hit: Hit) -> float:
-        return coverage.of_best_sentence(hit.text, f"{hit.identity}\n{hit.section}")
-
-    return min(0.0, best_sentence(match) - best_sentence(leader)) * _COVERAGE_POINTS - (leader.points - match.points)
 
 
 def _size(chosen: Sequence[Quotation]) -> int:
@@ -100,6 +88,12 @@ def _is_said(match: Hit, chosen: Sequence[Quotation], query: Query) -> bool:
     coverage = match.coverage(match.asked(query))
     said = (f"{one.excerpt.about} {sentence}" for one in chosen for sentence in sentences(str(one.excerpt)))
     return any(coverage.of(sentence) > _WHOLE for sentence in said)
+
+
+def _covers_more(match: Hit, chosen: Sequence[Quotation], query: Query) -> bool:
+    coverage = match.coverage(match.asked(query))
+    quoted = max(coverage.of(f"{one.excerpt.about}\n{one.excerpt}") for one in chosen)
+    return coverage.is_foreign_to(match.text) or coverage.of(match.wording) > quoted
 
 
 def _quotation(passage: Hit, query: Query) -> Quotation:
@@ -129,20 +123,6 @@ def _extent(match: Hit, quotation: Quotation) -> Extent:
     return start, start + max(len(match.text), _CONTEXT_BYTES // 3)
 
 
-def _adds(match: Hit, best: Hit, chosen: Sequence[Quotation], query: Query) -> bool:
-    """Whether a chunk has words of the question that the answer lacks so far."""
-    asked = match.asked(query)
-    coverage = match.coverage(without([name for name in identifiers(asked) if name.is_in(match.identity)], asked))
-    quoted = [coverage.parts(f"{one.excerpt.about}\n{one.excerpt}") for one in chosen]
-    gain = sum(
-        max(0.0, share - max(parts.get(unit, 0.0) for parts in quoted))
-        for unit, share in coverage.parts(match.wording).items()
-    )
-    # Words say nothing about what a passage in another language lacks.
-    is_comparable = not coverage.is_foreign_to(best.text)
-    return is_comparable and gain >= _NEW_COVERAGE and best.points - match.points < _COMPLEMENT_POINTS
-
-
 def _is_same_matter(match: Hit, best: Hit, query: Query, threshold: float) -> bool:
     """Whether a turn of another day, or of the time that was asked for, may confirm or reverse the best.
 
@@ -159,7 +139,7 @@ def _is_same_matter(match: Hit, best: Hit, query: Query, threshold: float) -> bo
     if names_it:
         return match.evidence >= threshold or is_wanted_time
     behind = best.points - best.scores.get("period", 0) - match.points + match.scores.get("period", 0)
-    return match.evidence >= max(threshold, best.evidence * _PEER_EVIDENCE) and behind < _COMPLEMENT_POINTS
+    return match.evidence >= max(threshold, best.evidence * _PEER_EVIDENCE) and behind < _PEER_POINTS
 
 
 def _repeats(match: Hit, own: Quotation, chosen: Sequence[Quotation]) -> bool:

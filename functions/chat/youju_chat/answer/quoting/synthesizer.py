@@ -6,13 +6,11 @@ from datetime import datetime, tzinfo
 
 from llama_index.core.base.response.schema import Response
 
-from youju.providers.base import Embedder
 from youju_chat.answer import replies
 from youju_chat.answer.citations import cited_at, defused
 from youju_chat.answer.quoting.key_sentence import emphasised
 from youju_chat.answer.quoting.selection import LABEL_CHARS, Quotation, select
 from youju_chat.answer.quoting.tables import rows_shown
-from youju_chat.answer.synthesizer import Synthesizer
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
 from youju_chat.types.question import Language
@@ -25,12 +23,10 @@ _RELATIVE_LINK = re.compile(
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|]")
 
 
-class QuotingSynthesizer(Synthesizer):
+class QuotingSynthesizer:
     """Its response is final: `source_nodes` are the passages that it cites, in the order of their markers."""
 
-    def __init__(self, embedder: Embedder, threshold: float, language: Language, zone: tzinfo) -> None:
-        super().__init__()
-        self._embedder = embedder
+    def __init__(self, threshold: float, language: Language, zone: tzinfo) -> None:
         self._threshold = threshold
         self._language = language
         self._zone = zone
@@ -52,7 +48,7 @@ class QuotingSynthesizer(Synthesizer):
         if len(fences := _FENCE.findall(text)) % 2:
             text += f"\n{fences[-1]}"
         if not number or hit.asked(query) != quotations[0].hit.asked(query):
-            text = emphasised(text, hit.identity, excerpt.coverage, self._embedder, query.embedding)
+            text = emphasised(text, hit.identity, excerpt.coverage)
         text = cited_at(text, len(text), f"[{number + 1}]")
         if rows := rows_shown(hit, excerpt.text, excerpt.quoted(), self._language):
             text += f" {rows}"
