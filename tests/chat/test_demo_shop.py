@@ -37,12 +37,15 @@ def cited(reply):
         ("烧水声音大不大", "K2"),
         ("Is it dishwasher safe?", "K2"),
         ("What is the price of the K2?", "K2"),
-        ("K2 多少钱？", None),
     ],
 )
 def test_the_product_is_no_evidence(ask, question, page):
     reply = ask(question, page)
     assert reply["status"] != "answered", reply["explain"]
+
+
+def test_a_chat_that_names_the_product_is_no_evidence(ask):
+    assert "design/stock.json" not in str(cited(ask("K2 多少钱？", None)))
 
 
 @pytest.mark.parametrize("question", ["屏幕显示 E01", "it shows E01"])

@@ -34,8 +34,8 @@ FOLDS = 4
 # The weight of a passage that lacks the answer, where another has it.
 OTHER_PASSAGE = 0.2
 # The features that lower the loss on the bases left out.
-_ALL = "coverage_by_source across_languages closeness_across_languages no_subject lacks_code"
-_PASSAGE = f"{_ALL} base_size clauses in_focus"
+_ALL = "coverage_by_source across_languages closeness_across_languages no_subject lacks_code clauses"
+_PASSAGE = f"{_ALL} base_size in_focus is_recalled"
 _PRODUCT = f"{_ALL} sentence coverage_beyond_title words has_code carry"
 FEATURES = {
     "on_topic": "best_closeness coverage_by_source base_size",

@@ -33,6 +33,7 @@ def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
         # Greetings, thanks and stories come in clauses of their own, and lower every other feature.
         "clauses": math.log(min(len(clauses), 4) or 1),
         "no_subject": max(0.0, query.likeness.greeting - _SOME_LIKENESS, query.likeness.vague - _SOME_LIKENESS),
+        "is_recalled": query.recalled is not None and hit.kind != "chunk",
         "carry": query.carry,
         "closeness": near,
     }

@@ -9,7 +9,7 @@ from youju_chat.types.query import Query
 from youju_chat.types.verdict import Verdict
 
 _CLARIFY_SHARE = 0.5
-ON_TOPIC = 0.5
+ON_TOPIC = 0.3
 # From this likeness on, a message that no passage answers is taken for a greeting, or for one with no subject.
 _ALIKE = 0.6
 _LOOK_ALIKE_POINTS = 2.0
