@@ -75,6 +75,14 @@ def test_a_crawl_counts_its_pages_before_any_is_embedded(client, site, stalled):
     assert client.post(f"{CONNECTORS}/s/cancel").json()["cancelling"]
 
 
+def test_a_sync_follows_its_base_to_a_new_name(client, site, stalled):
+    client.post("/api/knowledge/old/connectors", json={"target": site.url})
+    stalled.wait()
+    client.patch("/api/knowledge/old", json={"name": "kb"}).raise_for_status()
+    stalled.go.set()
+    assert (settled(client)["status"], settled(client)["added"]) == ("ok", 4)
+
+
 def test_a_connector_is_added_synced_and_removed(client, site):
     added = client.post(CONNECTORS, json={"target": site.url, "name": "官网", "every": "1d"}).json()
     assert (added["name"], added["type"], added["status"], added["every"]) == ("官网", "site", "running", "1d")

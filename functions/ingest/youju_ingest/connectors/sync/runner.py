@@ -11,7 +11,7 @@ from uuid import UUID
 from youju import logs
 from youju.db.sources.connectors import ConnectorRecord, Connectors, Report, State, origin_of
 from youju.db.sources.origins import Lease, Origins
-from youju.errors import UnavailableError, YoujuError
+from youju.errors import KnowledgeNotFoundError, UnavailableError, YoujuError
 from youju.runtime import Runtime
 from youju.text.names import storable
 from youju_ingest.connectors.base import Connector, Control, HeldError, SyncCancelledError, SyncError
@@ -84,6 +84,8 @@ class Runner:
             with self._heartbeat(record, lease, control, sync, on_progress), ExitStack() as resources:
                 connector = self._connector(record, control, share, resources)
                 sync.run(connector, guard=self._guard(record))
+            if self._renamed(record):
+                raise KnowledgeNotFoundError(record.knowledge)
             report = sync.report()
             if report.failed and not report.added + report.updated + report.unchanged:
                 raise SyncError(f"No file could be read. {report.problems[0]}", "nothing_readable")
@@ -93,6 +95,8 @@ class Runner:
             if isinstance(stop, KeyboardInterrupt):
                 raise
         except Exception as error:  # noqa: BLE001 (whatever stops a sync is shown with its connector)
+            if isinstance(error, KnowledgeNotFoundError) and (renamed := self._renamed(record)):
+                return self._attend(renamed, lease, control, share, on_progress)
             # An outage after some progress, such as a throttled model, is no reason to give up a long sync.
             if isinstance(error, OutOfTimeError) or (
                 share and isinstance(error, UnavailableError) and self._origins.take_advance(lease.name)
@@ -106,6 +110,11 @@ class Runner:
         else:
             self._end(record, lease, "ok", sync, bookmark=connector.bookmark)
         return "done"
+
+    def _renamed(self, record: ConnectorRecord) -> ConnectorRecord | None:
+        """The record with its base's new name, under which a sync begins again."""
+        now = self._connectors.get(record.id)
+        return replace(record, knowledge=now.knowledge) if now and now.knowledge != record.knowledge else None
 
     def _guard(self, record: ConnectorRecord) -> Guard | None:
         """A commit is always meant, and a history deletes nothing."""
