@@ -62,3 +62,19 @@ def test_a_rating_and_its_comment_are_kept_shown_exported_and_taken_back(page, s
     expect(button(page, "没帮助")).to_have_attribute("aria-pressed", "false")
     go_to(page, "洞察")
     expect(page.locator(".totals dd")).to_have_text(["1", "100%", "0", "0"])
+
+
+def test_the_form_takes_the_gaps_product_and_bases_and_shows_a_preview(page, site, manual, client):
+    client.post("/api/knowledge/内部/documents", json={"documents": [{"id": "d", "text": "Internal."}]})
+    question = {"message": "纸箱尺寸是多少？", "knowledge": ["产品文档"], "context": {"productId": "X200"}}
+    assert client.post("/api/chat", json=question).json()["status"] != "answered"
+    page.goto(link(site, "产品文档"))
+    go_to(page, "洞察")
+    button(rows(page, "没答上的问题"), "写答案").click()
+    expect(page.get_by_role("textbox", name="商品 ID")).to_have_value("X200")
+    expect(page.get_by_role("dialog").get_by_role("combobox")).to_have_count(0)
+    page.get_by_role("textbox", name="答案").fill("10*20*30 cm，见说明 [1]，**请勿受潮**")
+    expect(page.get_by_role("dialog").locator(".prose")).to_have_text("10*20*30 cm，见说明 [1]，请勿受潮")
+    button(page, "保存").click()
+    expect(page.get_by_text("所有问题都答上了")).to_be_visible()
+    assert client.post("/api/chat", json=question).json()["model"] == "curated"
