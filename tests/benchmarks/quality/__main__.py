@@ -15,14 +15,15 @@ from pathlib import Path
 import psycopg
 
 from tests.benchmarks import SHARED
-from tests.benchmarks.quality import everyday
-from tests.benchmarks.quality.labelled import ANSWER_SETS, load_tool
+from tests.benchmarks.quality import everyday, labelled
+from tests.benchmarks.quality.labelled import load_tool
 from tests.support.cli import Installation
 from youju_cli.postgres.server import EmbeddedServer
 
 EVALUATOR = SHARED / "tools" / "evaluate.py"
 ANSWERS = SHARED / "tools" / "answers.py"
 SETS = SHARED / "data" / "retrieval"
+ANSWER_SETS = (*labelled.ANSWER_SETS, "shop-messages")
 STRATEGIES = {"turn": ["turn"], "message": ["message"], "hybrid": ["turn", "message"]}
 STORAGE = """
     SELECT count(*), sum(pg_column_size(nodes.*)) FROM nodes JOIN knowledge ON knowledge.key = nodes.knowledge

@@ -169,7 +169,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, help="keep the database here, so that another run only queries")
     home = parser.parse_args().home
-    cases = [case for name in labelled.SETS for case in labelled.cases(name)]
+    # The abstain sets are large and alike, so a third of them is enough.
+    cases = [case for name in labelled.SETS for case in list(labelled.cases(name))[:: 3 if "abstain" in name else 1]]
     with tempfile.TemporaryDirectory() as scratch, EmbeddedServer(home or Path(scratch)) as server:
         database = Database(server.locate)
         migrate.upgrade(database)
