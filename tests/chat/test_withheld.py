@@ -101,3 +101,13 @@ def test_an_uncited_answer_that_was_drawn_from_the_history_is_withheld_with_it(a
     ask(admin, "In Chinese, please.", reader, session_id=session, knowledge=[])
     admin.put("/api/knowledge/manuals/readers", json={"readers": []})
     assert [message["withheld"] for message in stored(admin, session, headers=reader)] == [False, True, False, True]
+
+
+def test_a_source_that_moved_and_was_then_deleted_is_withheld(admin, reader):
+    add_documents(admin, "share", KETTLE | {"id": "a/kettle.md"})
+    session = ask(admin, headers=reader, knowledge=["share"]).json()["session_id"]
+    add_documents(admin, "share", KETTLE | {"id": "b/kettle.md"})
+    admin.post("/api/knowledge/share/moves", json={"gone": ["a/kettle.md"], "present": ["b/kettle.md"]})
+    assert not is_withheld(admin, session, reader)
+    admin.delete("/api/knowledge/share/sources/b/kettle.md")
+    assert is_withheld(admin, session, reader)

@@ -67,3 +67,11 @@ def test_a_buckets_object_stays_with_its_renamed_base(client, database):
     rename(client, "manuals", "books")
     names = [Catalog(database).name_now("manuals", f"s3://b/knowledge/manuals/{path}") for path in ("kettle", "new")]
     assert names == ["books", "manuals"]
+
+
+def test_a_rename_opens_no_base_to_the_key_of_a_deleted_one(client, database):
+    client.put("/api/knowledge/secret")
+    Keys(database).create("widget", "chat", ["gone"])
+    client.headers["Authorization"] = f"Bearer {Keys(database).create('me', 'admin')[0]}"
+    reply = rename(client, "secret", "gone")
+    assert reply.status_code == 409 and "widget" in reply.text

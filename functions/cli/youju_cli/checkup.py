@@ -161,6 +161,9 @@ def _knowledge(runtime: Runtime) -> Result:
 
 def _keys(runtime: Runtime) -> Result:
     records = Keys(runtime.database).list()
+    for key in (record.caller for record in records if record.revoked_at is None):
+        if key.origins and key.knowledge is None:
+            return "note", f'"{key.name}" is public and reads every base. Replace it with a key that names its bases.'
     if runtime.settings.oidc_issuer:
         return "ok", f"{sum(key.revoked_at is None for key in records)} active. Every request needs one or a sign-in."
     if not records:

@@ -34,6 +34,11 @@ def rename(database: Database, old: str, new: str) -> None:
             return
         if bases[new]:
             raise KnowledgeExistsError(f'A knowledge base is named "{new}" already. Choose another name.')
+        query = "SELECT name FROM api_keys WHERE %s = ANY(knowledge) AND %s <> ALL(knowledge) AND revoked_at IS NULL"
+        if key := connection.execute(query, (new, old)).fetchone():
+            raise KnowledgeExistsError(
+                f'The key "{key[0]}" is for a base named "{new}", and would gain this one. Revoke it first.'
+            )
         _rename_nodes(base, old, new)
         connection.execute("SET LOCAL enable_seqscan = on; SET LOCAL youju.renaming = on")
         connection.execute("DELETE FROM base_readers WHERE name = %s", (new,))

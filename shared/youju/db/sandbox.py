@@ -90,6 +90,8 @@ class Sandbox:
             notes += (f"{table.name}: {note}" for note in table.notes)
             noted = (one for one in table.columns if one.note and (table.name, one.name) in read)
             notes += (f"{quoted(one.name)}: {one.note}" for one in noted)
+            summed = (one.name for one in table.columns if one.kind != "number" and _adds_up(sql, one.name))
+            notes += (f"{quoted(name)} does not hold numbers, so this sum or mean is wrong." for name in summed)
         return Rows(columns, rows, total, notes)
 
     def _load(self, table: Table, values: list[Sequence[Value]]) -> None:
@@ -140,3 +142,9 @@ def _shown(value: Value | bytes, length: int) -> Value:
         return None if math.isinf(value) else int(value) if value.is_integer() and abs(value) < 1e15 else value
     text = value.hex() if isinstance(value, bytes) else value
     return f"{text[:length]}…" if isinstance(text, str) and len(text) > length else text
+
+
+def _adds_up(sql: str, column: str) -> bool:
+    """SQLite adds up the leading digits of a text, and says nothing."""
+    name = re.escape(column.replace('"', '""'))
+    return bool(re.search(rf"""\b(?:sum|avg|total)\(\s*(?:\w+\.)?["`\[]?{name}["`\]]?\s*\)""", sql, re.IGNORECASE))

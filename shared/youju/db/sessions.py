@@ -55,13 +55,20 @@ _ANY_CLOSED = """(NOT %(admin)s AND EXISTS (
     LEFT JOIN knowledge base ON base.name = used.knowledge AND coalesce(base.name = ANY(%(bases)s::text[]), true)
     WHERE used.knowledge <> '' AND (base.key IS NULL OR EXISTS (
         SELECT FROM deleted_sources gone
-        WHERE gone.knowledge = used.knowledge AND gone.id = used.source_id AND gone.deleted_at > q.created_at
+        WHERE gone.knowledge = used.knowledge AND gone.deleted_at > q.created_at
+          AND (gone.id = used.source_id OR (
+              split_part(gone.id, '/', -1) = split_part(used.source_id, '/', -1)
+              AND NOT EXISTS (SELECT FROM sources s WHERE (s.knowledge, s.id) = (base.key, used.source_id))
+          ))
           AND NOT EXISTS (
               SELECT FROM sources s WHERE (s.knowledge, s.id, s.fingerprint) = (base.key, gone.id, gone.fingerprint)
           )
     ))
 ))"""
-"""Whether a list names a base that is closed to the caller, or a source that was deleted and not put back as it was."""
+"""Whether a list names a base that is closed to the caller, or a source that was deleted and not put back as it was.
+
+A file that has left its path counts as deleted once a file of its name is, since it may have moved there.
+"""
 _WITHHELD = _ANY_CLOSED.format(_GROUNDS)
 VISIBLE = f"(%(admin)s OR {MADE_BY})"
 """The condition on `sessions` for those that a caller may read. `visibility` gives its parameters."""

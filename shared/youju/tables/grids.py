@@ -14,6 +14,7 @@ _MAX_TITLE_CHARS = 120
 _STRUCK = re.compile(r"~~[^|\n]*?~~")
 _MARKED = re.compile(r"(\*\*|`)(?=\S)([^|\n]+?)\1|\[([^\[\]|\n]+)\]\([^\s()|]+\)")
 _WIDE_FIGURE = re.compile(r"[０-９](?:[．，／－：]?[０-９])*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _DIGITS = re.compile(r"\d[\d.,]*")
 _FIGURE = re.compile(r"(?!(?:19|20)\d\d$)\W{0,3}\d[\d.,]*\W{0,2}")
 
@@ -103,12 +104,20 @@ def _real_header(names: list[str], columns: list[list[str]]) -> int | None:
 
 
 def _is_data(names: list[str], columns: list[list[str]]) -> bool:
-    """Whether the file has no header: its first row has a code or a date, and figures, just as the second does."""
+    """Whether the file has no header: its first row has codes, dates or figures, just as the second does.
+
+    Figures alone may also name columns, as years and sizes do, and then they rise.
+    """
     pairs = [
         (name, column[0]) for name, column in zip(names, columns, strict=True) if column and _DIGITS.search(column[0])
     ]
     has_key = any(not _FIGURE.fullmatch(cell) and not cell.isdigit() for _, cell in pairs)
-    return has_key and all(_DIGITS.sub("9", name) == _DIGITS.sub("9", cell) for name, cell in pairs)
+    if not has_key:
+        figures = [name for name, _ in pairs]
+        are_names = figures == sorted(figures, key=lambda name: (len(name), name)) and len(figures) > 1
+        are_plain = all(_FIGURE.fullmatch(name) and not _YEAR.fullmatch(name) for name in figures)
+        return bool(figures and all(names) and are_plain and not are_names)
+    return all(_DIGITS.sub("9", name) == _DIGITS.sub("9", cell) for name, cell in pairs)
 
 
 def _has_names_on_top(columns: list[list[str]]) -> bool:

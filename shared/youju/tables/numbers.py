@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _CURRENCY = r"(?:[A-Z]{1,2})?[$¥€£₩₹₽₺₫฿]|USD|EUR|GBP|CNY|RMB|JPY|CHF|HKD|CAD|AUD|INR|SGD"
 _SHAPE = re.compile(
@@ -71,11 +71,24 @@ def form_of(shape: str) -> Form | None:
 
 
 def of_one_unit(forms: Mapping[str, Form], counts: Mapping[str, int]) -> tuple[str, dict[str, Form]]:
-    """The commonest unit, and the forms that have it. Bare figures go with any unit but percent."""
+    """The commonest unit, and the forms that have it.
+
+    Bare figures go with any currency. A word that few figures have, as in "8.04 LTS", is no unit of the others.
+    """
+    letters = {form.unit for form in forms.values()} & _MONEY_SCALES.keys()
+    # Beside other figures, M is a million. But m is one only beside k, since it may be metres.
+    others = [form for form in forms.values() if form.unit not in letters]
+    if len(letters) > 1 or any(form.exponent > 0 or "".join(letters).isupper() for form in others):
+        forms = {
+            shape: replace(form, unit="", exponent=_MONEY_SCALES[form.unit]) if form.unit in letters else form
+            for shape, form in forms.items()
+        }
     units = Counter[str]()
     for shape, form in forms.items():
         units[form.unit] += counts[shape]
-    unit = max(units, key=lambda unit: (bool(unit) and (unit != "%" or units[unit] >= units[""]), units[unit]))
+    are_usual = units.total() >= 2 * units[""]
+    fitting = {unit for unit in units if unit and (are_usual or re.match(_CURRENCY, unit))}
+    unit = max(units, key=lambda unit: (unit in fitting, units[unit]))
     alike = {"%"} if unit == "%" else {"", unit.lower().removesuffix("s")} if unit.islower() else {"", unit}
     return unit, {
         shape: form

@@ -14,6 +14,8 @@ MAX_CELLS = 5_000_000
 
 # How a sheet's reader marks a row whose formula sums up the rows above or below it.
 _FORMULA = re.compile(r" ?\(=(?:SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|AGGREGATE)\)")
+# And a figure that is merged with the cell above it.
+_MERGED = " (=above)"
 _REMARK = re.compile(r"[:：]|[.。]$")
 _ROWS_NAMED = 12
 
@@ -41,7 +43,9 @@ def tables(text: str) -> Iterator[tuple[Table, list[Sequence[Value]]]]:
 def _table(name: str, grid: Grid) -> tuple[Table, list[Sequence[Value]]]:
     cells, count = grid.columns, len(grid.columns[0])
     summed = _without_formula_marks(cells) if "(=" in grid.text else set()
+    merged = _without_merge_marks(cells) if _MERGED in grid.text else {}
     readings = columns.read(cells)
+    merge_notes = list(_count_merged_once(grid, readings, merged))
     blank, headings = _rows_without_data(cells, readings)
     headings |= _remarks(cells, readings)
     blank |= _repeated_headers(grid, readings)
@@ -59,7 +63,7 @@ def _table(name: str, grid: Grid) -> tuple[Table, list[Sequence[Value]]]:
             ("Rows that may be totals were kept, so exclude any that is one", doubts),
         )
         if places
-    ]
+    ] + merge_notes
     # A sheet's own labels, such as "Total" under a few figures, must not decide its columns' types.
     if left_out and count < 100:
         cells = [[column[at] for at in rows] for column in cells]
@@ -84,6 +88,30 @@ def _without_formula_marks(cells: list[list[str]]) -> set[int]:
             column[at] = _FORMULA.sub("", column[at])
             marked.add(at)
     return marked if len(marked) < len(cells[0]) else set()
+
+
+def _without_merge_marks(cells: list[list[str]]) -> dict[int, list[int]]:
+    """The rows that had one, by column."""
+    marked = {}
+    for index, column in enumerate(cells):
+        if rows := [at for at, cell in enumerate(column) if cell.endswith(_MERGED)]:
+            marked[index], column[:] = rows, (cell.removesuffix(_MERGED) for cell in column)
+    return marked
+
+
+def _count_merged_once(grid: Grid, readings: list[Reading], merged: dict[int, list[int]]) -> Iterator[str]:
+    """As a spreadsheet's own sum does. One that stands before unmerged figures may name their group, like a year."""
+    figures = [index for index, reading in enumerate(readings) if reading.kind == "number"]
+    last_own = max((index for index in figures if index not in merged), default=-1)
+    for index in filter(merged.__contains__, figures):
+        name, column = grid.names[index], grid.columns[index]
+        if index < last_own:
+            yield f'Merged figures of "{name}" are repeated in each of their rows, so a plain sum counts them again.'
+            continue
+        for at in merged[index]:
+            column[at] = ""
+        readings[index] = columns.read([column])[0]
+        yield f'A merged figure of "{name}" stands in its first row, and is NULL in the others.'
 
 
 def _rows_without_data(cells: list[list[str]], readings: list[Reading]) -> tuple[set[int], set[int]]:

@@ -2,7 +2,8 @@
 
 A row of data may equal a sum by chance: 10, 20, 30. So each match is weighed, in bits, by how unlikely it is as a
 chance: by its digits, the number of rows and columns that agree, and the cells that the row lacks. Rows that lack the
-same cells are judged together. A row with a date or a code of its own is data, like a payment that settles invoices.
+same cells are judged together. A row with a date or a code of its own is data, like a payment that settles invoices,
+unless it ends the table: a statement dates its total.
 """
 
 import math
@@ -23,7 +24,8 @@ _GAP_BITS, _ADDEND_BITS, _FACT_BITS, _FIGURE_BITS, _ON_TOP_BITS = 3.0, 1.5, 3.0,
 _USUALLY = 0.5
 # How far back a total's first row is looked for, in groups, and the next total that looks like data, in rows.
 _REACH = 200
-_FOOT = 3
+_FOOT, _MOST_STATISTICS = 3, 6
+_MANY_BITS = 14.0
 
 Figures = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -47,7 +49,7 @@ def find(columns: Sequence[list[str]], readings: Sequence[Reading], known: set[i
     if all(one.kind != "number" or _is_serial(one.values) for one in readings) or len(columns[0]) < 2:
         return set(), set()
     sheet = _Sheet(columns, readings)
-    totals, doubts = set(known), set[int]()
+    totals, doubts = known | sheet.statistics(known), set[int]()
     # Totals stand below their rows, or above them.
     for step in (1, -1):
         refused: set[Look] = set()
@@ -115,6 +117,22 @@ class _Sheet:
                 starts.append(place + 1)
                 last, misses = (place, 0) if known[place] or (match and match.bits > _SURE_BITS) else (last, misses + 1)
 
+    def statistics(self, known: set[int]) -> set[int]:
+        """Closing rows of which one is the sum of the rest, and the others its mean, median, extremes or count."""
+        rows = [row for row in range(self._count) if row not in known] if known else range(self._count)
+        for length in range(min(_MOST_STATISTICS, len(rows) - 3), 1, -1):
+            foot = self._figures[list(rows[-length:])]
+            # A sum outweighs each of its rows, which spares most tables the arithmetic.
+            if not (np.nan_to_num(foot) > self._zeroed[rows[: min(len(rows) - length, _REACH)]].max(axis=0)).any():
+                continue
+            data = np.ma.masked_invalid(self._figures[np.asarray(rows[:-length])])
+            each = (data.sum(0), data.mean(0), np.ma.median(data, 0), data.max(0), data.min(0), data.count(0))
+            fits = np.array([np.abs(foot - np.ma.filled(one, np.nan)) <= self._rounding * 0.51 for one in each])
+            kinds = (fits | np.isnan(foot)).all(axis=2) & fits.any(axis=2)
+            if kinds.any(axis=0).all() and kinds[0].sum() == 1 and kinds[1].any():
+                return set(rows[-length:])
+        return set()
+
     def weak(self, matches: list[_Match], step: int) -> set[Look]:
         """The looks whose matches could be chance, given how many rows were tried."""
         groups: dict[Look, list[_Match]] = defaultdict(list)
@@ -142,10 +160,16 @@ class _Sheet:
         return weak
 
     def look_alikes(self, totals: set[int]) -> set[int]:
-        """Rows that are no sum, but lack what the totals lack, or end the table with its largest figure."""
+        """Rows that are no sum, but lack what the totals lack, or end the table with a far larger figure."""
         looks = {self._look(row, 0) for row in totals if self._apart[row]}
         rows = {row for row in np.flatnonzero(self._apart).tolist() if self._look(row, 0) in looks} if looks else set()
         if self._apart[-1] and (self._zeroed[-1] > 1.5 * np.abs(self._zeroed[:-1]).max(axis=0)).any():
+            rows.add(self._count - 1)
+        # A total may be mistyped, or leave out a row that is part of another.
+        above, last = self._zeroed[:-1], self._zeroed[-1]
+        missed = above.sum(axis=0) - last
+        is_near = (np.abs(missed) <= np.abs(last) / 50) | np.isclose(above, missed).any(axis=0)
+        if self._count > 3 and (is_near & (last > 1.5 * above.max(axis=0))).any():
             rows.add(self._count - 1)
         return {row for row in rows if self._zeroed[row].any() and self._facts(row, 1) in (0, 1)}
 
@@ -168,7 +192,7 @@ class _Sheet:
         block, others = self._zeroed[first_row(best) : row : step][-_REACH:], (own != 0) & ~agree
         beyond = others & ((own < block.min(axis=0)) | (own > block.max(axis=0)))
         facts += int(beyond.sum())
-        if facts > 1 + min(gaps, 1) + (agree.sum() > 1 or blocks[best, 1].max() > 4):
+        if facts > 1 + min(gaps, 1) + (agree.sum() > 1 or blocks[best, 1].max() > (2 if bits > _MANY_BITS else 4)):
             return (best, _Match(row, look, 1, 1)) if look == "end" and bits > _SURE_BITS else None
         if not bits:
             # The total of a single row is a mere copy. In a longer table it only goes with others of its look.
@@ -218,7 +242,10 @@ class _Sheet:
             ours, theirs = shapes([cell, neighbour])
             # People number a total's row too.
             is_key = "9" in ours and at not in self._serials
-            if is_key and (ours.replace("9", "") == theirs.replace("9", "") or _is_date(cell, neighbour)):
+            is_date = is_key and _is_date(cell, neighbour)
+            if is_date and (row < self._count - 1 or step < 0):
+                return None
+            if is_key and not is_date and ours.replace("9", "") == theirs.replace("9", ""):
                 return None
             facts += 1
         return facts + has_label
@@ -241,6 +268,10 @@ def _is_date(*cells: str) -> bool:
 
 def _lacks(cells: list[str], reading: Reading) -> Flags:
     """Where a column is empty, or has words in place of its figure, date or code."""
+    if reading.kind == "date":
+        # A month among days is a label.
+        lengths = np.array([len(str(value or "")) for value in reading.values])
+        return lengths < (len("2026-01-05") if np.median(lengths) >= len("2026-01-05") else 1)
     if reading.kind != "text":
         return np.frombuffer(bytes(map(operator.is_, reading.values, repeat(None))), dtype=bool)
     sample = shapes(cells[:: len(cells) // 200 + 1])

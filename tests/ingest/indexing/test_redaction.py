@@ -130,6 +130,12 @@ def test_no_key_survives_and_a_second_pass_changes_nothing(before, key, after):
         ("setup.docx", "markdown", "连接 mysql://root:{}@db/shop 即可。", "123456"),
         ("setup.pdf", "markdown", "The API key is {}.", RANDOM),
         ("setup.pdf", "markdown", "The service's password is {}.", RANDOM),
+        ("pod.yaml", "code", '- name: DB_PASSWORD\n  value: "{}"', "Pq7xLm29vv"),
+        ("task.json", "code", '{{"env":[{{"name":"DB_PASSWORD","value":"{}"}}]}}', "Pq7xLm29vv"),
+        ("beans.xml", "code", '<property name="password" value="{}"/>', "Pq7xLm29vv"),
+        ("wp-config.php", "code", "define('DB_PASSWORD', '{}');", "Pq7xLm29vv"),
+        ("config.yaml", "code", 'database:\n  password: "{}"', "p@ss w0rd#1"),
+        ("setup.md", "markdown", "Run `mysql -u root -p{}` there.", "Pq7xLm29vv"),
         ("notes.txt", "plain", "Use {} there.", KEYS[0]),
     ],
 )

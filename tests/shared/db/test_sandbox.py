@@ -58,3 +58,8 @@ def test_a_cut_result_counts_its_rows_and_notes_the_columns_that_it_read(orders)
 
 def test_text_is_compared_without_regard_to_case_as_in_a_spreadsheet(orders):
     assert orders.query("SELECT Id FROM T1 WHERE id = 'a7'").rows == [["A7"]]
+
+
+def test_a_sum_over_text_is_called_wrong():
+    held = sandbox.Sandbox(tables("| Item | Fee |\n|---|---|\n| A | 1,5 Mio. € |\n| B | 800 Tsd. € |\n"))
+    assert "does not hold numbers" in held.query('SELECT sum("Fee") FROM t1').notes[-1]

@@ -2,11 +2,12 @@ import csv
 import io
 import random
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.files import document
+from tests.support.files import document, saved
 from tests.support.files.workbooks import stock
 from youju.tables.reading import tables
 
@@ -40,6 +41,8 @@ def column(cells):
         (["15%", "7 %", "(2.5%)", "-", "0"], [0.15, 0.07, -0.025, None, 0], "%"),
         (["1.2万元", "￥800", "3亿"], [12000, 800, 3e8], "¥"),
         (["$1.5M", "USD 20k", "$2 billion"], [1.5e6, 20000, 2e9], "$"),
+        (["1.5k", "800", "2.1M"], [1500, 800, 2.1e6], ""),
+        (["1.5M", "800,000", "2.1M"], [1.5e6, 8e5, 2.1e6], ""),
         (["5 m", "7m"], [5, 7], "m"),
         (["3千克", "4千克"], [3, 4], "千克"),
         (["1 day", "3 days", "—", "N/A", "#DIV/0!", ""], [1, 3, None, None, None, None], "day"),
@@ -74,6 +77,7 @@ def test_a_column_is_read_as_a_person_reads_it(cells, values, unit):
         (["1.5", "2.5", "2,5"], "'2,5'"),
         (["$5", "$6", "€7"], "'€7'"),
         (["5 kg", "6 kg", "700 g"], "'700 g'"),
+        (["7.10", "8.04 LTS", "8.10"], "'8.04 LTS'"),
         (["15%", "20%", "0.3"], "'0.3'"),
         (["1", "2", "3", "10-20"], "'10-20'"),
         (["(1.2)", "(0.8)", "(3.1)"], "brackets"),
@@ -115,6 +119,13 @@ def test_other_columns_settle_an_ambiguous_one_and_a_stray_word_is_named():
         "Item,Fee/A,1/B,2/*Stale,9 (=SUM)",
         "Id,Item,Fee/*Kitchen,,/A1,Tea,1/A2,Rice,2/*Hall,,/A3,Lamp,3/*Exported by Li,,",
         "Item,Kind,Fee/*Kitchen,,/Tea,x,1/Rice,y,5/*Hall,,/Lamp,z,3/*Source: the shop,,",
+        "Day,Item,Fee/2026-01-05,Paper,120.50/2026-01-12,Ink,89.99/2026-01-20,Desk,450.00/*2026-01-31,All,660.49",
+        "No,Item,Fee/1,Paper,120.50/2,Ink,89.99/3,Desk,450.00/*4,All,660.49",
+        "Code,Name,Fee/4010,Goods,1250.40/4020,Services,830.15/4030,Other,99.95/*4999,All,2180.50",
+        "Item,Fee/A,1234/B,2345/C,1142/D,979/*All,5700/*Mean,1425/*Most,2345",
+        "Day,Item,Fee/2026-01-05,a,120.5/2026-01-12,b,89.99/*Jan 2026,Sum,210.49/2026-02-03,c,450/2026-02-09,d,33.1"
+        "/*Feb 2026,Sum,483.1",
+        "Item,Fee/A,1234/B,2345/C,1142/D,979/*All,5700/*Mean,1425",
         # Data that happens to add up.
         "Item,Fee/A,10/B,20/C,30",
         "Item,Fee/Total Nitrogen,50/Total,70/Sum,15",
@@ -138,7 +149,15 @@ def test_rows_that_sum_up_others_are_left_out_and_named(layout):
     assert all(line[1:].split(",")[0] in " ".join(table.notes) for line in lines if line[0] == "*")
 
 
-@pytest.mark.parametrize("layout", ["Item,Fee/A,10/B,20/C,30", "Item,Kind,Fee/A,x,10/B,y,20/D,z,5/C,,90"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Item,Fee/A,10/B,20/C,30",
+        "Item,Kind,Fee/A,x,10/B,y,20/D,z,5/C,,90",
+        "Item,Fee/A,1250/a,730/B,845/D,392/C,2487",
+        "Item,Fee/A,1234/B,2345/D,1142/C,4712",
+    ],
+)
 def test_a_row_that_may_be_a_total_is_kept_and_named(layout):
     table, rows = only(markdown(*layout.split("/")))
     assert rows[-1][0] == "C" and "may be totals" in table.notes[0] and f"rowid {len(rows)}" in table.notes[0]
@@ -233,6 +252,9 @@ def test_a_column_that_counts_the_rows_makes_no_total():
 
 def test_a_header_may_be_missing_or_stand_below_wide_notes():
     assert only(markdown("A1,Li,10", "A2,Wu,25"))[1] == [["A1", "Li", 10], ["A2", "Wu", 25]]
+    assert only(markdown("Ann,1200", "Bob,345"))[1] == [["Ann", 1200], ["Bob", 345]]
+    for header in ("Zone,2026", "Size,36,38"):
+        assert len(only(markdown(header, ",".join(["A", "5", "3"][: header.count(",") + 1])))[1]) == 1
     table, rows = only(markdown("From,Li,", "To,Wu,", "Item,Kind,Fee", "Tea,x,5"))
     assert (table.columns[2].name, rows) == ("Fee", [["Tea", "x", 5]])
 
@@ -247,6 +269,32 @@ def test_markdown_as_people_type_it():
 def test_a_total_that_counts_hidden_rows_is_known_by_its_formula(kind):
     _, values = next(tables(document(stock(kind), f"stock.{kind}").text))
     assert (list(values[0]), list(values[-1])) == (["Relay", "Fuse"], [40, 2])
+
+
+def sums(rows, merged=(), hidden=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    for row in hidden:
+        book.active.row_dimensions[row].hidden = True
+    table, read = only(document(saved(book), "a.xlsx").text)
+    return sum(row[-1] or 0 for row in read), read, " ".join(table.notes)
+
+
+def test_a_merged_figure_counts_once_unless_it_names_a_group():
+    rows = [["Order", "Year", "Item", "Fee"], ["O1", 2025, "A", 500], [None, None, "B", None], ["O2", 2026, "C", 70]]
+    total, _, notes = sums(rows, ["A2:A3", "D2:D3"])
+    assert total == 570 and "first row" in notes
+    rows[2][3] = 9
+    _, read, notes = sums(rows, ["A2:A3", "B2:B3"])
+    assert read[1] == ["O1", 2025, "B", 9] and "repeated" in notes
+
+
+def test_a_typed_total_that_counts_a_hidden_row_is_left_out():
+    rows = [["Item", "Fee"], ["A", 1234], ["B", 2345], ["C", 1142], ["D", 77], ["All", 4798]]
+    assert sums(rows, hidden=[3])[0] == 2453
 
 
 @given(

@@ -83,7 +83,7 @@ class Passages:
     def source(self, hit: Hit) -> Source:
         """A passage as the claim check sees it: with all that the model was told of it."""
         labels = self._labels(hit)
-        return Source(_text(hit), labels.pop("title", ""), "\n".join(labels.values()))
+        return Source(_text(hit), labels.pop("title", ""), "\n".join(map(": ".join, labels.items())))
 
     def _add(self, hit: Hit) -> str:
         self.hits.append(hit)
@@ -108,7 +108,7 @@ class Passages:
             "project": metadata.get("project"),
             "product": metadata.get("product_id"),
             "date": time and time.astimezone(self._zone).date(),
-            "also_in": ", ".join(self.names[source_id] for _, source_id in _copies(hit)),
+            "partly_also_in": ", ".join(self.names[source_id] for _, source_id in _copies(hit)),
             "table": tables.label(hit),
             "partial": "true" if hit.note("partial") else None,
             **hit.note("labels", {}),

@@ -43,7 +43,8 @@ def _reference(index: int, hit: Hit, answer: str, quotes: Sequence[str]) -> Refe
     if hit.note("sql"):
         return Reference(**fields | {"kind": "table"}, index=index, snippet=hit.text, sql=hit.note("sql"))
     if (snippet := hit.note("snippet")) is not None:
-        return Reference(**fields, index=index, snippet=snippet)
+        shape = CitedPassage if hit.note("is_picture") else Reference
+        return shape.model_validate(fields | {"index": index, "snippet": snippet, "quotes": ()})
     coverage = Coverage(answer[: 2 * SNIPPET_CHARS])
     sides = filter(None, (fields["ai_message"], fields["user_message"]))
     text = max(sides, key=lambda side: (any(one in side for one in quotes), coverage.of(side)), default=fields["text"])

@@ -97,7 +97,9 @@ def compare_sources(
     )
     if pairs:
         passages = [
-            hit.noted(labels={"difference": f"{number} of {len(pairs)}{'' if all(pair) else ', only in this source'}"})
+            hit.noted(
+                labels={"difference": f"{number} of {len(pairs)} in all{'' if all(pair) else ', only in this source'}"}
+            )
             for number, pair in enumerate(part, offset + 1)
             for hit in pair
             if hit
@@ -112,8 +114,10 @@ def compare_sources(
 
 
 def _differences(first: _Side, second: _Side) -> Iterator[tuple[Hit | None, Hit | None]]:
-    for change, start, end, other_start, other_end in SequenceMatcher(None, first.keys(), second.keys()).get_opcodes():
-        if change != "equal":
+    keys, other_keys = first.keys(), second.keys()
+    for _, start, end, other_start, other_end in SequenceMatcher(None, keys, other_keys).get_opcodes():
+        # The same words may be broken into paragraphs at other places.
+        if " ".join(keys[start:end]) != " ".join(other_keys[other_start:other_end]):
             nothing: Sequence[Hit] = ()
             sections = zip_longest(
                 first.passages(start, end), second.passages(other_start, other_end), fillvalue=nothing

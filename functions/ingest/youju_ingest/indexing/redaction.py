@@ -104,6 +104,11 @@ def _is_set_password(value: str) -> bool:
     return (_is_literal_password(value) and not is_other) or _is_bare_password(value)
 
 
+def _is_spaced_password(value: str) -> bool:
+    """Unlike a form's label or message, one of its words mixes letters with digits or signs."""
+    return _is_given(value) and bool(re.search(r"[A-Za-z][\d@#%^&*+]|[\d@#^&*+][A-Za-z]", value))
+
+
 def _is_generated_password(value: str) -> bool:
     """Whether it is more than anyone would be asked to type."""
     return len(value) >= 20 and _is_random(value)
@@ -154,6 +159,15 @@ _SHAPES = (
     _Shape(r"""(?i:passw(?:or)?d) ?= ?["'](?P<secret>[!#-&(-~]{4,200})["']""", _is_literal_password),
     _Shape(r"(?:PASSWORD|PASSWD|_PASS|--password)=(?P<secret>[A-Za-z0-9]{4,200})(?![!-~])", _is_literal_password),
     _Shape(r"""\bcurl\b[^\n]{0,300}? (?:-u|--user) ["']?[\w.@-]+:(?P<secret>[^\s"']{4,})""", _is_password),
+    # A name and its value as a pair, as in Kubernetes, Spring's XML and PHP's define.
+    _Shape(
+        r"""(?i:passw(?:or)?d|_pass|secret|_token|_key)(?:["']?,?\s{0,40}["']?value["']? ?[:=] ?["']?"""
+        r"""|(?<=[A-Z])["'], ?["'](?=[^"']{4,200}["']\)))(?P<secret>(?:(?!["'])[!-~]){4,200})""",
+        _is_password,
+    ),
+    _Shape(
+        r"""\b(?:mysql|mariadb)\w{0,8} [^\n]{0,200}?(?<= )-p["']?(?P<secret>[^\s"'`]{4,200})""", _is_literal_password
+    ),
     _Shape(r"(?i:password)>(?P<secret>[^\s<>]{4,200})</", _is_literal_password),
 )
 _ANY_PASSWORD = f"(?i:{_PASSWORD_NAME}){_ASSIGNS}"
@@ -170,6 +184,7 @@ _IN_SETTINGS = (
         r"""(?P<secret>(?:(?!["'])[!-~]){4,200}?)\1,?(?:[ \t]++#.*|[ \t]*+)$)""",
         _is_set_password,
     ),
+    _Shape(rf"""(?i:{_PASSWORD_NAME})["']?[ \t]*[:=][ \t]*(["'])(?P<secret>[^"'\n]{{4,200}})\1""", _is_spaced_password),
 )
 
 

@@ -152,3 +152,10 @@ def test_layout_loses_no_word_wherever_words_and_lines_stand(seed):
     (page,) = markdown.render(list(lay_out([Sheet(1, Box(0, 0, 600, 800), words, across, down)]).values()))
     plain = page.translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉", "0123456789" * 2))
     assert not Counter(name for name in names if name not in plain)
+
+
+def test_a_first_row_without_its_label_is_no_part_of_the_header():
+    rows = [["", "Sales", "", ""], ["Region", "Net", "Tax", "Rate"], ["", "1,200.50", "120", "15%"]]
+    rows += [["North", "300.25", "30", "10%"], ["South", "77.70", "8", "5%"], ["East", "12.10", "2", "7%"]]
+    found = rows_in(document(drawn(table(rows, style=[])), "a.pdf").text)
+    assert found[1:] == rows[2:]

@@ -1,9 +1,10 @@
 """Workbooks (XLSX, XLS, XLSB and ODS): the tables of each visible sheet as it is displayed, under its name."""
 
 import io
+import math
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -67,10 +68,13 @@ def _details(content: bytes) -> dict[str | int, Details]:
 
 
 def _grid(sheet: "CalamineSheet", found: Details) -> list[list[str]]:
+    rows_of_values = sheet.to_python(skip_empty_area=False)
     grid = [
         [found.text(value, (row, column)) if value != "" else "" for column, value in enumerate(values)]
-        for row, values in enumerate(sheet.to_python(skip_empty_area=False))
+        for row, values in enumerate(rows_of_values)
     ]
+    for row, column in _typed_totals(rows_of_values, found):
+        grid[row][column] = type(grid[row][column])(f"{grid[row][column]} (=SUM)")
     # A note or a formula can be all that a cell has, even one past the last value.
     for row, column in [*found.notes, *found.link_words, *found.totals]:
         grid += [[] for _ in range(min(row + 1, MAX_ROWS) - len(grid))]
@@ -87,10 +91,28 @@ def _grid(sheet: "CalamineSheet", found: Details) -> list[list[str]]:
             for line in grid[row : last_row + 1]:
                 line[column : last_column + 1] = [tables.Spanned(text)] * len(line[column : last_column + 1])
             top = next((at for at in range(row, last_row + 1) if at not in found.hidden_rows), row)
+            # Each row repeats a figure, so a query must be told which of them only do that.
+            if column and row and tables.is_figure(text) and _holds(grid, row - 1, column) and grid[row - 1][column]:
+                for line in (line for line in grid[top + 1 : last_row + 1] if column < len(line)):
+                    line[column] = tables.Spanned(f"{text} (=above)")
             left = next((at for at in range(column, last_column + 1) if at not in found.hidden_columns), column)
             if _holds(grid, top, left):
                 grid[top][left] = text
     return grid
+
+
+def _typed_totals(rows: Sequence[Sequence[object]], found: Details) -> Iterator[tuple[int, int]]:
+    """Closing figures that are the sum of their column with its hidden rows, which nothing later could tell."""
+    for column in range(len(rows[0]) if rows and found.hidden_rows else 0):
+        figures = {at: value for at, row in enumerate(rows) if isinstance(value := row[column], int | float)}
+        if len(figures) > 3 and (last := max(figures)) not in found.hidden_rows and (last, column) not in found.totals:
+            total = figures.pop(last)
+            if (
+                total
+                and math.isclose(total, sum(figures.values()))
+                and 0 < len(figures.keys() - found.hidden_rows) < len(figures)
+            ):
+                yield last, column
 
 
 def _holds(grid: list[list[str]], row: int, column: int) -> bool:

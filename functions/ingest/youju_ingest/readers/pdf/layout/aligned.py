@@ -237,9 +237,16 @@ def _header_lines(lines: list[Cells], across: list[float]) -> int:
         if any(cells.baseline(lines[at - 1]) < rule < cells.baseline(lines[at]) for rule in across):
             return at
     first = is_data.index(True) if True in is_data and len(lines[0]) < max(map(len, lines)) else 0
-    while first > 1 and set(lines[first - 1]) == {0}:
+    # Under a line that names every column, figures are data without a label too, as beside a merged cell.
+    width = max(map(len, lines))
+    named = next((at + 1 for at, line in enumerate(lines[:first]) if len(line) == width), first)
+    while first > 1 and (set(lines[first - 1]) == {0} or (first > named and _has_amounts(lines[first - 1]))):
         first -= 1
     return first if first <= _MAX_HEADER_LINES and sum(0 in line for line in lines[:first]) < 3 else 0
+
+
+def _has_amounts(line: Cells) -> bool:
+    return sum(not _is_name(line[column].text) for column in cells.figures(line)) > len(line) / 2
 
 
 def _header(lines: list[Cells], borders: list[float], rules: list[Rule], body: list[Cells]) -> list[str]:
