@@ -20,7 +20,7 @@ from youju_chat.answerers.calls import LEAST_RESULT_TOKENS, Calls
 from youju_chat.answerers.context import first_passages
 from youju_chat.answerers.events import Delta, Done, Event, at_once
 from youju_chat.answerers.quoted import declined
-from youju_chat.gate.scoring import default_threshold
+from youju_chat.gate.scoring import QUOTING_THRESHOLD
 from youju_chat.pipeline import Ranking
 from youju_chat.tools.scope import Scope
 from youju_chat.types.hits import Hit
@@ -148,7 +148,7 @@ class Agent:
         """As it would be judged with no LLM."""
         if ranking.verdict:
             return ranking
-        ranking = pipeline.gated(ranking, threshold or default_threshold(llm=False))
+        ranking = pipeline.gated(ranking, threshold or QUOTING_THRESHOLD, self._runtime)
         listing = overview.find(self._runtime, self._scope.question, ranking)
         return listing.applied_to(ranking) if listing else ranking
 

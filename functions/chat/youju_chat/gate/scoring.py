@@ -71,10 +71,6 @@ def chance(weights: Mapping[str, float], found: Mapping[str, float]) -> float:
     return (1 + math.tanh(logit / 2)) / 2
 
 
-def default_threshold(*, llm: bool = False) -> float:
-    return QUOTING_THRESHOLD
-
-
 @cache
 def _weights() -> Any:
     return json.loads(WEIGHTS.read_bytes())
