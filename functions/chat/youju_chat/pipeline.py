@@ -96,11 +96,16 @@ def passage_count(tokens: int) -> int:
     return max(tokens // _TOKENS_PER_PASSAGE, 1)
 
 
-def passages(runtime: Runtime, ranking: Ranking, tokens: int, count: int, shown: Passages | None = None) -> list[Hit]:
-    """Up to `count` whole passages in `tokens`, without what has been `shown`."""
+def passages(
+    runtime: Runtime, ranking: Ranking, tokens: int, count: int, shown: Passages | None = None, *, fills: bool = False
+) -> list[Hit]:
+    """Up to `count` whole passages in `tokens`, without what has been `shown`. More where it `fills` them."""
     is_shown = shown.holding if shown and shown.hits else None
     neighbours = Neighbours(
-        surroundings=AttachedSurroundings(runtime.database, ranking.attachments), tokens=tokens, is_shown=is_shown
+        surroundings=AttachedSurroundings(runtime.database, ranking.attachments),
+        tokens=tokens,
+        fills=fills,
+        is_shown=is_shown,
     )
     return with_tables(runtime.database, neighbours.process([*ranking.hits], replace(ranking.query, top_k=count)))
 

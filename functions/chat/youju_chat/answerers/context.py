@@ -34,7 +34,8 @@ def first_passages(scope: Scope, ranking: Ranking, curated: Sequence[Hit]) -> st
     else:
         own = [hit for hit in ranking.hits if not hit.rival] if question.page.product_id else []
         count = question.max_passages or max(pipeline.passage_count(tokens), question.top_k)
-        hits = pipeline.passages(runtime, replace(ranking, hits=own or ranking.hits), tokens, count, shown)
+        ranking = replace(ranking, hits=own or ranking.hits)
+        hits = pipeline.passages(runtime, ranking, tokens, count, shown, fills=not question.max_passages)
         texts.append(shown.show(hits))
     if named := ranking.date_range:
         held = " No conversation is from then." if named.empty else ""

@@ -115,10 +115,12 @@ class Neighbours(Stage):
     """At most `top_k` passages. Each notes its `matches`, the hits in it, and whether it is `partial`.
 
     A document's also notes the `date` that it bears. `is_shown` tells, by its source and text, what to leave out.
+    Where it `fills`, further hits take the room that those passages leave.
     """
 
     surroundings: InstanceOf[Surroundings]
     tokens: int
+    fills: bool = False
     is_shown: Callable[[tuple[str, str], str], object] | None = None
 
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
@@ -134,6 +136,9 @@ class Neighbours(Stage):
             for span in passages.spans:
                 while passages.widen(span):
                     pass
+            for hit in hits if self.fills else ():
+                if hit.place not in passages.taken:
+                    passages.open(hit, self.tokens // len(hits))
             passages.join()
             probes = [(*span.hits[0].source, span.hits[0].text[-_PROBE_CHARS:]) for span in passages.spans]
             excerpts = self.surroundings.excerpts(probes)
