@@ -126,7 +126,7 @@ class _Sheet:
             if not (np.nan_to_num(foot) > self._zeroed[rows[: min(len(rows) - length, _REACH)]].max(axis=0)).any():
                 continue
             data = np.ma.masked_invalid(self._figures[np.asarray(rows[:-length])])
-            each = (data.sum(0), data.mean(0), np.ma.median(data, 0), data.max(0), data.min(0), data.count(0))
+            each = (data.sum(0), data.mean(0), _medians(data), data.max(0), data.min(0), data.count(0))
             fits = np.array([np.abs(foot - np.ma.filled(one, np.nan)) <= self._rounding * 0.51 for one in each])
             kinds = (fits | np.isnan(foot)).all(axis=2) & fits.any(axis=2)
             if kinds.any(axis=0).all() and kinds[0].sum() == 1 and kinds[1].any():
@@ -255,6 +255,10 @@ def _is_serial(values: Sequence[Value]) -> bool:
     """Whether a column counts its rows, or names months or years. Its 1, 2, 3 is no sum."""
     steps = np.diff([value for value in values[:200] if isinstance(value, float)])
     return len(steps) > 1 and bool(np.mean(steps == 1) > 0.85)
+
+
+def _medians(data: "np.ma.MaskedArray") -> Figures:
+    return np.array([np.median(column.compressed()) if column.count() else np.nan for column in data.T])
 
 
 def _significant(figure: float) -> int:

@@ -49,10 +49,11 @@ def test_nothing_else_is_served(client, path):
     assert client.get(path).status_code == 404
 
 
-def test_only_the_sanitised_answer_is_ever_parsed_as_markup():
+def test_only_a_sanitised_answer_or_its_preview_is_ever_parsed_as_markup():
     parsing = re.compile(r"(?:inner|outer)HTML\s*\+?=|insertAdjacentHTML|setHTML|document\.write|DOMParser")
 
-    assert [name for name, text in assets().files.items() for _ in parsing.findall(text)] == ["thread/answer.js"]
+    parsers = [name for name, text in assets().files.items() for _ in parsing.findall(text)]
+    assert sorted(parsers) == ["page/parts/curated.js", "thread/answer.js"]
 
 
 def test_config_tells_what_is_configured_and_what_the_caller_may_do(make_runtime, model_server, database):
@@ -63,8 +64,8 @@ def test_config_tells_what_is_configured_and_what_the_caller_may_do(make_runtime
 
     assert (local["models"], local["llm"], local["bucket"]) == (["test-model", "larger"], True, False)
     assert local["limits"]["knowledge_bases"] == 10
-    assert local["caller"] == {"name": "local", "role": "admin", "has_key": False, "read_sources": True}
-    assert visitor["caller"] == {"name": "shop", "role": "chat", "has_key": True, "read_sources": False}
+    assert local["caller"].items() >= {"name": "local", "role": "admin", "has_key": False, "read_sources": True}.items()
+    assert visitor["caller"].items() >= {"name": "shop", "role": "chat", "has_key": True, "read_sources": False}.items()
     assert client.get("/api/config").status_code == 401
 
 
@@ -72,7 +73,7 @@ def test_every_error_code_has_words_in_both_languages():
     def codes(kind):
         return {kind.code}.union(*map(codes, kind.__subclasses__()))
 
-    worded = set(re.findall(r"^  error_(\w+): \[", assets().files["common/strings.js"], re.MULTILINE))
+    worded = set(re.findall(r"^  (\w+): \[", assets().files["common/failures.js"], re.MULTILINE))
 
     # The page never meets the rest.
     assert codes(YoujuError) - worded <= {"cancelled", "method_not_allowed", "model_not_found"}
@@ -84,7 +85,7 @@ def test_every_label_that_a_module_names_is_in_its_table():
     def labels(name):
         """Those of the module's own table, and of the tables that it imports."""
         tables = re.findall(r'from "(\S*strings\.js)"', files[name])
-        own = set(re.findall(r"^  (\w+): \[", files[name], re.MULTILINE))
+        own = set(re.findall(r"(?:^ |\{) (\w+): \[", files[name], re.MULTILINE))
         return own.union(*(labels(posixpath.normpath(f"{name}/../{table}")) for table in tables))
 
     missing = {

@@ -47,7 +47,7 @@ def test_a_cut_answer_says_so(llm_client, model_server, ask):
 
 @every_format
 def test_a_figure_that_the_source_lacks_is_pointed_out_as_text(llm_client, model_server, ask):
-    model_server.chat.script("The warranty is 5 years <b> [1].")
+    model_server.chat.script("It has a warranty [1]. The warranty is 5 years <b> [1].")
     text, finish_reason = ask(stock(llm_client))
     note = text.partition("**Please note**")[2]
     assert "not found in the source" in note.lower() and r"The warranty is 5 years \<b\>" in note
@@ -55,10 +55,10 @@ def test_a_figure_that_the_source_lacks_is_pointed_out_as_text(llm_client, model
 
 
 def test_the_notes_do_not_come_back_as_history(llm_client, model_server):
-    model_server.chat.script(Reply("The warranty is 5 years [1].", finish="length"), WARRANTY)
+    model_server.chat.script(Reply("The warranty is two years [1].", finish="length"))
     text, _ = buffered(stock(llm_client))
     complete(llm_client, {"role": "user", "content": WARRANTY}, {"role": "assistant", "content": text})
-    assert "The warranty is 5 years." in model_server.chat.requests[-1].texts
+    assert "The warranty is two years." in model_server.chat.requests[-1].texts
 
 
 def test_a_throttled_reranker_is_asked_once_and_fails_no_question(make_runtime, model_server):

@@ -1,4 +1,4 @@
-"""Shows a passage once that several sources have word for word, such as the versions of one file."""
+"""Shows a passage once that several sources of a base have word for word, such as the versions of one file."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
@@ -13,7 +13,7 @@ class Copies(Stage):
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
         groups: dict[Hashable, list[Hit]] = {}
         for hit in hits:
-            groups.setdefault((_key(hit), hit.rival, hit.asked(query)), []).append(hit)
+            groups.setdefault((_key(hit), hit.rival, hit.scores.get("focus"), hit.asked(query)), []).append(hit)
         return [_naming(first, others) for first, *others in groups.values()]
 
 
@@ -30,12 +30,13 @@ def up_to_distinct(hits: Iterable[Hit], count: int) -> Iterator[Hit]:
 def passage_key(text: str, metadata: Mapping[str, Any]) -> Hashable | None:
     """Equal for copies. The same words say something else under another heading, or of another product.
 
+    Bases are kept apart, since one may be closed later to a reader of the other.
     None for a turn, which is what was said at one time.
     """
     if metadata.get("kind") != "chunk":
         return None
     heading = str(metadata.get("section") or "").rpartition(" > ")[2]
-    return " ".join(text.split()), heading, metadata.get("product_id"), metadata.get("sku_id")
+    return " ".join(text.split()), heading, *map(metadata.get, ("knowledge", "product_id", "sku_id"))
 
 
 def _key(hit: Hit) -> Hashable:

@@ -24,10 +24,10 @@ def work(runtime: Runtime, message: dict[str, Any]) -> Events:
     """Any `warning`, `step` and the `draft` so far, and last the `response`. A mistyped name is reported at once."""
     catalog, service = Catalog(runtime.database), ChatService(runtime)
     catalog.require(LOCAL.selection(message["knowledge"] or ()))
-    if not (message["files"] or catalog.knowledge()):
+    if not (message.get("files", ()) or catalog.knowledge()):
         yield {"warning": "No knowledge base exists yet. `youju ingest PATH -k NAME` creates one."}
     workspace.load_models(runtime)
-    for path in map(Path, message["files"]):
+    for path in map(Path, message.get("files", ())):
         attached = attach(Local(runtime), path)
         message["attachments"] = [*message.get("attachments", ()), attached.id]
         if attached.warning:

@@ -10,6 +10,8 @@ const BROAD = {
   too_large: ["内容太多，请缩短或拆分后再试", "Too large. Shorten or split it"],
   misconfigured: ["服务的配置有误，请联系管理员", "The service is set up wrongly"],
   provider_unavailable: ["模型服务暂时不可用，请稍后重试", "The model is unavailable for now"],
+  knowledge_exists: ["这个名称已被知识库或密钥占用，请换一个", "That name is taken"],
+  original_not_found: ["原件不存在，或者已经更新", "The original is not available"],
   sync_failed: ["同步没有完成", "The sync did not finish"],
 };
 
@@ -26,6 +28,7 @@ const EXPLAINED = {
   connector_not_found: ["这个连接器不存在，或已被删除", "This connector does not exist, or was removed"],
   assistant_not_found: ["这个助手不存在，或者没有向你开放", "This assistant does not exist, or is not open to you"],
   attachment_not_found: ["附件已过期或被删除，请移除后重新添加", "An attachment has expired. Remove it and attach it again"],
+  name_in_use: ["同名文件正在排队处理，请稍后再试", "A file of this name is still waiting. Try again shortly"],
   key_not_found: ["这个密钥不存在，或已被吊销", "This key does not exist, or was revoked"],
   sign_in_not_found: ["这次登录已经结束", "This sign-in has ended already"],
   not_found: ["找不到这个地址，请刷新页面", "No such address. Reload the page"],

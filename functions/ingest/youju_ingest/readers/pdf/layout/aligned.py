@@ -239,8 +239,8 @@ def _header_lines(lines: list[Cells], across: list[float]) -> int:
     first = is_data.index(True) if True in is_data and len(lines[0]) < max(map(len, lines)) else 0
     # Under a line that names every column, figures are data without a label too, as beside a merged cell.
     width = max(map(len, lines))
-    named = next((at + 1 for at, line in enumerate(lines[:first]) if len(line) == width), first)
-    while first > 1 and (set(lines[first - 1]) == {0} or (first > named and _has_amounts(lines[first - 1]))):
+    full = next((at + 1 for at, line in enumerate(lines[:first]) if len(line) == width), first)
+    while first > 1 and (set(lines[first - 1]) == {0} or (first > full and _has_amounts(lines[first - 1]))):
         first -= 1
     return first if first <= _MAX_HEADER_LINES and sum(0 in line for line in lines[:first]) < 3 else 0
 
