@@ -22,6 +22,7 @@ QUOTING_THRESHOLD = 0.5
 _UNRERANKED_DEPTH = 6
 _PRODUCT_DEPTH = 3
 _EVIDENCE_POINTS = 6.0
+_POINTS_PER_LOGIT = 0.6
 
 
 class Gate(Stage):
@@ -43,7 +44,7 @@ class Gate(Stage):
                 evidence=chance(weights[regression_for(found)], found),
             )
         passing = [hit for hit in weighed if not hit.rival and hit.scores.get("evidence", -1.0) >= self.threshold]
-        passing.sort(key=lambda hit: -hit.points - _EVIDENCE_POINTS * hit.evidence)
+        passing.sort(key=_strength, reverse=True)
         return passing + [hit for hit in weighed if not any(hit is other for other in passing)]
 
     def contenders(self, hits: list[Hit], query: Query) -> Iterator[tuple[int, Hit, dict[str, float]]]:
@@ -60,6 +61,12 @@ class Gate(Stage):
                 bare = bare_scores(hit, query, self.embedder, self.reranker)
                 hit, found = hit.scored(**bare), found | bare
             yield at, hit, found
+
+
+def _strength(hit: Hit) -> float:
+    """What the reranker gave for the product's name alone is taken back."""
+    for_name = max(hit.scores["rerank"] - hit.scores["bare"], 0.0) if "bare" in hit.scores else 0.0
+    return hit.points + _EVIDENCE_POINTS * hit.evidence - _POINTS_PER_LOGIT * for_name
 
 
 def regression_for(found: Mapping[str, float]) -> str:
