@@ -50,7 +50,9 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
 
     def is_tied(match: Hit) -> bool:
         is_close = leader(match).points - match.points < (_PARTS_TIE_POINTS if parts else _TIE_POINTS)
-        return is_close and match.evidence >= threshold and match.kind == "chunk" and not leader(match).note("product")
+        # Points for a product say nothing of which passage answers.
+        is_comparable = match.kind == "chunk" and not (match.note("product") or leader(match).note("product"))
+        return is_close and is_comparable and match.evidence >= threshold
 
     brief = len({match.source for match, _ in others if is_tied(match)} - {best.source}) >= _MANY_TIED
     first.excerpt.take(_extent(best, first), brief=brief)
