@@ -25,11 +25,11 @@ import httpx
 HANDBOOK = """\
 # Staff handbook
 
-Economy class is the rule for flights under six hours. Hotels are reimbursed up to 140 euros a night. Expense claims are \
-due within 21 days of the return. Staff have 27 days of annual leave. A doctor's note is needed from the fourth day of \
-sickness. The battery of the Tern T4 scanner lasts eleven hours. Its amber light means that the lens is dirty. Holding \
-its trigger for eight seconds restores the factory settings. Database backups are retained for 45 days. Restores are \
-approved by the platform team. Bicycles go in the office courtyard. A lost badge is replaced for 15 euros.
+Economy class is the rule for flights under six hours. Hotels are reimbursed up to 140 euros a night. Expense claims \
+are due within 21 days of the return. Staff have 27 days of annual leave. A doctor's note is needed from the fourth \
+day of sickness. The battery of the Tern T4 scanner lasts eleven hours. Its amber light means that the lens is dirty. \
+Holding its trigger for eight seconds restores the factory settings. Database backups are retained for 45 days. \
+Restores are approved by the platform team. Bicycles go in the office courtyard. A lost badge is replaced for 15 euros.
 """
 # What a right answer holds; None where the handbook has no answer.
 QUESTIONS = {
