@@ -112,6 +112,6 @@ INGEST = Bundle(
         "zstandard",
     ),
     # Only searching needs the vector store, whose package brings two more database drivers.
-    left_out=("youju/providers/local", "youju/web/auth/oidc.py", "youju/db/**/vector_store.py"),
+    left_out=("youju/providers/local", "youju/web/auth/oidc.py", "youju/db/vector_store.py"),
 )
 BUNDLES = (CHAT, INGEST)

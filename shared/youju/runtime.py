@@ -11,7 +11,7 @@ from youju.errors import SetupError
 from youju.settings import Settings
 
 if TYPE_CHECKING:
-    from youju.db.index.vector_store import YoujuVectorStore
+    from youju.db.vector_store import YoujuVectorStore
     from youju.providers.base import Embedder, Reranker
     from youju.providers.llm import ChatModel
 
@@ -62,7 +62,7 @@ class Runtime:
 
     @property
     def store(self) -> "YoujuVectorStore":
-        from youju.db.index.vector_store import YoujuVectorStore
+        from youju.db.vector_store import YoujuVectorStore
 
         return self._once("store", lambda: YoujuVectorStore(self.database, self.embedder.model_name))
 

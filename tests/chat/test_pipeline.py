@@ -12,8 +12,8 @@ from tests.support.shop import UNANSWERABLE, WARRANTY, ask, stock
 from youju.providers.base import Reranker
 from youju.usage import estimate_tokens
 from youju_chat import pipeline
+from youju_chat.inquiry import Question
 from youju_chat.retrieval.hybrid import HybridRetriever
-from youju_chat.types.question import Question
 
 CODES = "## Error codes\n\n| Code | Meaning |\n|---|---|\n" + "".join(
     f"| F{n} | The valve number {n} has stuck open |\n" for n in range(100, 160)

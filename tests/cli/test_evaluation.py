@@ -6,10 +6,13 @@ from hypothesis import strategies as st
 
 from youju.errors import InvalidRequestError
 from youju_cli.evaluation.calibration import calibrate
-from youju_cli.evaluation.questions import Question, read_questions
-from youju_cli.evaluation.results import Figures, Miss, Result
+from youju_cli.evaluation.questions import LabelledQuestion, read_questions
+from youju_cli.evaluation.results import Miss, QuestionResult, Scores
 
-QUESTIONS = [Question("保修期是多久，能延长吗？", ("说明书.md", "faq.md"), ("两年",)), Question("谁赢了世界杯？")]
+QUESTIONS = [
+    LabelledQuestion("保修期是多久，能延长吗？", ("说明书.md", "faq.md"), ("两年",)),
+    LabelledQuestion("谁赢了世界杯？"),
+]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
@@ -49,8 +52,8 @@ def test_a_faulty_question_file_is_explained(tmp_path, text, message):
 
 
 def answered(number, score, right):
-    question = Question(f"question {number}", ("a",) if right else ())
-    return Result(question, True, right, score, 0, None if right else Miss("passed the gate", ""))
+    question = LabelledQuestion(f"question {number}", ("a",) if right else ())
+    return QuestionResult(question, True, right, score, 0, None if right else Miss("passed the gate", ""))
 
 
 def test_the_threshold_falls_in_the_gap_and_is_judged_on_other_questions():
@@ -71,6 +74,6 @@ def test_an_unreachable_error_rate_is_said_to_be_so():
 def test_the_rate_holds_on_the_fitted_half_whatever_the_order(outcomes, rate, random):
     results = [answered(number, *outcome) for number, outcome in enumerate([*outcomes, *[(1, True)] * 31])]
     calibration = calibrate(results, rate, 0.5)
-    whole, held_out = Figures.of(results, calibration.threshold), calibration.after
+    whole, held_out = Scores.of(results, calibration.threshold), calibration.after
     assert whole.wrong_answers - held_out.wrong_answers <= rate * (whole.answers - held_out.answers)
     assert calibrate(random.sample(results, len(results)), rate, 0.5) == calibration

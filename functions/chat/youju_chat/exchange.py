@@ -18,8 +18,8 @@ from youju_chat.answer import markup, replies
 from youju_chat.answer.curated_markup import curated_html
 from youju_chat.answer.originals import with_originals
 from youju_chat.answerers.events import Delta, Done
+from youju_chat.inquiry import Question
 from youju_chat.schemas import ChatRequest, ChatResponse, Step, TokenUsage
-from youju_chat.types.question import Question
 
 if TYPE_CHECKING:
     from youju_chat.answer.generation import Generation

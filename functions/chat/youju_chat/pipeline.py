@@ -16,6 +16,7 @@ from youju_chat.answer.passages import Passages
 from youju_chat.answer.tables import with_tables
 from youju_chat.gate import verdict as gate
 from youju_chat.gate.scoring import Gate
+from youju_chat.inquiry import Question
 from youju_chat.query.builder import build_query
 from youju_chat.query.subject import subjectless
 from youju_chat.retrieval.attached import AttachedStore, AttachedSurroundings
@@ -30,7 +31,6 @@ from youju_chat.retrieval.shortlist import Shortlist
 from youju_chat.schemas import DateRange, Explanation
 from youju_chat.types.hits import Hit, by_points
 from youju_chat.types.query import Query
-from youju_chat.types.question import Question
 from youju_chat.types.verdict import Verdict
 
 _TOKENS_PER_PASSAGE = 300

@@ -9,8 +9,9 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, C
 from youju.limits import MAX_ATTACHMENTS, MAX_HISTORY_MESSAGES, MAX_ID_CHARS, MAX_MESSAGE_CHARS, MAX_TOP_K
 from youju.sources import NodeKind, Role, Strategy
 from youju.web.fields import AS_TEXT, CLEANED, Text
+from youju_chat.inquiry import Language
 from youju_chat.types.filters import Filter, ZoneName
-from youju_chat.types.question import Language, PageContext
+from youju_chat.types.page import PageContext
 from youju_chat.types.verdict import Candidate, Verdict
 
 Status = Literal["answered", "clarify", "refused", "ungrounded"]
@@ -151,7 +152,7 @@ class SearchResult(_Located):
     text: str
 
 
-class Picture(BaseModel):
+class PictureLink(BaseModel):
     url: str
     alt: str
 
@@ -163,7 +164,7 @@ class Reference(_Located):
     sql: str | None = Field(None, description="Of a table, the query whose rows the snippet holds")
     original_url: str | None = Field(None, description="The file as it was given")
     page_image_url: str | None = Field(None, description="The page of a PDF or a scan, with the cited words marked")
-    pictures: list[Picture] = Field([], description="The pictures that stand in the passage")
+    pictures: list[PictureLink] = Field([], description="The pictures that stand in the passage")
 
 
 class Related(_Located):

@@ -17,9 +17,10 @@ from youju.usage import estimate_tokens
 from youju_chat import assistants
 from youju_chat.answerers.events import Delta
 from youju_chat.exchange import EXTRACTIVE, Exchange, Meta
+from youju_chat.inquiry import Language, Question, Remark
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest, SearchResponse
 from youju_chat.types.filters import zone
-from youju_chat.types.question import Language, PageContext, PastMessage, Question
+from youju_chat.types.page import PageContext
 
 __all__ = ["EXTRACTIVE", "ChatService", "Delta", "Exchange", "Meta"]
 
@@ -41,7 +42,7 @@ class ChatService:
 
         if request.knowledge == []:
             raise InvalidRequestError("knowledge is empty. Name a base, or leave the field out to search them all.")
-        history = tuple(PastMessage(past.role, past.content) for past in request.history or () if past.role != "system")
+        history = tuple(Remark(past.role, past.content) for past in request.history or () if past.role != "system")
         question = replace(self._question(caller, request.query, request), history=history)
         ranking = pipeline.rank(self._runtime, question, pipeline.query(self._runtime, question))
         results = [references.result(hit) for hit in ranking.leaders]
@@ -58,7 +59,7 @@ class ChatService:
         self,
         caller: Caller,
         request: ChatRequest,
-        history: Sequence[PastMessage] | None = None,
+        history: Sequence[Remark] | None = None,
         *,
         keep: bool = True,
         log: bool = True,
@@ -71,7 +72,7 @@ class ChatService:
         self,
         caller: Caller,
         request: ChatRequest,
-        history: Sequence[PastMessage] | None = None,
+        history: Sequence[Remark] | None = None,
         *,
         keep: bool = True,
         log: bool = True,
@@ -166,17 +167,15 @@ class ChatService:
         with logs.stage("session"):
             return self._sessions.ask(caller, request.session_id, request.message, options, retry=request.retry)
 
-    def _history(self, stored: OpenExchange) -> tuple[PastMessage, ...]:
+    def _history(self, stored: OpenExchange) -> tuple[Remark, ...]:
         with logs.stage("session"):
             exchanges = self._sessions.before(stored, _REMEMBERED_EXCHANGES)
         return tuple(
             message
             for past in exchanges
             for message in (
-                PastMessage(
-                    "user", past.question, page=Context.model_validate(past.request.get("context") or {}).page()
-                ),
-                PastMessage(
+                Remark("user", past.question, page=Context.model_validate(past.request.get("context") or {}).page()),
+                Remark(
                     "assistant",
                     past.answer,
                     declined=past.status in ("clarify", "refused"),

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Base64Bytes, BaseModel, Field, model_validator
 
-from youju.db.catalog import KnowledgeInfo, SourceInfo, StoredMessage
+from youju.db.catalog import ConversationMessage, KnowledgeInfo, SourceInfo
 from youju.limits import MAX_BATCH_SOURCES, MAX_MESSAGE_CHARS
 from youju.sources import (
     Conversation,
@@ -212,7 +212,7 @@ class WholeSource(BaseModel):
     updated_at: datetime
     metadata: dict[str, Any]
     text: str | None
-    messages: list[StoredMessage] | None
+    messages: list[ConversationMessage] | None
     warning: str | None = None
     code: str | None = None
     syntax: Syntax | None = None

@@ -61,7 +61,7 @@ class SourceInfo:
 
 
 @dataclass(frozen=True, slots=True)
-class StoredMessage:
+class ConversationMessage:
     id: str
     role: Role
     content: str
@@ -75,7 +75,7 @@ class StoredSource:
     text: str | None
     syntax: Syntax | None
     metadata: dict[str, Any]
-    messages: list[StoredMessage]
+    messages: list[ConversationMessage]
 
 
 class Catalog:
@@ -165,14 +165,14 @@ class Catalog:
             raise SourceNotFoundError(name, source_id)
         text, syntax, metadata, said, *info = row
         messages = [
-            StoredMessage(message_id, role, content, turn, time and datetime.fromisoformat(time))
+            ConversationMessage(message_id, role, content, turn, time and datetime.fromisoformat(time))
             for message_id, role, content, turn, time in said or ()
         ]
         return StoredSource(SourceInfo(*info), text, syntax, metadata, messages)
 
-    def turn_messages(self, keys: Iterable[TurnKey]) -> dict[TurnKey, list[StoredMessage]]:
+    def turn_messages(self, keys: Iterable[TurnKey]) -> dict[TurnKey, list[ConversationMessage]]:
         """A turn that has been deleted meanwhile has no messages."""
-        turns: dict[TurnKey, list[StoredMessage]] = {key: [] for key in keys}
+        turns: dict[TurnKey, list[ConversationMessage]] = {key: [] for key in keys}
         if not turns:
             return turns
         with self.database.connection() as connection:
@@ -189,7 +189,7 @@ class Catalog:
                 [list(column) for column in zip(*turns, strict=True)],
             )
             for name, source_id, *fields in rows:
-                message = StoredMessage(*fields)
+                message = ConversationMessage(*fields)
                 turns[name, source_id, message.turn_index].append(message)
         return turns
 

@@ -16,12 +16,12 @@ TokenCount = Annotated[int, Field(ge=0, lt=2**30)]
 
 
 @dataclass(frozen=True, slots=True)
-class Picture:
+class EncodedPicture:
     media_type: str
     base64: str
 
     @classmethod
-    def of(cls, block: ImageBlock) -> "Picture":
+    def of(cls, block: ImageBlock) -> "EncodedPicture":
         return cls(block.image_mimetype or "image/png", b64encode(block.resolve_image().read()).decode())
 
 
@@ -41,10 +41,10 @@ class ToolCall:
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class PromptMessage:
     role: str
     text: str
-    pictures: tuple[Picture, ...] = ()
+    pictures: tuple[EncodedPicture, ...] = ()
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     """The call that a tool's turn answers."""
@@ -54,7 +54,7 @@ class Turn:
 @dataclass(frozen=True, slots=True)
 class Prompt:
     system: str
-    turns: list[Turn]
+    turns: list[PromptMessage]
     max_tokens: int
     temperature: float | None
     tools: list[dict[str, Any]]
@@ -73,9 +73,9 @@ class Prompt:
         """The results so far become the user's text. Calls do not become the model's, or it would write more."""
         calls = {call.id: f"Result of {call.name} {call.arguments}:\n" for turn in self.turns for call in turn.calls}
         turns = (
-            Turn("user", calls.get(turn.call_id, "") + turn.text, turn.pictures)
+            PromptMessage("user", calls.get(turn.call_id, "") + turn.text, turn.pictures)
             if turn.role == "tool"
-            else Turn(turn.role, turn.text, turn.pictures)
+            else PromptMessage(turn.role, turn.text, turn.pictures)
             for turn in self.turns
         )
         return replace(self, turns=alternating(turns), tools=[])
@@ -90,9 +90,9 @@ class Prompt:
         return replace(self, turns=turns)
 
 
-def alternating(turns: Iterable[Turn]) -> list[Turn]:
+def alternating(turns: Iterable[PromptMessage]) -> list[PromptMessage]:
     """The user speaks first and nobody twice in a row, as Bedrock and many chat templates demand."""
-    result: list[Turn] = []
+    result: list[PromptMessage] = []
     for turn in turns:
         if not (turn.text.strip() or turn.pictures or turn.calls or turn.role == "tool"):
             continue

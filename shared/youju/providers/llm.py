@@ -30,7 +30,17 @@ from pydantic import PrivateAttr
 from youju import logs
 from youju.deadline import Deadline
 from youju.errors import ProviderUnavailableError
-from youju.providers.chat import ChatApi, Finish, Picture, Prompt, Reasoning, ReplyPart, ToolCall, Turn, alternating
+from youju.providers.chat import (
+    ChatApi,
+    EncodedPicture,
+    Finish,
+    Prompt,
+    PromptMessage,
+    Reasoning,
+    ReplyPart,
+    ToolCall,
+    alternating,
+)
 from youju.providers.hosted.service import FilteredError, RejectedError
 from youju.usage import Usage, estimate_tokens
 
@@ -200,7 +210,7 @@ class ChatModel(FunctionCallingLLM):
                     text += delta
                     yield ChatResponse(message=ChatMessage(text, role="assistant"), delta=delta)
         if usage is None or not usage.total_tokens:
-            usage = _estimated(prompt, Turn("assistant", text, calls=tuple(calls)))
+            usage = _estimated(prompt, PromptMessage("assistant", text, calls=tuple(calls)))
         usage += spent or Usage()
         if calls and (prompt.tool_choice == "none" or not prompt.tools):
             if prompt.tools and not text.strip():  # Ollama, for one, ignores "none".
@@ -218,7 +228,7 @@ class ChatModel(FunctionCallingLLM):
         yield ChatResponse(message=message, delta="", additional_kwargs=ending)
 
 
-def _turn(message: ChatMessage) -> Turn:
+def _turn(message: ChatMessage) -> PromptMessage:
     calls = (
         ToolCall(
             block.tool_call_id or "",
@@ -228,10 +238,10 @@ def _turn(message: ChatMessage) -> Turn:
         for block in message.blocks
         if isinstance(block, ToolCallBlock)
     )
-    return Turn(
+    return PromptMessage(
         message.role.value,
         message.content or "",
-        tuple(Picture.of(block) for block in message.blocks if isinstance(block, ImageBlock)),
+        tuple(EncodedPicture.of(block) for block in message.blocks if isinstance(block, ImageBlock)),
         tuple(calls),
         message.additional_kwargs.get("tool_call_id", ""),
         message.additional_kwargs.get("reasoning", {}),
@@ -247,8 +257,8 @@ def _blocks(calls: Sequence[ToolCall], taken: set[str]) -> Iterator[ToolCallBloc
         yield ToolCallBlock(tool_call_id=call_id, tool_name=call.name or "unnamed", tool_kwargs=arguments)
 
 
-def _estimated(prompt: Prompt, reply: Turn) -> Usage:
-    def tokens(turn: Turn) -> int:
+def _estimated(prompt: Prompt, reply: PromptMessage) -> Usage:
+    def tokens(turn: PromptMessage) -> int:
         return estimate_tokens(turn.text + "".join(call.name + call.arguments for call in turn.calls))
 
     opening = prompt.system + "".join(json.dumps(tool, ensure_ascii=False) for tool in prompt.tools)

@@ -31,7 +31,7 @@ class Habits:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class TypedColumn:
     """A column as the kind that most of its cells have. The `odd` rows hold something else, and their value is None.
 
     `doubt` says why it can be read in two ways.
@@ -60,14 +60,14 @@ def shapes(cells: Sequence[str]) -> list[str]:
     return "\n".join(cells).encode().translate(_SHAPES).decode().split("\n")
 
 
-def read(columns: Sequence[list[str]]) -> list[Reading]:
+def read(columns: Sequence[list[str]]) -> list[TypedColumn]:
     first = [_read(cells, Habits()) for cells in columns]
     marks = frozenset(mark for one in first for mark in one.habits.marks)
     habits = Habits(marks, frozenset(order for one in first for order in one.habits.day_first))
     return [_read(cells, habits) if one.doubt or one.note else one for cells, one in zip(columns, first, strict=True)]
 
 
-def settled(name: str, cells: list[str], reading: Reading, rows: Sequence[int]) -> tuple[Column, Sequence[Value]]:
+def settled(name: str, cells: list[str], reading: TypedColumn, rows: Sequence[int]) -> tuple[Column, Sequence[Value]]:
     """The column over the rows that hold data. A few words among figures are NULL; any other odd cell makes it text."""
     kept = rows if isinstance(rows, range) or not reading.odd else {*rows}
     odd = [cells[at] for at in reading.odd if at in kept]
@@ -89,7 +89,7 @@ def _texts(cells: list[str]) -> Sequence[Value]:
     return cells if _DASHES.isdisjoint(cells) else [None if cell in _DASHES else cell for cell in cells]
 
 
-def _read(cells: list[str], habits: Habits) -> Reading:
+def _read(cells: list[str], habits: Habits) -> TypedColumn:
     sample = [cell for cell in cells[:: len(cells) // _SAMPLE_ROWS + 1] if not _NOTHING.fullmatch(cell)]
     sample = sample or [cell for cell in cells if cell and not _NOTHING.fullmatch(cell)][:_SAMPLE_ROWS]
     known = dates.iso({*sample}, True) | dates.iso({*sample}, False)
@@ -102,12 +102,12 @@ def _read(cells: list[str], habits: Habits) -> Reading:
         return _dates(cells, habits)
     if figures and len(figures) >= len(sample) / 2:
         if _LEADING_ZERO.search("\n".join(["", *cells])):
-            return Reading("text", _texts(cells))
+            return TypedColumn("text", _texts(cells))
         return _numbers(cells, habits)
-    return Reading("text", _texts(cells))
+    return TypedColumn("text", _texts(cells))
 
 
-def _dates(cells: list[str], habits: Habits) -> Reading:
+def _dates(cells: list[str], habits: Habits) -> TypedColumn:
     distinct = {cell for cell in set(cells) if not _NOTHING.fullmatch(cell)}
     known = dates.iso(distinct, True)
     other = known if all(cell[:4].isdigit() for cell in distinct) else dates.iso(distinct, False)
@@ -121,13 +121,13 @@ def _dates(cells: list[str], habits: Habits) -> Reading:
         doubt = f"its dates, such as {example}, do not show whether the day or the month comes first."
     known = other if orders == {False} else known
     odd = [at for at, cell in enumerate(cells) if cell in unread] if (unread := distinct - known.keys()) else []
-    return Reading("date", list(map(known.get, cells)), odd, doubt=doubt, habits=Habits(day_first=shown))
+    return TypedColumn("date", list(map(known.get, cells)), odd, doubt=doubt, habits=Habits(day_first=shown))
 
 
-def _numbers(cells: list[str], habits: Habits) -> Reading:
+def _numbers(cells: list[str], habits: Habits) -> TypedColumn:
     shaped = shapes(cells)
     if all(map(_PLAIN_NUMBER.fullmatch, distinct := {*shaped})):
-        return Reading("number", list(map(float, cells)), habits=Habits(frozenset({"."} & {*"".join(distinct)})))
+        return TypedColumn("number", list(map(float, cells)), habits=Habits(frozenset({"."} & {*"".join(distinct)})))
     rows: dict[str, list[int]] = defaultdict(list)
     for at, shape in enumerate(shaped):
         rows[shape].append(at)
@@ -135,7 +135,7 @@ def _numbers(cells: list[str], habits: Habits) -> Reading:
     # Where most figures have another in brackets, as in 12 (3), that is no mere remark.
     remarks = sum(len(rows[shape]) for shape, form in forms.items() if form.has_remark)
     if remarks > len(cells) / 2:
-        return Reading("text", _texts(cells))
+        return TypedColumn("text", _texts(cells))
     unit, forms = numbers.of_one_unit(forms, {shape: len(rows[shape]) for shape in forms})
     votes, unsure = _decimal_marks(cells, rows, forms)
     mark = max(votes, key=votes.__getitem__) if votes else "," if habits.marks == {","} else "."
@@ -152,7 +152,7 @@ def _numbers(cells: list[str], habits: Habits) -> Reading:
                 else:
                     odd.append(at)
     note = "Remarks beside its figures were left out." * bool(remarks)
-    reading = Reading("number", values, sorted(odd), unit, note, habits=Habits(frozenset(votes)))
+    reading = TypedColumn("number", values, sorted(odd), unit, note, habits=Habits(frozenset(votes)))
     if len(cells) > 2 and not unit and all(shape.startswith("(") for shape in forms):
         return replace(reading, doubt="all its figures stand in brackets, which may not mean a minus.")
     return reading if votes or len(habits.marks) == 1 else _unsettled(reading, unsure)
@@ -175,7 +175,7 @@ def _decimal_marks(
     return votes, unsure
 
 
-def _unsettled(reading: Reading, unsure: dict[str, str]) -> Reading:
+def _unsettled(reading: TypedColumn, unsure: dict[str, str]) -> TypedColumn:
     """In Chinese and English 1,234 is a thousand. But 1.234 may be that, too, in a file from Europe."""
     if "." in unsure:
         return replace(reading, doubt=f"the point in {unsure['.']} may mark decimals or thousands.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from youju.errors import TooLargeError
 from youju.tables import columns, totals
-from youju.tables.columns import Column, Reading, Value
+from youju.tables.columns import Column, TypedColumn, Value
 from youju.tables.grids import Grid, grids
 
 MAX_CELLS = 5_000_000
@@ -99,7 +99,7 @@ def _without_merge_marks(cells: list[list[str]]) -> dict[int, list[int]]:
     return marked
 
 
-def _count_merged_once(grid: Grid, readings: list[Reading], merged: dict[int, list[int]]) -> Iterator[str]:
+def _count_merged_once(grid: Grid, readings: list[TypedColumn], merged: dict[int, list[int]]) -> Iterator[str]:
     """As a spreadsheet's own sum does. One that stands before unmerged figures may name their group, like a year."""
     figures = [index for index, reading in enumerate(readings) if reading.kind == "number"]
     last_own = max((index for index in figures if index not in merged), default=-1)
@@ -114,7 +114,7 @@ def _count_merged_once(grid: Grid, readings: list[Reading], merged: dict[int, li
         yield f'A merged figure of "{name}" stands in its first row, and is NULL in the others.'
 
 
-def _rows_without_data(cells: list[list[str]], readings: list[Reading]) -> tuple[set[int], set[int]]:
+def _rows_without_data(cells: list[list[str]], readings: list[TypedColumn]) -> tuple[set[int], set[int]]:
     """Blank rows, and headings. A name alone in its row may also be data whose other cells are missing."""
     if len(cells) < 2 or "" not in cells[1]:
         return set(), set()
@@ -136,7 +136,7 @@ def _rows_without_data(cells: list[list[str]], readings: list[Reading]) -> tuple
     return {at for at, indexes in filled.items() if not indexes}, headings if sample else set()
 
 
-def _remarks(cells: list[list[str]], readings: list[Reading]) -> set[int]:
+def _remarks(cells: list[list[str]], readings: list[TypedColumn]) -> set[int]:
     """Rows with no figure or date, but words in their place: units under the header, signatures at the foot."""
     typed = [reading for reading in readings if reading.kind != "text"]
     wordy = {at for reading in typed for at in reading.odd if all(one.values[at] is None for one in typed)}
@@ -148,7 +148,7 @@ def _remarks(cells: list[list[str]], readings: list[Reading]) -> set[int]:
     return found
 
 
-def _repeated_headers(grid: Grid, readings: list[Reading]) -> set[int]:
+def _repeated_headers(grid: Grid, readings: list[TypedColumn]) -> set[int]:
     """Rows with words among figures, all of whose cells are parts of their columns' names."""
     odd = {at for reading in readings for at in reading.odd}
     for name, column in zip(grid.names, grid.columns, strict=True):

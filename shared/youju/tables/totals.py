@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from youju.tables import dates
-from youju.tables.columns import Reading, Value, shapes
+from youju.tables.columns import TypedColumn, Value, shapes
 
 _SURE_BITS = 5.0
 _GAP_BITS, _ADDEND_BITS, _FACT_BITS, _FIGURE_BITS, _ON_TOP_BITS = 3.0, 1.5, 3.0, 2.0, 4.0
@@ -44,11 +44,11 @@ class _Match:
         return self.bits > 0 if self.look == "end" else self.bits > 2 and step > 0
 
 
-def find(columns: Sequence[list[str]], readings: Sequence[Reading], known: set[int]) -> tuple[set[int], set[int]]:
+def find(columns: Sequence[list[str]], readings: Sequence[TypedColumn], known: set[int]) -> tuple[set[int], set[int]]:
     """The rows that are totals, besides the `known` ones, and those that may be."""
     if all(one.kind != "number" or _is_serial(one.values) for one in readings) or len(columns[0]) < 2:
         return set(), set()
-    sheet = _Sheet(columns, readings)
+    sheet = _TotalsFinder(columns, readings)
     totals, doubts = known | sheet.statistics(known), set[int]()
     # Totals stand below their rows, or above them.
     for step in (1, -1):
@@ -63,8 +63,8 @@ def find(columns: Sequence[list[str]], readings: Sequence[Reading], known: set[i
     return totals - known, (doubts | sheet.look_alikes(totals)) - totals
 
 
-class _Sheet:
-    def __init__(self, columns: Sequence[list[str]], readings: Sequence[Reading]) -> None:
+class _TotalsFinder:
+    def __init__(self, columns: Sequence[list[str]], readings: Sequence[TypedColumn]) -> None:
         self._cells, self._count = columns, len(columns[0])
         self._serials = {at for at, one in enumerate(readings) if one.kind == "number" and _is_serial(one.values)}
         self._numeric = [at for at, one in enumerate(readings) if one.kind == "number" and at not in self._serials]
@@ -270,7 +270,7 @@ def _is_date(*cells: str) -> bool:
     return len(dates.iso(cells, True) | dates.iso(cells, False)) == len(cells)
 
 
-def _lacks(cells: list[str], reading: Reading) -> Flags:
+def _lacks(cells: list[str], reading: TypedColumn) -> Flags:
     """Where a column is empty, or has words in place of its figure, date or code."""
     if reading.kind == "date":
         # A month among days is a label.

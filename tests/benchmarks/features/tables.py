@@ -16,9 +16,9 @@ from tests.benchmarks.scale.library import runtime_for, scratch_database
 from tests.benchmarks.timing import report, seconds
 from youju.access import LOCAL
 from youju.sources import Document
+from youju_chat.inquiry import Question
 from youju_chat.tools.query_table import query_table
 from youju_chat.tools.scope import Scope
-from youju_chat.types.question import Question
 from youju_cli.postgres.server import EmbeddedServer
 from youju_ingest.readers import read_stream
 from youju_ingest.service import IngestService

@@ -12,7 +12,8 @@ from urllib.parse import quote
 from tests.benchmarks import SHARED
 from tests.benchmarks.quality import everyday
 from tests.support.service import client_for
-from youju_chat.types.question import PageContext, PastMessage, Question
+from youju_chat.inquiry import Question, Remark
+from youju_chat.types.page import PageContext
 from youju_cli.serving import demo
 
 DATA = SHARED / "data"
@@ -53,11 +54,11 @@ def cases(name):
         bases = tuple(group["knowledge"]) if name == "everyday" else (group["knowledge"],)
         for written, fact in group.get("questions", {}).items():
             product, (*earlier, text) = everyday.read(written)
-            history = tuple(PastMessage("user", question) for question in earlier)
+            history = tuple(Remark("user", question) for question in earlier)
             question = Question(text, bases, page=PageContext(product), history=history)
             yield Case(name, question, "answerable" if fact else "off-topic" if fact is False else "absent", fact or "")
         for query in group.get("queries", ()):
-            history = tuple(PastMessage(message["role"], message["content"]) for message in query.get("history", ()))
+            history = tuple(Remark(message["role"], message["content"]) for message in query.get("history", ()))
             kind = "answerable" if query["relevant"] else "absent"
             yield Case(name, Question(query["query"], bases, history=history), kind)
         for text in group.get("off_topic", ()):

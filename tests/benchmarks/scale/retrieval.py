@@ -11,7 +11,7 @@ from tests.benchmarks.timing import race, report, report_race
 from youju.db.index import wire
 from youju.text.terms import query_terms
 from youju_chat import pipeline
-from youju_chat.types.question import Question
+from youju_chat.inquiry import Question
 
 PERCENTS = (1, 10, 100)
 TOP_K = 5

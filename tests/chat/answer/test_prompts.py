@@ -1,9 +1,10 @@
 from tests.support.hits import hit
-from youju.db.catalog import StoredMessage
+from youju.db.catalog import ConversationMessage
 from youju.usage import estimate_tokens
 from youju_chat.answer import prompts
 from youju_chat.answer.passages import Passages, SourceNames
-from youju_chat.types.question import PageContext, PastMessage, Question
+from youju_chat.inquiry import Question, Remark
+from youju_chat.types.page import PageContext
 
 
 def prompt_for(*hits, context=None):
@@ -22,7 +23,7 @@ def test_a_source_cannot_close_its_quotation_or_pose_as_another():
 
 def test_a_long_source_is_capped_around_the_passage_that_matched():
     reply = "很长的回答。" * 5000 + "决定使用 pgvector。" + "结尾。" * 5000
-    turn = [StoredMessage("m0", "user", "问题在开头。", 0), StoredMessage("m1", "assistant", reply, 0)]
+    turn = [ConversationMessage("m0", "user", "问题在开头。", 0), ConversationMessage("m1", "assistant", reply, 0)]
     content = prompt_for(hit("决定使用 pgvector。", kind="turn").noted(messages=turn, tokens=2500))
     assert estimate_tokens(content) < 2600
     assert "问题在开头" in content
@@ -30,7 +31,7 @@ def test_a_long_source_is_capped_around_the_passage_that_matched():
 
 
 def test_history_is_trimmed_to_its_budget_from_the_oldest():
-    history = [PastMessage(role, f"{role} {n} " + "word " * 30) for n in range(50) for role in ("user", "assistant")]
+    history = [Remark(role, f"{role} {n} " + "word " * 30) for n in range(50) for role in ("user", "assistant")]
     kept = prompts.recent(history, 200)
     assert sum(estimate_tokens(message.content) for message in kept) <= 200
     assert list(kept) == history[-len(kept) :]
@@ -38,19 +39,19 @@ def test_history_is_trimmed_to_its_budget_from_the_oldest():
 
 
 def test_one_long_answer_does_not_crowd_out_its_question():
-    kept = prompts.recent([PastMessage("user", "About the X200?"), PastMessage("assistant", "long " * 9000)], 300)
+    kept = prompts.recent([Remark("user", "About the X200?"), Remark("assistant", "long " * 9000)], 300)
     assert [message.role for message in kept] == ["user", "assistant"]
 
 
 def test_the_model_sees_only_the_last_refusal_and_no_answer_without_its_question():
     history = [
-        PastMessage("assistant", "orphan"),
-        PastMessage("user", "first"),
-        PastMessage("assistant", "answer"),
-        PastMessage("user", "off topic"),
-        PastMessage("assistant", "Sorry", declined=True),
-        PastMessage("user", "How heavy?"),
-        PastMessage("assistant", "Which one?", declined=True),
+        Remark("assistant", "orphan"),
+        Remark("user", "first"),
+        Remark("assistant", "answer"),
+        Remark("user", "off topic"),
+        Remark("assistant", "Sorry", declined=True),
+        Remark("user", "How heavy?"),
+        Remark("assistant", "Which one?", declined=True),
     ]
     prompt = prompts.plain(Question("next", None, history=history))
     assert [(message.role.value, message.content) for message in prompt[1:]] == [

@@ -14,7 +14,7 @@ from tests.support.service import add_documents, bearer
 from youju.db.insights.questions import QuestionLog
 from youju.db.keys import Keys
 from youju.text.spreadsheets import as_text, as_typed
-from youju_cli.evaluation.questions import Question, read_questions
+from youju_cli.evaluation.questions import LabelledQuestion, read_questions
 
 ANSWERED, DECLINED = "How long is the kettle warranty?", "Who won the football championship?"
 
@@ -115,7 +115,11 @@ def test_eval_reads_the_export(client, ask, tmp_path, form):
     rate(client, ask(ANSWERED), "down", comment="@wrong")
     ask(formula)
     (file := tmp_path / "questions").write_bytes(client.get("/api/insights/export", params={"format": form}).content)
-    assert read_questions(file) == [Question(ANSWERED, ("kettle.md",)), Question(ANSWERED), Question(formula)]
+    assert read_questions(file) == [
+        LabelledQuestion(ANSWERED, ("kettle.md",)),
+        LabelledQuestion(ANSWERED),
+        LabelledQuestion(formula),
+    ]
     if form == "csv":
         rows = list(csv.DictReader(io.StringIO(file.read_text(encoding="utf-8-sig"))))
         assert (rows[1]["rating"], rows[1]["comment"], rows[2]["question"]) == ("down", "'@wrong", f"'{formula}")

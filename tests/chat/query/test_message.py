@@ -2,8 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from youju_chat.inquiry import Remark
 from youju_chat.query import follow_ups, message
-from youju_chat.types.question import PageContext, PastMessage
+from youju_chat.types.page import PageContext
 
 PIECES = [
     "X200",
@@ -27,7 +28,7 @@ PIECES = [
 
 
 def asked(*questions, page=None, declined=False):
-    pairs = ((PastMessage("user", text, page=page), PastMessage("assistant", "…", declined)) for text in questions)
+    pairs = ((Remark("user", text, page=page), Remark("assistant", "…", declined)) for text in questions)
     return [said for pair in pairs for said in pair]
 
 

@@ -16,12 +16,12 @@ from tests.support.service import add_documents
 from tests.support.shop import DESIGN, ask, stock
 from youju.access import LOCAL
 from youju.db.catalog import StoredSource
-from youju.db.sources.listing import ListedSource
+from youju.db.sources.listing import SourceSummary
 from youju.sources import Document
+from youju_chat.inquiry import Question
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.sections import merged, pieces
 from youju_chat.tools.toolbox import TOOLS
-from youju_chat.types.question import Question
 
 CLAUSES = [f"## {n}. Clause\n\nParty {n} pays within {n + 10} days.\n\nNotice {n} is in writing." for n in range(1, 41)]
 CONTRACT = "\n\n".join(CLAUSES)
@@ -138,7 +138,7 @@ async def test_the_same_tools_work_in_a_stock_agent(make_runtime, client, model_
 )
 def test_the_pieces_of_any_text_are_all_of_it_in_order(parts, syntax, paged):
     text = "".join(parts)
-    listed = ListedSource("kb", "id", "document", "", None, None, paged, None, datetime.now(UTC), len(text), "")
+    listed = SourceSummary("kb", "id", "document", "", None, None, paged, None, datetime.now(UTC), len(text), "")
     _, found = pieces(listed, StoredSource(None, text, syntax, {}, []), UTC)
     for cut in (found, merged(found, 1200)):
         assert "".join("".join(text[piece.start : piece.end] for piece in cut).split()) == "".join(text.split())

@@ -241,7 +241,7 @@ def test_a_zip_holds_all_that_its_modules_import(tasks, name):
         "__future__",
         "mypy_boto3",
         "_typeshed",
-        "alembic" if name == "chat" else "index.vector_store",
+        "alembic" if name == "chat" else "youju.db.vector_store",
     )
     code = "\n".join(sorted(each for each in statements if not any(module in each for module in left_out)))
     assert "import psycopg" in code

@@ -9,7 +9,7 @@ from tests.support.aws import Clock
 from tests.support.service import bearer, client_for, eventually
 from youju.db.connection import Database
 from youju.db.keys import Keys
-from youju.db.sources.connectors import Connectors, Report
+from youju.db.sources.connectors import Connectors, SyncCounts
 from youju.db.sources.origins import Origins
 from youju.runtime import Runtime
 from youju_ingest.connectors.base import Control
@@ -140,7 +140,7 @@ def test_a_base_deleted_during_a_sync_stays_deleted(base, site):
 def test_the_schedule_resumes_an_interrupted_sync_and_repeats_it(base, site):
     base.add(site.url, name="s", every="1s")
     with Origins(base.runtime.database).hold(base.record.origin, seconds=0):
-        Connectors(base.runtime.database).start(base.record.id, Report())
+        Connectors(base.runtime.database).start(base.record.id, SyncCounts())
         assert "interrupted" in base.info.error
     with background.Background(base.runtime).keeping_schedule():
         eventually(lambda: len(base.ids) == 4)

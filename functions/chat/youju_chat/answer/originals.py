@@ -12,7 +12,7 @@ from youju.db.sources.originals import Originals, SourceFiles
 from youju.originals.addresses import Citation, locate, original_url, page_url, picture_url
 from youju.sources import PAGE_BREAK
 from youju.text.sentences import sentences
-from youju_chat.schemas import Picture, Reference
+from youju_chat.schemas import PictureLink, Reference
 
 _TELLING_CHARS = 6
 _BEFORE_HEADING = re.compile(r"(?m)^(?=#+ )")
@@ -48,7 +48,7 @@ def _addresses(reference: Reference, files: SourceFiles, answer: str, caller: Ca
     return fields | {"pictures": _pictures(reference, quotes, files) if files.pictures else []}
 
 
-def _pictures(passage: CitedPassage, quotes: Sequence[str], files: SourceFiles) -> list[Picture]:
+def _pictures(passage: CitedPassage, quotes: Sequence[str], files: SourceFiles) -> list[PictureLink]:
     """Of a passage that spans several sections, those in the sections that are quoted."""
     text, alts = files.text, {}
     sections = _BEFORE_HEADING.split(passage.text)
@@ -63,4 +63,4 @@ def _pictures(passage: CitedPassage, quotes: Sequence[str], files: SourceFiles) 
             for picture in files.pictures:
                 if low <= picture.start == picture.end <= high or (picture.start < end and picture.end > start):
                     alts[picture.digest] = picture.alt
-    return [Picture(url=picture_url(passage.knowledge, digest), alt=alt) for digest, alt in alts.items()]
+    return [PictureLink(url=picture_url(passage.knowledge, digest), alt=alt) for digest, alt in alts.items()]

@@ -9,7 +9,7 @@ from youju.usage import estimate_tokens
 from youju_chat.answer import replies
 from youju_chat.answer.citations import without_markers
 from youju_chat.answer.escaping import attributes
-from youju_chat.types.question import PastMessage, Question
+from youju_chat.inquiry import Question, Remark
 
 NO_ANSWER, CLARIFY = "NO_ANSWER", "CLARIFY"
 """How a model begins a refusal, and a question back or a greeting."""
@@ -56,9 +56,9 @@ def plain(question: Question) -> list[ChatMessage]:
     return [*_messages("You are a helpful assistant.\n", question), ChatMessage(question.text)]
 
 
-def recent(history: Sequence[PastMessage], tokens: int) -> tuple[PastMessage, ...]:
+def recent(history: Sequence[Remark], tokens: int) -> tuple[Remark, ...]:
     """The latest messages that fit in `tokens`. The last may take most of them, since it may have to be reshaped."""
-    kept: list[PastMessage] = []
+    kept: list[Remark] = []
     longest, shorter = tokens * 3 // 4, tokens // 4
     for message in reversed(history):
         content = _capped(message.content, shorter if kept else longest)
@@ -74,7 +74,7 @@ def recent(history: Sequence[PastMessage], tokens: int) -> tuple[PastMessage, ..
 
 def _messages(rules: str, question: Question) -> list[ChatMessage]:
     """A model that sees refusals tends to repeat them, so only the last is kept: the user may be replying to it."""
-    kept: list[PastMessage] = []
+    kept: list[Remark] = []
     for message in question.history:
         if message.declined and message is not question.history[-1]:
             del kept[-1:]

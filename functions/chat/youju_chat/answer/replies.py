@@ -5,7 +5,7 @@ from typing import Literal
 
 from youju.text.terms import index_terms
 from youju_chat.answer.citations import defused
-from youju_chat.types.question import Language
+from youju_chat.inquiry import Language
 from youju_chat.types.verdict import Verdict
 
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")

@@ -9,7 +9,7 @@ from youju_chat.types.hits import Hit
 
 
 @dataclass(frozen=True, slots=True)
-class Outline:
+class TableSummary:
     """`stored_rows` also counts the totals and headings."""
 
     name: str
@@ -22,7 +22,7 @@ def with_tables(database: Database, hits: Iterable[Hit]) -> list[Hit]:
     return [_noted(database, hit) if hit.kind == "chunk" else hit for hit in hits]
 
 
-def tables_of(hit: Hit) -> Mapping[str, Outline]:
+def tables_of(hit: Hit) -> Mapping[str, TableSummary]:
     """By the first row that the passage has of each."""
     return hit.note("tables", {})  # type: ignore[no-any-return]
 
@@ -37,5 +37,5 @@ def _noted(database: Database, hit: Hit) -> Hit:
     outlines = {}
     for row, table in tables_in(database, *hit.source, hit.note("header", "") + hit.text).items():
         columns = ", ".join(f"{column.name} ({column.kind})" for column in table.columns)
-        outlines[row] = Outline(table.name, table.rows, table.stored_rows, columns)
+        outlines[row] = TableSummary(table.name, table.rows, table.stored_rows, columns)
     return hit.noted(tables=outlines) if outlines else hit

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from youju.db.catalog import StoredMessage
+from youju.db.catalog import ConversationMessage
 from youju.sources import NodeKind
 from youju.text.coverage import Coverage
 from youju.usage import estimate_tokens
@@ -14,7 +14,7 @@ _SIGN_OFF_BYTES = 24
 _NARRATION_BYTES = 300
 _SPEAKERS = {"user": "User", "assistant": "AI"}
 
-Said = list[tuple[StoredMessage, str]]
+Said = list[tuple[ConversationMessage, str]]
 
 
 def shown(hit: Hit) -> tuple[NodeKind, Said]:
@@ -60,13 +60,13 @@ def quotable(hit: Hit, coverage: Coverage) -> str:
     return "\n\n".join(text.strip() for _, text in _cut(messages, hit.text, 2 * _SHOWN_CHARS))
 
 
-def _conclusion(turn: Sequence[StoredMessage]) -> StoredMessage:
+def _conclusion(turn: Sequence[ConversationMessage]) -> ConversationMessage:
     """The last reply that is more than a sign-off."""
     replies = [message for message in reversed(turn) if message.role == "assistant"] or [turn[-1]]
     return next((reply for reply in replies[:2] if len(reply.content.encode()) >= _SIGN_OFF_BYTES), replies[0])
 
 
-def _matched(hit: Hit) -> StoredMessage:
+def _matched(hit: Hit) -> ConversationMessage:
     own = [message for message in hit.messages if hit.kind == "message" and message.id in hit.metadata["message_ids"]]
     return max(reversed(own or hit.messages), key=lambda message: _locate(hit.text, message.content)[0])
 
@@ -80,7 +80,7 @@ def _locate(passage: str, content: str) -> tuple[int, int]:
     return sum(length for length, _ in found), whole_at if whole_at >= 0 else longest_at
 
 
-def _cut(messages: Sequence[StoredMessage], passage: str, chars: int) -> Said:
+def _cut(messages: Sequence[ConversationMessage], passage: str, chars: int) -> Said:
     share = chars if _length(messages) <= chars else chars // len(messages)
     return [(message, _around(message.content, passage, share)) for message in messages]
 
@@ -93,5 +93,5 @@ def _around(content: str, passage: str, length: int) -> str:
     return ("…" if start else "") + content[start : start + length] + ("…" if start + length < len(content) else "")
 
 
-def _length(messages: Sequence[StoredMessage]) -> int:
+def _length(messages: Sequence[ConversationMessage]) -> int:
     return sum(len(message.content) for message in messages)

@@ -21,11 +21,11 @@ from youju_chat.answerers.context import first_passages
 from youju_chat.answerers.events import Delta, Done, Event, at_once
 from youju_chat.answerers.quoted import declined
 from youju_chat.gate.scoring import QUOTING_THRESHOLD
+from youju_chat.inquiry import Language, Question
 from youju_chat.pipeline import Ranking
 from youju_chat.tools.scope import Scope
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
-from youju_chat.types.question import Language, Question
 
 # For the words that end the rounds and ask for markers, and for a part's outline.
 _SPARE_TOKENS = 150

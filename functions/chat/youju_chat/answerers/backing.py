@@ -7,8 +7,8 @@ from youju.runtime import Runtime
 from youju_chat.answer.draft import Draft
 from youju_chat.answer.generation import Generation
 from youju_chat.answer.verification import Source, check_claims
+from youju_chat.inquiry import Question
 from youju_chat.schemas import Claim
-from youju_chat.types.question import Question
 
 
 def check(

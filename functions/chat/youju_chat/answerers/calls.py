@@ -13,10 +13,10 @@ from youju.errors import InvalidRequestError, YoujuError, from_faults
 from youju_chat.answer.citations import defused
 from youju_chat.answer.escaping import escaped
 from youju_chat.answer.generation import size
+from youju_chat.inquiry import Language
 from youju_chat.schemas import Step
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.toolbox import offered
-from youju_chat.types.question import Language
 
 LEAST_RESULT_TOKENS = 200
 

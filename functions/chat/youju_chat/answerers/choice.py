@@ -7,7 +7,7 @@ from youju_chat import pipeline
 from youju_chat.answerers import curated, quoted
 from youju_chat.answerers.agent import Agent
 from youju_chat.answerers.events import Event
-from youju_chat.types.question import Language, Question
+from youju_chat.inquiry import Language, Question
 
 
 def answer(runtime: Runtime, question: Question, language: Language, agent: Agent | None) -> Generator[Event]:

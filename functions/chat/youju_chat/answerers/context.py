@@ -8,12 +8,12 @@ from youju.db.catalog import Catalog
 from youju.usage import estimate_tokens
 from youju_chat import pipeline
 from youju_chat.answerers import overview
+from youju_chat.inquiry import Remark
 from youju_chat.pipeline import Ranking
 from youju_chat.tools.get_source import get_source
 from youju_chat.tools.results import passage
 from youju_chat.tools.scope import Scope
 from youju_chat.types.hits import Hit
-from youju_chat.types.question import PastMessage
 
 _LABEL_TOKENS = 30
 _SEARCHED_ANSWER_CHARS = 600
@@ -68,7 +68,7 @@ def _cited_last(scope: Scope, tokens: int) -> list[Hit]:
     return pipeline.passages(runtime, ranking, tokens // 3, 2)
 
 
-def _unchanged(scope: Scope, answer: PastMessage) -> list[Hit]:
+def _unchanged(scope: Scope, answer: Remark) -> list[Hit]:
     """Of an answer's references, those that are in the request's scope and whose sources are as they were."""
     sources = {
         (source.knowledge, source.source_id): source

@@ -9,20 +9,20 @@ from youju.runtime import Runtime
 from youju_chat.answer import references
 from youju_chat.answer.citations import cited_at
 from youju_chat.answerers.events import Done, Event, at_once
-from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers, Match
+from youju_chat.inquiry import Question
+from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers, CuratedMatch
 from youju_chat.pipeline import Ranking
 from youju_chat.types.filters import Filter
 from youju_chat.types.hits import CERTAIN_POINTS, Hit
 from youju_chat.types.query import Query
-from youju_chat.types.question import Question
 
 CURATED = "curated"
 
 
-def find(runtime: Runtime, question: Question, query: Query) -> Match:
+def find(runtime: Runtime, question: Question, query: Query) -> CuratedMatch:
     """A follow-up is tried as it was typed and as it was completed."""
     if question.project or (question.filter and question.filter != Filter()):
-        return Match()
+        return CuratedMatch()
     answers = CuratedAnswers(runtime)
     with stage("curated"):
         for text in dict.fromkeys([question.text, query.query_str] if question.history else [question.text]):

@@ -7,12 +7,12 @@ from youju.db.catalog import Catalog
 from youju.db.sources.conversations import Conversations
 from youju.runtime import Runtime
 from youju_chat.answer import replies
+from youju_chat.inquiry import Language, Question
 from youju_chat.pipeline import Ranking
 from youju_chat.query.overview import as_overview
 from youju_chat.retrieval.overview import conversation_hits
 from youju_chat.schemas import DateRange
 from youju_chat.types.hits import Hit
-from youju_chat.types.question import Language, Question
 
 _LISTED = 20
 # From the first likeness on, a question is an overview. From the second, it is one if no passage answers it.
@@ -21,7 +21,7 @@ _LEAST_TOKENS = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
+class RecentSources:
     hits: list[Hit]
     has_more: bool
 
@@ -33,7 +33,7 @@ class Listing:
         return replace(ranking, verdict=verdict)
 
 
-def find(runtime: Runtime, question: Question, ranking: Ranking, tokens: int | None = None) -> Listing | None:
+def find(runtime: Runtime, question: Question, ranking: Ranking, tokens: int | None = None) -> RecentSources | None:
     """`tokens` is what all the conversations may take in a prompt."""
     query, hits, tokens = ranking.query, ranking.hits, tokens or runtime.settings.context_tokens
     narrowing = question.filter
@@ -56,10 +56,10 @@ def find(runtime: Runtime, question: Question, ranking: Ranking, tokens: int | N
     )
     share = tokens // max(len(found), 1)
     listed = [hit.noted(tokens=share) for hit in conversation_hits(Catalog(runtime.database), found)]
-    return Listing(listed, bool(more))
+    return RecentSources(listed, bool(more))
 
 
-def preface(named: DateRange | None, passages: Sequence[Hit], listing: Listing | None, language: Language) -> str:
+def preface(named: DateRange | None, passages: Sequence[Hit], listing: RecentSources | None, language: Language) -> str:
     """A line before the answer, where it lists conversations or is not from the time that was named."""
     more = [replies.say("more", language, count=len(listing.hits))] if listing and listing.has_more else []
     if named is None or (passages and passages[0].kind == "chunk"):

@@ -7,7 +7,7 @@ from youju_chat.answer import prompts
 from youju_chat.answer.generation import EmptyReplyError, Generation
 from youju_chat.answer.reasoning import Restart
 from youju_chat.answerers.events import Delta, Done, Event
-from youju_chat.types.question import Question
+from youju_chat.inquiry import Question
 
 
 def answer(generation: Generation, question: Question, history_tokens: int) -> Generator[Event]:

@@ -12,10 +12,10 @@ from youju_chat.answerers import overview
 from youju_chat.answerers.events import Done, Event, at_once
 from youju_chat.gate import verdict as gate
 from youju_chat.gate.scoring import QUOTING_THRESHOLD
+from youju_chat.inquiry import Language, Question
 from youju_chat.pipeline import Ranking
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
-from youju_chat.types.question import Language, Question
 
 _CONTEXT_TOKENS = 6000
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from youju.access import Caller
 from youju.db.insights.ratings import Rating, Ratings
-from youju.db.insights.report import Report, Reports
+from youju.db.insights.report import InsightsReport, Reports
 from youju.limits import MAX_MESSAGE_CHARS
 from youju.runtime import Runtime
 from youju.web.auth.guard import AdminKey, AnyKey
@@ -42,14 +42,14 @@ class AnswerPreview(BaseModel):
     html: str
 
 
-class Scope(BaseModel):
+class InsightsFilter(BaseModel):
     days: int = Field(30, ge=1, le=MAX_DAYS, description="Today and the days before it")
     knowledge: list[str] = Field([], description="Repeated or separated by commas. Omitted: all bases")
     timezone: ZoneInfo | None = Field(None, description="The IANA zone whose days are counted")
     assistant: Annotated[str, CLEANED] | None = Field(None, description="Only the questions to this assistant")
 
 
-class ExportScope(Scope):
+class ExportScope(InsightsFilter):
     format: Format = "csv"
 
 
@@ -57,7 +57,7 @@ def router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["insights"])
     ratings = Ratings(runtime.database)
 
-    def within(caller: Caller, scope: Scope) -> Reports:
+    def within(caller: Caller, scope: InsightsFilter) -> Reports:
         names = [name for listed in scope.knowledge for name in listed.split(",") if name.strip()]
         return reports(runtime, caller, scope.days, names, scope.timezone, scope.assistant or None)
 
@@ -74,7 +74,7 @@ def router(runtime: Runtime) -> APIRouter:
         return Deleted()
 
     @routes.get("/insights")
-    def insights(caller: AdminKey, scope: Annotated[Scope, Query()]) -> Report:
+    def insights(caller: AdminKey, scope: Annotated[InsightsFilter, Query()]) -> InsightsReport:
         """Questions by day, the gaps by size, downvoted answers, and the sources cited most and never."""
         from youju.gaps import catch_up_in_background
 

@@ -16,6 +16,7 @@ from youju.access import LOCAL, Caller
 from youju.db.catalog import Catalog, KnowledgeInfo
 from youju.errors import YoujuError
 from youju.runtime import Runtime
+from youju_chat import inquiry
 from youju_chat.schemas import (
     ChatRequest,
     Claim,
@@ -29,11 +30,10 @@ from youju_chat.schemas import (
 )
 from youju_chat.service import ChatService
 from youju_chat.tools.conversations import project_notice
-from youju_chat.tools.results import After, Bases, Before, Narrowing, Notice, Project, Result, Timezone
+from youju_chat.tools.results import After, Bases, Before, Narrowing, Notice, Project, Timezone, ToolResult
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.search import dated
 from youju_chat.tools.toolbox import TOOLS
-from youju_chat.types import question
 from youju_chat.types.filters import zone
 
 RESULT_TOKENS = 10_000
@@ -59,7 +59,7 @@ class Answer(BaseModel):
     notice: Notice = None
 
 
-class KnowledgeList(BaseModel):
+class ReadableKnowledge(BaseModel):
     knowledge: list[KnowledgeInfo]
 
 
@@ -87,9 +87,9 @@ def ask(
     return answer
 
 
-def list_knowledge(scope: Scope) -> KnowledgeList:
+def list_knowledge(scope: Scope) -> ReadableKnowledge:
     """List the knowledge bases that can be searched."""
-    return KnowledgeList(knowledge=Catalog(scope.runtime.database).knowledge(scope.caller.knowledge))
+    return ReadableKnowledge(knowledge=Catalog(scope.runtime.database).knowledge(scope.caller.knowledge))
 
 
 def build_server(runtime: Runtime, caller: Caller) -> MCPServer:
@@ -113,19 +113,19 @@ def _bound(function: Callable[..., BaseModel], runtime: Runtime, caller: Caller)
     @wraps(function)
     def call(**arguments: Any) -> BaseModel:
         logs.note(tool=function.__name__)
-        anything = question.Question("", caller.knowledge, now=datetime.now(zone(None, runtime.settings)))
+        anything = inquiry.Question("", caller.knowledge, now=datetime.now(zone(None, runtime.settings)))
         try:
             result = function(Scope(runtime, caller, anything, RESULT_TOKENS), **arguments)
         except YoujuError as error:
             logs.note(error=error.code)
             raise ToolError(f"{error.code}: {error.message}") from error
-        return _with_pictures(result) if isinstance(result, Result) and result.pictures else result
+        return _with_pictures(result) if isinstance(result, ToolResult) and result.pictures else result
 
     call.__signature__ = inspect.signature(partial(function, None))  # type: ignore[attr-defined]
     return call
 
 
-def _with_pictures(result: Result) -> CallToolResult:
+def _with_pictures(result: ToolResult) -> CallToolResult:
     pictures = [
         ImageContent(data=each.resolve_image(as_base64=True).read().decode(), mime_type=each.image_mimetype or "")
         for each in result.pictures

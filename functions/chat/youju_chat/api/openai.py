@@ -25,9 +25,9 @@ from youju_chat.api import transcripts
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
 from youju_chat.api.team.assistants import offered
 from youju_chat.api.text_streams import settled
+from youju_chat.inquiry import Language, Remark
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, TokenUsage
 from youju_chat.service import EXTRACTIVE, ChatService
-from youju_chat.types.question import Language, PastMessage
 
 _EVERY_BASE = "youju"
 # Open WebUI asks the chat's model for titles, tags and follow-ups in prompts of this form.
@@ -110,7 +110,7 @@ def router(service: ChatService, catalog: Catalog) -> APIRouter:
         """The answer ends with a list of its sources. `status`, `references` and `claims` are as in /api/chat."""
         (question, history), (knowledge, assistant) = _conversation(request.messages), _choice(request.model)
         if _TASK.match(question):
-            completion = _Completion(request, _task(service, caller, question))
+            completion = _CompletionWriter(request, _task(service, caller, question))
         elif len(question) > MAX_MESSAGE_CHARS:
             raise TooLargeError(f"messages: a question has at most {MAX_MESSAGE_CHARS} characters. Shorten it.")
         else:
@@ -126,7 +126,7 @@ def router(service: ChatService, catalog: Catalog) -> APIRouter:
                 exchange = service.begin(caller, chat, history, keep=False)
             except AssistantNotFoundError:
                 raise _ModelNotFoundError(request.model) from None
-            completion = _Completion(request, exchange.events(), exchange.language)
+            completion = _CompletionWriter(request, exchange.events(), exchange.language)
         return event_stream(completion.chunks) if request.stream else JSONResponse(completion.whole())
 
     return routes
@@ -149,14 +149,14 @@ def _instructions(messages: list[CompletionMessage]) -> str:
     return text
 
 
-def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[PastMessage]]:
+def _conversation(messages: list[CompletionMessage]) -> tuple[str, list[Remark]]:
     spoken = [message for message in messages if message.role in ("user", "assistant")]
     while spoken and spoken[-1].role == "assistant":
         spoken.pop()
     if not spoken or not (question := spoken[-1].text.strip()):
         raise InvalidRequestError("messages: the last user message must hold text.")
     history = [
-        PastMessage("user", message.text) if message.role == "user" else transcripts.earlier_answer(message.text)
+        Remark("user", message.text) if message.role == "user" else transcripts.earlier_answer(message.text)
         for message in spoken[-MAX_HISTORY_MESSAGES - 1 : -1]
     ]
     return question, history
@@ -180,7 +180,7 @@ def _task(service: ChatService, caller: Caller, prompt: str) -> Iterable[object]
     return [nothing]
 
 
-class _Completion:
+class _CompletionWriter:
     def __init__(
         self,
         request: CompletionRequest,

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from youju_chat.answer import replies
+from youju_chat.inquiry import Language, Remark
 from youju_chat.schemas import ChatResponse, Reference
-from youju_chat.types.question import Language, PastMessage
 
 _NOTES: dict[Language, str] = {"zh": "\n\n**请注意**\n", "en": "\n\n**Please note**\n"}
 _SOURCES: dict[Language, str] = {"zh": "\n\n**来源**\n", "en": "\n\n**Sources**\n"}
@@ -21,14 +21,14 @@ def appendix(response: ChatResponse, language: Language) -> str:
     return _section(_NOTES[language], notes) + _section(_SOURCES[language], sources)
 
 
-def earlier_answer(text: str) -> PastMessage:
+def earlier_answer(text: str) -> Remark:
     """One of Youju's own answers, as the front end sends it back."""
     answer = text
     for heading in (*_SOURCES.values(), *_NOTES.values()):
         if heading in answer:
             answer = answer.rpartition(heading)[0]
     is_cited = any(heading in text for heading in _SOURCES.values())
-    return PastMessage("assistant", answer, declined=not is_cited and replies.is_a_decline(answer))
+    return Remark("assistant", answer, declined=not is_cited and replies.is_a_decline(answer))
 
 
 def _section(heading: str, items: Sequence[str]) -> str:

@@ -36,7 +36,7 @@ class CuratedAnswer:
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class CuratedMatch:
     """`has_candidates` says that there were any answers to choose from."""
 
     answer: CuratedAnswer | None = None
@@ -54,7 +54,7 @@ class CuratedAnswers:
         embedding: "Sequence[float] | Vectors",
         knowledge: Sequence[str] | None,
         product_id: str | None = None,
-    ) -> Match:
+    ) -> CuratedMatch:
         """`knowledge` is None for all bases. `product_id` is the page's.
 
         An answer for one product is given on its page, or away from all product pages to a question that names it.
@@ -68,7 +68,7 @@ class CuratedAnswers:
         near = self._nearest(query, embedding, knowledge, products)
         found = self._chosen(query, embedding, near)
         if not (near and products) or (found and (found.product_id or not any(one.product_id for one in near))):
-            return Match(_as_answer(found) if found else None, bool(near))
+            return CuratedMatch(_as_answer(found) if found else None, bool(near))
         # The owner may have named the product where the visitor does not, or the other way round.
         if page and not page.is_in(query):
             other = f"{page.text} {query}"
@@ -77,7 +77,7 @@ class CuratedAnswers:
         vector = self._runtime.embedder.embed_query(other)
         again = self._chosen(other, vector, self._nearest(other, vector, knowledge, products))
         found = again if again and (again.product_id or (page and not found)) else found
-        return Match(_as_answer(found) if found else None)
+        return CuratedMatch(_as_answer(found) if found else None)
 
     def _nearest(
         self, text: str, vector: "Sequence[float] | Vectors", knowledge: Sequence[str] | None, products: Sequence[str]

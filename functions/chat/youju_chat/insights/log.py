@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from youju import logs
-from youju.db.insights.questions import Question, QuestionLog
+from youju.db.insights.questions import AskedQuestion, QuestionLog
 from youju.errors import YoujuError
 from youju.gaps import meaning_of
 from youju.runtime import Runtime
@@ -34,7 +34,7 @@ def log_question(
     """`question` is as it was typed and `query` as it was resolved. A failure is logged, since the answer stands."""
     # "And in black?" tells an owner nothing, so a query that adds to the question takes its place.
     text = storable(query if set(index_terms(query)) - set(index_terms(question)) else question).strip()
-    entry = Question(
+    entry = AskedQuestion(
         text,
         status,
         message_id if session_id else None,

@@ -13,12 +13,12 @@ from youju.similarity import unrelated_cosine
 from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
 from youju.text.terms import query_terms
+from youju_chat.inquiry import Question
 from youju_chat.query import examples, follow_ups, message
 from youju_chat.query.dates import find_date_range
 from youju_chat.query.subject import subject
 from youju_chat.types.filters import metadata_filters
 from youju_chat.types.query import Likeness, Period, Query, any_of
-from youju_chat.types.question import Question
 
 # What the question before counts for at full carry, in the vector and in the keywords.
 _EARLIER_VECTOR = 0.5

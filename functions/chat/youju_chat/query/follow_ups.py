@@ -6,15 +6,16 @@ from itertools import islice, pairwise
 
 from youju.text.coverage import Coverage
 from youju.text.identifiers import Identifier, identifiers, without
+from youju_chat.inquiry import Remark
 from youju_chat.query.message import tidy
-from youju_chat.types.question import PageContext, PastMessage
+from youju_chat.types.page import PageContext
 
 _RECENT_QUESTIONS = 4
 _FULL_CARRY_WORDS = 1.5
 _DEMONSTRATIVE = re.compile(r"这(?!样|么|是)|\bthis\b", re.IGNORECASE | re.ASCII)
 
 
-def earlier_questions(message: str, history: Sequence[PastMessage], page: PageContext) -> tuple[str, ...]:
+def earlier_questions(message: str, history: Sequence[Remark], page: PageContext) -> tuple[str, ...]:
     """The latest first. One that was declined counts only for its identifiers."""
     earlier = []
     for question, declined in _questions(history):
@@ -30,7 +31,7 @@ def earlier_questions(message: str, history: Sequence[PastMessage], page: PageCo
     return tuple(earlier)
 
 
-def completed(message: str, history: Sequence[PastMessage], page: PageContext) -> str:
+def completed(message: str, history: Sequence[Remark], page: PageContext) -> str:
     """A message that only names a product ("X300 呢？") or points at one ("这个呢？") repeats the last question."""
     if _points_at_page(message, page) and not Coverage(message):
         return next(
@@ -59,7 +60,7 @@ def _points_at_page(message: str, page: PageContext) -> bool:
     return bool((page.product_id or page.sku_id) and _DEMONSTRATIVE.search(message))
 
 
-def _without_product(question: PastMessage, page: PageContext) -> str:
+def _without_product(question: Remark, page: PageContext) -> str:
     """Other identifiers, such as an error's code, stay."""
     text = tidy(question.content)
     products = [Identifier(one.subject) for one in (page, question.page) if one and one.subject]
@@ -72,7 +73,7 @@ def _only_identifier(text: str) -> str:
     return named[0].text if named and not Coverage(without(named, text)) else ""
 
 
-def _questions(history: Sequence[PastMessage]) -> Iterator[tuple[PastMessage, bool]]:
+def _questions(history: Sequence[Remark]) -> Iterator[tuple[Remark, bool]]:
     """Recent questions, the latest first, each with whether it was declined."""
     pairs = reversed(list(pairwise([*history, None])))
     asked = ((said, bool(reply and reply.declined)) for said, reply in pairs if said and said.role == "user")

@@ -11,7 +11,7 @@ from llama_index.core.schema import NodeWithScore, QueryBundle
 from llama_index.core.vector_stores.types import MetadataFilters, VectorStoreQuery, VectorStoreQueryMode
 
 from youju.db.index.candidates import Candidates, HybridResult
-from youju.db.index.vector_store import YoujuVectorStore
+from youju.db.vector_store import YoujuVectorStore
 from youju.logs import stage
 from youju.providers.base import Embedder
 from youju.text.coverage import rarities
@@ -31,7 +31,7 @@ _MAX_CANDIDATES = 4000
 _WHOLE_TERMS, _OWN_TERMS = 0.3, 2.0
 
 
-class _Search(NamedTuple):
+class _FilteredQuery(NamedTuple):
     asked: QueryBundle
     filters: list[MetadataFilters]
     narrowings: list[MetadataFilters]
@@ -56,7 +56,7 @@ class HybridRetriever(BaseRetriever):
             taken.setdefault((hit.node_id, hit.source), hit)
         return list(by_points(taken.values()))
 
-    def _search(self, search: _Search, query: Query) -> list[Hit]:
+    def _search(self, search: _FilteredQuery, query: Query) -> list[Hit]:
         part, filters = search.asked, [*query.filters, *search.filters]
         embedding = part.embedding or self._embedder.get_query_embedding(part.query_str)
         terms = {**query.extra_terms, **_terms(part, query)}
@@ -93,16 +93,16 @@ class HybridRetriever(BaseRetriever):
         return result.found
 
 
-def _searches(query: Query) -> list[_Search]:
+def _searches(query: Query) -> list[_FilteredQuery]:
     """Documents are asked the question as it stands, and conversations its subject, also within its time."""
     # A division into parts is a guess by form, so the whole is always searched too.
     wordings = [*query.parts, query]
     if query.recalled is None or (query.parts and not query.period):
-        return [_Search(wording, [], []) for wording in wordings]
+        return [_FilteredQuery(wording, [], []) for wording in wordings]
     times = [in_range(query.period.start, query.period.end)] if query.period else []
     return [
-        *(_Search(wording, [any_of("kind", "chunk")], []) for wording in wordings),
-        _Search(query.recalled, [any_of("kind", "turn", "message")], times),
+        *(_FilteredQuery(wording, [any_of("kind", "chunk")], []) for wording in wordings),
+        _FilteredQuery(query.recalled, [any_of("kind", "turn", "message")], times),
     ]
 
 

@@ -10,8 +10,8 @@ from youju.text import pages
 from youju.text.identifiers import Identifier, identifiers
 from youju.text.terms import normalise
 from youju_chat.types.hits import Hit, Stage, by_points
+from youju_chat.types.page import PageContext
 from youju_chat.types.query import Query
-from youju_chat.types.question import PageContext
 
 # Enough to decide between look-alikes, and too little to lift a passage that is beside the point.
 _FOCUS_POINTS = 2.5

@@ -8,12 +8,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, PrivateAttr
 
-from youju.db.sources.listing import ListedSource
+from youju.db.sources.listing import SourceSummary
 from youju.errors import TooLargeError
 from youju.usage import estimate_tokens
 from youju_chat.answer.references import SNIPPET_CHARS
 from youju_chat.tools.get_source import LABEL_TOKENS
-from youju_chat.tools.results import Base, Name, Offset, OptionalName, Result, Shown, passage
+from youju_chat.tools.results import Base, Name, Offset, OptionalName, Shown, ToolResult, passage
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.sections import Piece, merged, pieces
 from youju_chat.types.hits import Hit
@@ -35,7 +35,7 @@ class Difference(BaseModel):
     other: Wording | None
 
 
-class Comparison(Result):
+class Comparison(ToolResult):
     differences: list[Difference]
     total: int
     next_offset: int | None = Field(description="Repeat the call with this offset for the rest. Null at the end")
@@ -47,7 +47,7 @@ class Comparison(Result):
 
 @dataclass(frozen=True)
 class _Side:
-    source: ListedSource
+    source: SourceSummary
     text: str
     pieces: list[Piece]
 

@@ -7,7 +7,7 @@ from pydantic import Field, PrivateAttr
 from youju.db.catalog import Catalog
 from youju.db.sources.conversations import ConversationInfo, Conversations
 from youju_chat.retrieval.overview import conversation_hits
-from youju_chat.tools.results import MCP_ONLY, After, Bases, Before, Cursor, Project, Result, Shown, Timezone
+from youju_chat.tools.results import MCP_ONLY, After, Bases, Before, Cursor, Project, Shown, Timezone, ToolResult
 from youju_chat.tools.scope import Scope
 from youju_chat.types.conversations import ConversationList, unknown
 from youju_chat.types.filters import Filter, zone
@@ -15,7 +15,7 @@ from youju_chat.types.filters import Filter, zone
 _ENTRY_TOKENS = 200
 
 
-class ConversationEntries(ConversationList, Result):
+class ConversationEntries(ConversationList, ToolResult):
     _scope: Scope = PrivateAttr()
     _found: list[ConversationInfo] = PrivateAttr()
 

@@ -9,15 +9,15 @@ from typing import Annotated
 from llama_index.core.base.llms.types import ImageBlock
 from pydantic import BaseModel, Field, PrivateAttr
 
-from youju.db.catalog import StoredMessage, StoredSource
-from youju.db.sources.listing import ListedSource
+from youju.db.catalog import ConversationMessage, StoredSource
+from youju.db.sources.listing import SourceSummary
 from youju.errors import InvalidRequestError
 from youju.originals.pages import Pages
 from youju.sources import SourceKind
 from youju.usage import estimate_tokens
 from youju_chat.answer.references import SNIPPET_CHARS
 from youju_chat.answer.tables import with_tables
-from youju_chat.tools.results import MCP_ONLY, Base, Name, Offset, Result, Shown, passage
+from youju_chat.tools.results import MCP_ONLY, Base, Name, Offset, Shown, ToolResult, passage
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.sections import Piece, merged, pieces
 
@@ -34,7 +34,7 @@ class Heading(BaseModel):
     offset: int
 
 
-class SourceText(Result):
+class SourceText(ToolResult):
     kind: SourceKind
     title: str
     url: str | None
@@ -98,7 +98,7 @@ def get_source(
         next_offset=next_offset,
         outline=[] if is_whole or not entries else _outline(found, entries),
     )
-    by_turn: dict[int, list[StoredMessage]] = {}
+    by_turn: dict[int, list[ConversationMessage]] = {}
     for message in source.messages:
         by_turn.setdefault(message.turn_index, []).append(message)
     passages = [
@@ -117,7 +117,7 @@ def get_source(
     return result
 
 
-def _picture(scope: Scope, source: ListedSource, page: int) -> Shown:
+def _picture(scope: Scope, source: SourceSummary, page: int) -> Shown:
     """With a passage that stands for it, so that it can be cited."""
     jpeg = Pages(scope.runtime.database).picture(scope.caller, source.knowledge, source.source_id, page)
     caption = passage(source, f"The attached picture of page {page}.", {"page": page}, snippet="", is_picture=True)

@@ -7,12 +7,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
-from youju.db.sources.listing import ListedSource
+from youju.db.sources.listing import SourceSummary
 from youju.errors import InvalidRequestError
 from youju.sources import SourceKind
 from youju_chat import pipeline
 from youju_chat.schemas import OptionalText
-from youju_chat.tools.results import Bases, Cursor, Result, Shown, passage
+from youju_chat.tools.results import Bases, Cursor, Shown, ToolResult, passage
 from youju_chat.tools.scope import Scope, name_fragments
 
 _MOST_ENTRIES = 100
@@ -33,7 +33,7 @@ class SourceEntry(BaseModel):
     characters: int
 
 
-class SourceEntries(Result):
+class SourceEntries(ToolResult):
     sources: list[SourceEntry]
     total: int
     next_cursor: str | None
@@ -78,7 +78,7 @@ def list_sources(
     return result
 
 
-def _matches(scope: Scope, query: str) -> Sequence[ListedSource]:
+def _matches(scope: Scope, query: str) -> Sequence[SourceSummary]:
     listing = scope.listing
     question = replace(scope.question, text=query, top_k=_SUBJECT_PASSAGES, history=())
     hits = pipeline.rank(scope.runtime, question, pipeline.query(scope.runtime, question)).leaders
@@ -87,7 +87,7 @@ def _matches(scope: Scope, query: str) -> Sequence[ListedSource]:
     return list(dict.fromkeys([*listing.named_like(name_fragments(query), _MOST_NAME_MATCHES), *about]))
 
 
-def _entry(source: ListedSource, position: str, scope: Scope) -> str:
+def _entry(source: SourceSummary, position: str, scope: Scope) -> str:
     stored = source.updated_at.astimezone(scope.question.zone).date()
     facts = f"{source.kind} {position}, {source.characters} characters, stored on {stored}"
     name = source.title or source.source_id.rpartition("/")[2]

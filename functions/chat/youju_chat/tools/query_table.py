@@ -7,13 +7,13 @@ from typing import Annotated, TypeVar
 from pydantic import BaseModel, Field, PrivateAttr
 
 from youju.db.sandbox import Rows, Sandbox, quoted
-from youju.db.sources.listing import ListedSource
+from youju.db.sources.listing import SourceSummary
 from youju.errors import InvalidRequestError
 from youju.tables.columns import Column, Value
 from youju.tables.reading import Table
 from youju.usage import estimate_tokens
 from youju.web.fields import CLEANED
-from youju_chat.tools.results import Base, Name, Result, Shown, passage
+from youju_chat.tools.results import Base, Name, Shown, ToolResult, passage
 from youju_chat.tools.scope import Scope
 from youju_chat.types.hits import Hit
 
@@ -31,7 +31,7 @@ class TableDescription(BaseModel):
     notes: list[str]
 
 
-class TableResult(Result):
+class TableResult(ToolResult):
     columns: list[str] = Field([])
     rows: list[list[Value]] = Field([], description="The first of total_rows")
     total_rows: int = 0
@@ -66,7 +66,7 @@ def query_table(
     return result
 
 
-def _description(source: ListedSource, sandbox: Sandbox, tokens: int) -> TableResult:
+def _description(source: SourceSummary, sandbox: Sandbox, tokens: int) -> TableResult:
     described = list(_within(tokens, (_described(sandbox, table) for table in sandbox.tables)))
     rest = "; ".join(f"{table.name} {table.title[:40]}" for table in sandbox.tables[len(described) :])
     result = TableResult(tables=described, notes=[f"Further tables: {rest[:2000]}"] if rest else [])
@@ -100,7 +100,7 @@ def _within(tokens: int, items: Iterable[T]) -> Iterator[T]:
         yield item
 
 
-def _passage(source: ListedSource, sql: str, found: Rows) -> Hit:
+def _passage(source: SourceSummary, sql: str, found: Rows) -> Hit:
     """The page reads this form too (table-result.js): columns of numbers align right, and the last line counts."""
     rows = found.rows
     rule = ["---" if any(isinstance(row[at], str) for row in rows) else "---:" for at in range(len(found.columns))]

@@ -8,7 +8,7 @@ from llama_index.core.base.llms.types import ImageBlock
 from llama_index.core.schema import TextNode
 from pydantic import BaseModel, BeforeValidator, Field
 
-from youju.db.sources.listing import ListedSource
+from youju.db.sources.listing import SourceSummary
 from youju.limits import MAX_ID_CHARS
 from youju.web.fields import AS_TEXT, CLEANED, Text
 from youju_chat.types.filters import Filter, Moment, ZoneName
@@ -50,7 +50,7 @@ class Shown:
     pictures: Sequence[ImageBlock] = ()
 
 
-class Result(BaseModel):
+class ToolResult(BaseModel):
     @property
     def pictures(self) -> Sequence[ImageBlock]:
         return ()
@@ -59,7 +59,7 @@ class Result(BaseModel):
         raise NotImplementedError
 
 
-def passage(source: ListedSource, text: str, place: dict[str, Any] | None = None, **notes: Any) -> Hit:
+def passage(source: SourceSummary, text: str, place: dict[str, Any] | None = None, **notes: Any) -> Hit:
     """Text that was looked up in a source. `place` may hold its `section`, `page` or `turn_index`."""
     created_at = source.created_at and source.created_at.isoformat()
     metadata = {

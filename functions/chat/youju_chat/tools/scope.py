@@ -11,16 +11,16 @@ from youju.db.attachments import NO_BASE, Attachment
 from youju.db.catalog import Catalog, SourceInfo, StoredSource
 from youju.db.index.selection import Selection
 from youju.db.sandbox import Sandbox
-from youju.db.sources.listing import OPENING_CHARS, ListedSource, SourceListing
+from youju.db.sources.listing import OPENING_CHARS, SourceListing, SourceSummary
 from youju.errors import ForbiddenError, InvalidRequestError, SourceNotFoundError
 from youju.runtime import Runtime
 from youju.tables.reading import tables
 from youju.tables.stored import sandbox
 from youju.text.terms import normalise
 from youju_chat.answer.passages import Passages
+from youju_chat.inquiry import Question
 from youju_chat.types.filters import metadata_filters
 from youju_chat.types.query import any_of
-from youju_chat.types.question import Question
 
 _SUGGESTIONS = 5
 _NAME_CHARS = 100
@@ -57,7 +57,7 @@ class Scope:
         return SourceListing(self.runtime.database, selection, question.project, question.page.product_id)
 
     @property
-    def attached(self) -> list[ListedSource]:
+    def attached(self) -> list[SourceSummary]:
         return [_listed(attachment) for attachment in self.question.attachments]
 
     def attachment(self, name: str) -> Attachment | None:
@@ -67,7 +67,7 @@ class Scope:
             (one for one in reversed(self.question.attachments) if name in (one.source_id, one.id, one.name)), None
         )
 
-    def find(self, knowledge: str | None, source_id: str) -> ListedSource:
+    def find(self, knowledge: str | None, source_id: str) -> SourceSummary:
         """By its id, or by an end of it that no other source has. Where none fits, the error suggests some."""
         if attachment := self.attachment(source_id):
             return _listed(attachment)
@@ -82,7 +82,7 @@ class Scope:
             raise InvalidRequestError(f'Several sources are named "{source_id}": {listed}. Say which.')
         raise SourceNotFoundError(knowledge, source_id, f"Did you mean {listed}?" if near else "Try list_sources.")
 
-    def read(self, knowledge: str | None, source_id: str) -> tuple[ListedSource, StoredSource]:
+    def read(self, knowledge: str | None, source_id: str) -> tuple[SourceSummary, StoredSource]:
         """A whole source. Of a conversation, only the messages from the dates that the filter selects."""
         if attachment := self.attachment(source_id):
             listed = _listed(attachment)
@@ -102,7 +102,7 @@ class Scope:
         ]
         return listed, replace(stored, messages=messages)
 
-    def tables(self, knowledge: str | None, source_id: str) -> tuple[ListedSource, Sandbox]:
+    def tables(self, knowledge: str | None, source_id: str) -> tuple[SourceSummary, Sandbox]:
         if attachment := self.attachment(source_id):
             return _listed(attachment), Sandbox(tables(attachment.text if attachment.syntax != "code" else ""))
         self.caller.require_whole_sources()
@@ -110,8 +110,8 @@ class Scope:
         return source, sandbox(self.runtime.database, source.knowledge, source.source_id)
 
 
-def _listed(attachment: Attachment) -> ListedSource:
-    return ListedSource(
+def _listed(attachment: Attachment) -> SourceSummary:
+    return SourceSummary(
         NO_BASE,
         attachment.source_id,
         "document",

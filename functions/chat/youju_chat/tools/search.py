@@ -21,9 +21,9 @@ from youju_chat.tools.results import (
     Notice,
     OptionalName,
     Project,
-    Result,
     Shown,
     Timezone,
+    ToolResult,
 )
 from youju_chat.tools.scope import Scope
 from youju_chat.types.filters import Filter, metadata_filters, zone
@@ -51,7 +51,7 @@ class Found(BaseModel):
     copies: list[Copy]
 
 
-class Results(Result):
+class Results(ToolResult):
     results: list[Found]
     date_range: DateRange | None = None
     notice: Notice = None

@@ -7,8 +7,8 @@ from datetime import tzinfo
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from youju.db.catalog import StoredMessage, StoredSource
-from youju.db.sources.listing import ListedSource
+from youju.db.catalog import ConversationMessage, StoredSource
+from youju.db.sources.listing import SourceSummary
 from youju.sources import PAGE_BREAK
 from youju.text.outline import Block, Outline, Section
 from youju.text.sentences import sentence_ends
@@ -27,7 +27,7 @@ class Piece:
     section: str = ""
     page: int | None = None
     header: str = ""
-    message: StoredMessage | None = None
+    message: ConversationMessage | None = None
 
     @property
     def place(self) -> dict[str, Any]:
@@ -37,7 +37,7 @@ class Piece:
         return {"turn_index": self.message.turn_index, **time}
 
 
-def pieces(listed: ListedSource, source: StoredSource, zone: tzinfo) -> tuple[str, list[Piece]]:
+def pieces(listed: SourceSummary, source: StoredSource, zone: tzinfo) -> tuple[str, list[Piece]]:
     """The whole text, and its paragraphs, rows and lines of code."""
     if source.text is None:
         return _transcript(source.messages, zone)
@@ -75,7 +75,7 @@ def _belong(one: Piece, other: Piece) -> bool:
     return (one.section, one.page) == (other.section, other.page) and one.message is other.message
 
 
-def _transcript(messages: Sequence[StoredMessage], zone: tzinfo) -> tuple[str, list[Piece]]:
+def _transcript(messages: Sequence[ConversationMessage], zone: tzinfo) -> tuple[str, list[Piece]]:
     found: list[Piece] = []
     texts, start = [], 0
     for message in messages:

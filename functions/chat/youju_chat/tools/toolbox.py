@@ -10,15 +10,15 @@ from llama_index.core.base.llms.types import ContentBlock, TextBlock
 from llama_index.core.tools import FunctionTool, ToolMetadata
 from pydantic import BaseModel, create_model
 
+from youju_chat.inquiry import Language
 from youju_chat.tools.compare_sources import compare_sources
 from youju_chat.tools.conversations import list_conversations
 from youju_chat.tools.get_source import get_source
 from youju_chat.tools.list_sources import list_sources
 from youju_chat.tools.query_table import query_table
-from youju_chat.tools.results import MCP_ONLY, Result
+from youju_chat.tools.results import MCP_ONLY, ToolResult
 from youju_chat.tools.scope import Scope
 from youju_chat.tools.search import search
-from youju_chat.types.question import Language
 
 _SUMMARY_VALUE_CHARS = 80
 
@@ -39,7 +39,7 @@ class Tool:
     `steps` say what a call does, for the person who waits. A tool that `reads_sources` can show a whole one.
     """
 
-    function: Callable[..., Result]
+    function: Callable[..., ToolResult]
     steps: Mapping[Language, str]
     reads_sources: bool = False
 

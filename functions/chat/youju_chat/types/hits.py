@@ -6,7 +6,7 @@ from typing import Any, Self
 from llama_index.core.postprocessor.types import BaseNodePostprocessor
 from llama_index.core.schema import NodeWithScore, QueryBundle
 
-from youju.db.catalog import StoredMessage
+from youju.db.catalog import ConversationMessage
 from youju.sources import NodeKind
 from youju.text.coverage import Coverage
 from youju.text.passages import path_words
@@ -63,7 +63,7 @@ class Hit(NodeWithScore):
         return bool(self.note("rival"))
 
     @property
-    def messages(self) -> Sequence[StoredMessage]:
+    def messages(self) -> Sequence[ConversationMessage]:
         """Of a match in a conversation, its whole turn."""
         return self.note("messages", ())  # type: ignore[no-any-return]
 

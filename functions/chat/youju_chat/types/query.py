@@ -10,7 +10,7 @@ from llama_index.core.vector_stores.types import FilterCondition, MetadataFilter
 
 from youju.sources import Strategy
 from youju.text.identifiers import identifiers
-from youju_chat.types.question import PageContext
+from youju_chat.types.page import PageContext
 
 _SHORTLIST = 16
 

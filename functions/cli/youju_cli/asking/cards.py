@@ -3,9 +3,9 @@
 from datetime import datetime
 
 from youju.settings import Settings
+from youju_chat.inquiry import Language
 from youju_chat.schemas import ChatResponse, Explanation, Reference, Related, SearchResponse, SearchResult
 from youju_chat.types.filters import zone
-from youju_chat.types.question import Language
 from youju_cli import terminal
 from youju_cli.terminal import excerpt, plain, say
 

@@ -13,7 +13,7 @@ from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson, Selection
 
 if TYPE_CHECKING:
-    from youju.db.insights.report import Day, Report, Reports
+    from youju.db.insights.report import Day, InsightsReport, Reports
 
 _SHOWN = 10
 _BAR_WIDTH = 40
@@ -57,7 +57,7 @@ def _write(found: "Reports", file: Path) -> None:
     terminal.remark(f"Wrote {file}. Correct its `source` column, then run `youju eval` on it.")
 
 
-def _show(report: "Report") -> None:
+def _show(report: "InsightsReport") -> None:
     period = f"the last {terminal.count(len(report.days), 'day')}"
     if not (report.questions or report.downvoted):
         terminal.say(f"No questions were asked in {period}.")

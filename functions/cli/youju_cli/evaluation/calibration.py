@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from youju.errors import InvalidRequestError
-from youju_cli.evaluation.questions import Question
-from youju_cli.evaluation.results import Figures, Result
+from youju_cli.evaluation.questions import LabelledQuestion
+from youju_cli.evaluation.results import QuestionResult, Scores
 
 _FEWEST_OF_EACH_KIND = 4
 
@@ -20,11 +20,11 @@ class Calibration:
     threshold: float
     former_threshold: float
     fitted_on: int
-    before: Figures
-    after: Figures
+    before: Scores
+    after: Scores
 
 
-def require_enough(questions: Sequence[Question]) -> None:
+def require_enough(questions: Sequence[LabelledQuestion]) -> None:
     kinds = {question.text: bool(question.sources) for question in questions}
     answerable = sum(kinds.values())
     if min(answerable, len(kinds) - answerable) < _FEWEST_OF_EACH_KIND:
@@ -34,15 +34,15 @@ def require_enough(questions: Sequence[Question]) -> None:
         )
 
 
-def calibrate(ungated: Sequence[Result], error_rate: float, former_threshold: float) -> Calibration:
+def calibrate(ungated: Sequence[QuestionResult], error_rate: float, former_threshold: float) -> Calibration:
     """`ungated` were run with a threshold of 0, so the outcome under any other follows from their scores."""
     fitting, held_out = _halves(ungated)
     threshold = _best_threshold(fitting, error_rate)
-    before, after = Figures.of(held_out, former_threshold), Figures.of(held_out, threshold)
+    before, after = Scores.of(held_out, former_threshold), Scores.of(held_out, threshold)
     return Calibration(error_rate, threshold, former_threshold, len(fitting), before, after)
 
 
-def _halves(results: Sequence[Result]) -> tuple[list[Result], list[Result]]:
+def _halves(results: Sequence[QuestionResult]) -> tuple[list[QuestionResult], list[QuestionResult]]:
     """Each kind is split evenly, whatever the file's order. A repeated question counts once, so none is in both."""
     distinct = {result.question.text: result for result in results}.values()
     dealt = sorted(
@@ -52,13 +52,13 @@ def _halves(results: Sequence[Result]) -> tuple[list[Result], list[Result]]:
     return dealt[::2], dealt[1::2]
 
 
-def _best_threshold(results: Sequence[Result], error_rate: float) -> float:
+def _best_threshold(results: Sequence[QuestionResult], error_rate: float) -> float:
     """Of the thresholds that keep to the rate, the one with the most right answers and then the fewest wrong ones.
 
     It lies midway between two neighbouring scores, as far as can be from both.
     """
     scores = sorted({0.0, *(result.score for result in results)})
-    outcomes = {(low + high) / 2: Figures.of(results, high) for low, high in pairwise(scores)}
+    outcomes = {(low + high) / 2: Scores.of(results, high) for low, high in pairwise(scores)}
     allowed = [
         threshold
         for threshold, figures in outcomes.items()

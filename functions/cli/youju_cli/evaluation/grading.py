@@ -9,8 +9,8 @@ from youju.db.catalog import SourceInfo
 from youju.limits import MAX_TOP_K
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest
 from youju_cli.client.backend import Backend
-from youju_cli.evaluation.questions import Question
-from youju_cli.evaluation.results import Miss, Result
+from youju_cli.evaluation.questions import LabelledQuestion
+from youju_cli.evaluation.results import Miss, QuestionResult
 
 USUAL_TOP_K = 5
 
@@ -21,7 +21,7 @@ Place = tuple[str, str]
 class ExpectedSources:
     """What the questions' source names stand for: a whole id or, failing that, the end of one or a title."""
 
-    def __init__(self, service: Backend, questions: Iterable[Question]) -> None:
+    def __init__(self, service: Backend, questions: Iterable[LabelledQuestion]) -> None:
         wanted = {_folded(name) for question in questions for name in question.sources}
         self._named: dict[str, dict[Place, SourceInfo]] = defaultdict(dict)
         for base in (each.name for each in service.knowledge()):
@@ -29,7 +29,7 @@ class ExpectedSources:
                 for name in wanted.intersection(_names_of(source)):
                     self._named[name][base, source.id] = source
 
-    def of(self, question: Question) -> dict[Place, SourceInfo]:
+    def of(self, question: LabelledQuestion) -> dict[Place, SourceInfo]:
         expected: dict[Place, SourceInfo] = {}
         for name in question.sources:
             named = self._named[_folded(name)]
@@ -51,7 +51,7 @@ class Grader:
         # Left to itself, an LLM is shown as many passages as fit.
         self._limit: dict[str, Any] = {"top_k": top_k} if top_k else {}
 
-    def grade(self, question: Question) -> Result:
+    def grade(self, question: LabelledQuestion) -> QuestionResult:
         request = ChatRequest(
             message=question.text, language="auto", explain=True, **self._scope(question), **self._limit
         )
@@ -60,9 +60,9 @@ class Grader:
         gate = reply.explain and reply.explain.gate
         score, threshold = (gate.score, gate.threshold) if gate else (1, 0)
         found, miss = self._judge(question, reply)
-        return Result(question, reply.status == "answered", found, score, threshold, miss, tuple(reply.claims))
+        return QuestionResult(question, reply.status == "answered", found, score, threshold, miss, tuple(reply.claims))
 
-    def _judge(self, question: Question, reply: ChatResponse) -> tuple[bool, Miss | None]:
+    def _judge(self, question: LabelledQuestion, reply: ChatResponse) -> tuple[bool, Miss | None]:
         """Whether an expected source was among the top results, and what went wrong."""
         gate = reply.explain and reply.explain.gate
         standing = f"score {gate.score:.3f}, threshold {gate.threshold:.3f}" if gate else "a curated answer"
@@ -85,7 +85,7 @@ class Grader:
             "not cited", f"ranked {_ordinal(rank)}, but {instead if cited else 'the model declined or was not backed'}"
         )
 
-    def _absence(self, question: Question, expected: dict[Place, SourceInfo]) -> Miss | None:
+    def _absence(self, question: LabelledQuestion, expected: dict[Place, SourceInfo]) -> Miss | None:
         bases = {base for (base, _), source in expected.items() if source.nodes}
         if not bases:
             failures = (f"{source.id} failed: {source.error}" for source in expected.values() if source.error)
@@ -94,11 +94,11 @@ class Grader:
             return Miss("base not selected", f"the source is in {', '.join(sorted(bases))}")
         return None
 
-    def _rank(self, question: Question, expected: dict[Place, SourceInfo], top_k: int) -> int | None:
+    def _rank(self, question: LabelledQuestion, expected: dict[Place, SourceInfo], top_k: int) -> int | None:
         results = self._service.search(SearchRequest(query=question.text, top_k=top_k, **self._scope(question))).results
         return next((rank for rank, hit in enumerate(results, 1) if (hit.knowledge, hit.source_id) in expected), None)
 
-    def _scope(self, question: Question) -> dict[str, Any]:
+    def _scope(self, question: LabelledQuestion) -> dict[str, Any]:
         return {"knowledge": self._knowledge, "context": Context(product_id=question.product_id)}
 
 

@@ -29,7 +29,7 @@ Record = Mapping[str, object]
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class LabelledQuestion:
     """Any one of `sources` is right, and none means unanswerable. A right answer holds one of `answers`, if given."""
 
     text: str
@@ -38,7 +38,7 @@ class Question:
     product_id: str | None = None
 
 
-def read_questions(file: Path) -> list[Question]:
+def read_questions(file: Path) -> list[LabelledQuestion]:
     data = file.read_bytes()
     if (encoding := detect(io.BytesIO(data))) is None:
         raise InvalidRequestError(f"{file} is not text. Save it as CSV or JSONL.")
@@ -76,7 +76,7 @@ def _csv_records(text: str) -> Iterator[tuple[int, Record]]:
         yield reader.line_num, dict.fromkeys(names, "") | dict(zip(names, map(as_typed, row), strict=False))
 
 
-def _question(line: int, record: Record) -> Question:
+def _question(line: int, record: Record) -> LabelledQuestion:
     given = {name.strip().lower().replace(" ", "_"): value for name, value in record.items()}
     fields = {column: given[name] for column, names in _COLUMNS.items() for name in reversed(names) if name in given}
     text = storable(str(fields.get("question") or "")).strip()
@@ -89,7 +89,7 @@ def _question(line: int, record: Record) -> Question:
     if not (sources or marked or "source" in fields):
         raise ValueError(f"line {line} needs a `source`: the one that answers it, or the word unanswerable.")
     product = _alternatives(fields.get("product_id"))
-    return Question(text, sources, _alternatives(fields.get("answer")), product[0] if product else None)
+    return LabelledQuestion(text, sources, _alternatives(fields.get("answer")), product[0] if product else None)
 
 
 def _alternatives(value: object) -> tuple[str, ...]:

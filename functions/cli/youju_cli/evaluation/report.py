@@ -6,13 +6,13 @@ from typing import Any
 
 from youju_cli import terminal
 from youju_cli.evaluation.calibration import Calibration
-from youju_cli.evaluation.results import Figures, Result
+from youju_cli.evaluation.results import QuestionResult, Scores
 
 _FEW_QUESTIONS = 50
 
 
-def as_json(results: Sequence[Result], top_k: int, calibration: Calibration | None) -> dict[str, Any]:
-    figures = Figures.of(results)
+def as_json(results: Sequence[QuestionResult], top_k: int, calibration: Calibration | None) -> dict[str, Any]:
+    figures = Scores.of(results)
     return {
         "questions": len(results),
         "top_k": top_k,
@@ -35,7 +35,7 @@ def as_json(results: Sequence[Result], top_k: int, calibration: Calibration | No
     }
 
 
-def show(results: Sequence[Result], top_k: int) -> None:
+def show(results: Sequence[QuestionResult], top_k: int) -> None:
     for result in results:
         if result.miss:
             kind = "Wrong answer" if result.answered else "Wrong refusal"
@@ -45,7 +45,7 @@ def show(results: Sequence[Result], top_k: int) -> None:
             if claim.verdict == "unsupported":
                 terminal.say(terminal.plain("Not found in the source: ", "yellow"), terminal.excerpt(claim.text, 200))
                 terminal.say(f"  in the answer to: {terminal.excerpt(result.question.text, 200)}\n")
-    figures = Figures.of(results)
+    figures = Scores.of(results)
     recall = (f"Recall in the top {top_k}", _share(figures.found, figures.answerable))
     heading = (terminal.count(len(results), "question"), "")
     rows = [recall, *_outcomes(figures).items()]
@@ -73,7 +73,7 @@ def show_calibration(calibration: Calibration) -> None:
         terminal.say("With so few questions these figures are rough. A hundred or more make them steadier.")
 
 
-def _outcomes(figures: Figures) -> dict[str, str]:
+def _outcomes(figures: Scores) -> dict[str, str]:
     return {
         "Right answers": f"{_share(figures.right_answers, figures.answerable)} answerable",
         "Wrong refusals": f"{_share(figures.wrong_refusals, figures.answerable)} answerable",

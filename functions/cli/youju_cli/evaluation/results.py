@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from youju_chat.schemas import Claim
-from youju_cli.evaluation.questions import Question
+from youju_cli.evaluation.questions import LabelledQuestion
 
 Stage = Literal[
     "not ingested",
@@ -25,10 +25,10 @@ class Miss:
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class QuestionResult:
     """`found` says that an expected source was among the top results. `score` and `threshold` are the gate's."""
 
-    question: Question
+    question: LabelledQuestion
     answered: bool
     found: bool
     score: float
@@ -38,7 +38,7 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
-class Figures:
+class Scores:
     """A wrong answer is one to an unanswerable question, or one without the expected source or text."""
 
     answerable: int
@@ -52,7 +52,7 @@ class Figures:
     unsupported_sentences: int
 
     @classmethod
-    def of(cls, results: Sequence[Result], threshold: float = 0) -> Self:
+    def of(cls, results: Sequence[QuestionResult], threshold: float = 0) -> Self:
         """Count as if the gate had also stopped every answer that scored under `threshold`."""
         answers = [result for result in results if result.answered and result.score >= threshold]
         answerable = sum(bool(result.question.sources) for result in results)

@@ -11,13 +11,17 @@ from youju_cli.client.backend import Backend
 from youju_cli.client.local import Local
 from youju_cli.evaluation.calibration import Calibration, calibrate
 from youju_cli.evaluation.grading import ExpectedSources, Grader
-from youju_cli.evaluation.questions import Question
-from youju_cli.evaluation.results import Result
+from youju_cli.evaluation.questions import LabelledQuestion
+from youju_cli.evaluation.results import QuestionResult
 
 
 class Evaluation:
     def __init__(
-        self, service: Backend, questions: Sequence[Question], knowledge: Sequence[str] | None, top_k: int | None
+        self,
+        service: Backend,
+        questions: Sequence[LabelledQuestion],
+        knowledge: Sequence[str] | None,
+        top_k: int | None,
     ) -> None:
         self._service = service
         self._questions = questions
@@ -28,10 +32,10 @@ class Evaluation:
             raise KnowledgeNotFoundError(*missing)
         self._expected = ExpectedSources(service, questions)
 
-    def results(self) -> list[Result]:
+    def results(self) -> list[QuestionResult]:
         return self._ask(self._service, self._questions, "Asking")
 
-    def calibration(self, runtime: Runtime, results: Sequence[Result], error_rate: float) -> Calibration:
+    def calibration(self, runtime: Runtime, results: Sequence[QuestionResult], error_rate: float) -> Calibration:
         """Ask again, with the gate open, what it stopped: whether those answers would be right decides."""
         passed = [result for result in results if result.score >= result.threshold]
         stopped = [result.question for result in results if result.score < result.threshold]
@@ -40,7 +44,7 @@ class Evaluation:
         reopened = self._ask(Local(ungated), stopped, "Calibrating")
         return calibrate([*passed, *reopened], error_rate, max(result.threshold for result in results))
 
-    def _ask(self, service: Backend, questions: Sequence[Question], label: str) -> list[Result]:
+    def _ask(self, service: Backend, questions: Sequence[LabelledQuestion], label: str) -> list[QuestionResult]:
         grader = Grader(service, self._expected, self._knowledge, self._top_k)
         results = []
         with terminal.progress_bar(label) as bar:

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from uuid import UUID
 
-from youju.db.sources.connectors import ConnectorRecord, Report
+from youju.db.sources.connectors import ConnectorRecord, SyncCounts
 from youju.errors import UnavailableError
 from youju.runtime import Runtime
 from youju_cli import terminal
@@ -35,7 +35,7 @@ def sync(runtime: Runtime, record: ConnectorRecord) -> ConnectorInfo:
     runner = Runner(runtime)
     with reading_bar(record.name) as show_bar:
 
-        def show_progress(report: Report) -> None:
+        def show_progress(report: SyncCounts) -> None:
             show_bar(report.done, report.total, f"{record.name}: {report.done:,} of {report.total:,}", report.done)
 
         said = False

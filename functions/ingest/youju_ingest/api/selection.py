@@ -22,7 +22,7 @@ class FolderContents(BaseModel):
     gitignores: dict[str, str] = Field({}, description="The text of each .gitignore among the paths")
 
 
-class Selection(BaseModel):
+class SelectedPaths(BaseModel):
     paths: list[str]
 
 
@@ -30,7 +30,7 @@ def router() -> APIRouter:
     routes = APIRouter(prefix="/api/knowledge", tags=["knowledge"])
 
     @routes.post("/{name}/selection")
-    def select_files(caller: AdminKey, name: str, contents: FolderContents) -> Selection:
+    def select_files(caller: AdminKey, name: str, contents: FolderContents) -> SelectedPaths:
         """Those of a folder's files that `youju ingest` would read, and the folders that it would open."""
         from youju_ingest.readers.selection import Listing, Rules, select
 
@@ -40,7 +40,7 @@ def router() -> APIRouter:
         chosen: set[PurePosixPath] = set()
         for top, is_folder in tree.entries(PurePosixPath()).items():
             chosen.update(select(tree, PurePosixPath(top), Rules()) if is_folder else [PurePosixPath(top)])
-        return Selection(paths=[given for given, file in files.items() if file in chosen])
+        return SelectedPaths(paths=[given for given, file in files.items() if file in chosen])
 
     return routes
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from youju.sources import Conversation, Document, Unread
-from youju_ingest.readers.chats.copies import Copies
+from youju_ingest.readers.chats.copies import FullestCopies
 from youju_ingest.readers.files import File, Item, Siblings, path_name, source_id
 from youju_ingest.readers.formats import read_file, summarised, unopened
 
@@ -43,7 +43,7 @@ class Reading:
     def __iter__(self) -> Iterator[Item]:
         self.bytes_read, self._done = 0, 0.0
         remarks = []
-        with Copies() as copies:
+        with FullestCopies() as copies:
             for item in self._items():
                 if isinstance(item, Conversation):
                     copies.add(item)

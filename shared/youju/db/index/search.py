@@ -127,7 +127,7 @@ class _Reply:
 
 
 @dataclass(frozen=True, slots=True)
-class Query:
+class IndexQuery:
     """How many nodes to find by each score. Without an embedding, every cosine is zero."""
 
     selection: Selection
@@ -146,13 +146,13 @@ class _Statistics:
     frequencies: dict[str, int]
 
 
-def search(database: Database, model: str, query: Query) -> Candidates:
+def search(database: Database, model: str, query: IndexQuery) -> Candidates:
     with database.connection() as connection:
         return _Search(connection, replace(query, selection=query.selection.narrowed(connection))).run(model)
 
 
 class _Search:
-    def __init__(self, connection: Connection, query: Query) -> None:
+    def __init__(self, connection: Connection, query: IndexQuery) -> None:
         self._connection = connection
         self._query = query
         self._statistics = statistics = self._read_statistics()

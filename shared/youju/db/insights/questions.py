@@ -25,7 +25,7 @@ def product_key(expression: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class AskedQuestion:
     """`message_id` is the stored reply's, if there is one. `cited` holds bases' names and sources' ids."""
 
     text: str
@@ -60,7 +60,7 @@ class QuestionLog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, question: Question, meaning: Meaning | None = None) -> None:
+    def add(self, question: AskedQuestion, meaning: Meaning | None = None) -> None:
         """A declined question without a `meaning` is grouped by its wording until `group` is called."""
         # The session may have been deleted meanwhile, and then its question is not wanted.
         with self._database.connection() as connection, contextlib.suppress(psycopg.errors.ForeignKeyViolation):

@@ -37,7 +37,7 @@ class Day:
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class PageCount:
     url: str
     count: int
 
@@ -52,7 +52,7 @@ class Gap:
     question: str
     count: int
     examples: list[str]
-    pages: list[Page]
+    pages: list[PageCount]
     knowledge: list[str]
     last_asked_at: datetime
     product_id: str | None
@@ -83,7 +83,7 @@ class SourceUse:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class InsightsReport:
     """Each list but `days` holds its first 50 entries."""
 
     questions: int
@@ -129,7 +129,7 @@ class Reports:
         self._scope = {"since": self._midnights[0], "all": knowledge is None, "knowledge": list(knowledge or ())}
         self._scope["assistant"] = assistant
 
-    def report(self) -> Report:
+    def report(self) -> InsightsReport:
         with self._database.transaction() as connection:
             connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             # Compiling these statements takes longer than running them.
@@ -137,7 +137,7 @@ class Reports:
             days = self._by_day(connection)
             votes = dict(self._rows(connection, f"SELECT rating, count(*) FROM {_RATED} GROUP BY rating"))
             gaps, total_gaps = self._gaps(connection)
-            return Report(
+            return InsightsReport(
                 sum(day.answered + day.clarify + day.refused for day in days),
                 sum(day.answered for day in days),
                 votes.get("up", 0),
@@ -214,7 +214,7 @@ class Reports:
             """,
         )
         gaps = [
-            Gap(examples[0], count, examples, [Page(*page) for page in pages], bases, latest, product)
+            Gap(examples[0], count, examples, [PageCount(*page) for page in pages], bases, latest, product)
             for examples, pages, bases, count, latest, product, _ in rows
         ]
         return gaps, rows[0][-1] if rows else 0

@@ -30,7 +30,7 @@ class Spec:
 
 
 @dataclass(frozen=True, slots=True)
-class Report:
+class SyncCounts:
     """`done` and `total` count files or pages, `embedded` passages, `redactions` credentials, and the rest sources.
 
     `problems` has the first few sentences on what could not be read.
@@ -72,7 +72,7 @@ class ConnectorRecord:
     error_code: str | None
     bookmark: str | None
     last_synced_at: datetime | None
-    report: Report
+    report: SyncCounts
     spec: Spec
 
     @property
@@ -211,11 +211,11 @@ class Connectors:
             """,
         )
 
-    def start(self, connector: UUID, report: Report) -> None:
+    def start(self, connector: UUID, report: SyncCounts) -> None:
         changes = "state = 'running', requested = false, cancelling = false, error = NULL, bookmark = NULL, report = %s"
         self._update(connector, changes, json.dumps(asdict(report)))
 
-    def report(self, connector: UUID, report: Report) -> bool:
+    def report(self, connector: UUID, report: SyncCounts) -> bool:
         """Whether the sync should go on."""
         with self._database.connection() as connection:
             query = "UPDATE connectors SET report = %s WHERE id = %s RETURNING NOT cancelling"
@@ -223,7 +223,13 @@ class Connectors:
         return bool(row and row[0])
 
     def end(
-        self, connector: UUID, state: State, report: Report, error: str | None, code: str | None, bookmark: str | None
+        self,
+        connector: UUID,
+        state: State,
+        report: SyncCounts,
+        error: str | None,
+        code: str | None,
+        bookmark: str | None,
     ) -> None:
         self._update(
             connector,
@@ -245,6 +251,6 @@ class Connectors:
         records = []
         for row in rows:
             *own, report = row[: -len(_SPEC)]
-            parts: list[Any] = [*own, Report(**report), Spec(*row[-len(_SPEC) :])]
+            parts: list[Any] = [*own, SyncCounts(**report), Spec(*row[-len(_SPEC) :])]
             records.append(ConnectorRecord(*parts))
         return records

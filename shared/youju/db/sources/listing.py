@@ -22,7 +22,7 @@ _FOR_ANOTHER_PRODUCT = f"""
 
 
 @dataclass(frozen=True, slots=True)
-class ListedSource:
+class SourceSummary:
     """`created_at` is the date that the source itself bears, and `updated_at` when it was stored."""
 
     knowledge: str
@@ -50,26 +50,26 @@ class SourceListing:
         self._project = project
         self._product = product
 
-    def page(self, offset: int, limit: int) -> tuple[list[ListedSource], int]:
+    def page(self, offset: int, limit: int) -> tuple[list[SourceSummary], int]:
         """With the number of them all."""
         return self._find("true", {}, offset=offset, limit=limit)
 
-    def with_ids(self, ids: Sequence[str]) -> list[ListedSource]:
+    def with_ids(self, ids: Sequence[str]) -> list[SourceSummary]:
         return self._find("id = ANY(%(ids)s::text[])", {"ids": list(ids)})[0] if ids else []
 
-    def ending_in(self, name: str, limit: int) -> list[ListedSource]:
+    def ending_in(self, name: str, limit: int) -> list[SourceSummary]:
         """Those whose id ends in this file name or path, in either case."""
         condition = "right(lower('/' || id COLLATE \"default\"), length(%(end)s)) = lower(%(end)s)"
         return self._find(condition, {"end": f"/{name}"}, limit=limit)[0]
 
-    def named_like(self, fragments: Sequence[str], limit: int) -> list[ListedSource]:
+    def named_like(self, fragments: Sequence[str], limit: int) -> list[SourceSummary]:
         """Those with at least half of these lower-case fragments in their id or title, those with most first."""
         parameters = {"fragments": list(fragments), "least": max(len(fragments) / 2, 1)}
         return self._find(f"{_MATCHED} >= %(least)s", parameters, rank=_MATCHED, limit=limit)[0]
 
     def _find(
         self, condition: str, parameters: Mapping[str, Any], rank: str = "0", offset: int = 0, limit: int | None = None
-    ) -> tuple[list[ListedSource], int]:
+    ) -> tuple[list[SourceSummary], int]:
         """Texts are read only for the rows of the page."""
         selection = self._selection
         query = f"""
@@ -93,4 +93,4 @@ class SourceListing:
         values = {**selection.parameters, **parameters, **scope, "offset": offset, "limit": limit}
         with self._database.connection() as connection:
             rows = connection.execute(query, values, prepare=False).fetchall()
-        return [ListedSource(*row[:-1]) for row in rows], rows[0][-1] if rows else 0
+        return [SourceSummary(*row[:-1]) for row in rows], rows[0][-1] if rows else 0

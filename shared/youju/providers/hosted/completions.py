@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
-from youju.providers.chat import Finish, Prompt, Reasoning, ReplyPart, TokenCount, ToolCall, Turn, merged
+from youju.providers.chat import Finish, Prompt, PromptMessage, Reasoning, ReplyPart, TokenCount, ToolCall, merged
 from youju.providers.hosted.compatible import CompatibleServer
 from youju.providers.hosted.service import NonsenseError, RejectedError, ReportedError, Service
 from youju.providers.hosted.transport import Response
@@ -158,7 +158,7 @@ class CompatibleChat:
 def _messages(prompt: Prompt) -> Iterator[dict[str, Any]]:
     if prompt.system:
         yield {"role": "system", "content": prompt.system}
-    shown: list[Turn] = []  # A tool's message holds only text, so its pictures follow in the user's.
+    shown: list[PromptMessage] = []  # A tool's message holds only text, so its pictures follow in the user's.
     for role, group in groupby(prompt.turns, lambda turn: turn.role):
         turns = list(group)
         if shown and role != "user":
@@ -167,19 +167,19 @@ def _messages(prompt: Prompt) -> Iterator[dict[str, Any]]:
             yield from ({"role": role, "tool_call_id": turn.call_id, "content": turn.text} for turn in turns)
         else:
             yield _from_user(shown + turns) if role == "user" else _from_model(turns[0])
-        shown = [Turn("user", "", turn.pictures) for turn in turns if role == "tool" and turn.pictures]
+        shown = [PromptMessage("user", "", turn.pictures) for turn in turns if role == "tool" and turn.pictures]
     if shown:
         yield _from_user(shown)
 
 
-def _from_user(turns: Sequence[Turn]) -> dict[str, Any]:
+def _from_user(turns: Sequence[PromptMessage]) -> dict[str, Any]:
     urls = (f"data:{picture.media_type};base64,{picture.base64}" for turn in turns for picture in turn.pictures)
     parts = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
     text = turns[-1].text or "The pictures of these results."
     return {"role": "user", "content": [*parts, {"type": "text", "text": text}] if parts else text}
 
 
-def _from_model(turn: Turn) -> dict[str, Any]:
+def _from_model(turn: PromptMessage) -> dict[str, Any]:
     message = {"role": "assistant", "content": turn.text, **turn.reasoning}
     signatures = dict(enumerate(message.pop("signatures", ())))
     for place, call in enumerate(turn.calls):

@@ -9,7 +9,7 @@ from typing import Any
 from botocore.eventstream import EventStreamBuffer, ParserError
 from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
-from youju.providers.chat import Finish, Prompt, Reasoning, ReplyPart, TokenCount, ToolCall, Turn, merged
+from youju.providers.chat import Finish, Prompt, PromptMessage, Reasoning, ReplyPart, TokenCount, ToolCall, merged
 from youju.providers.hosted.bedrock import BedrockServer, model_path
 from youju.providers.hosted.service import NonsenseError, ReportedError, Service
 from youju.providers.hosted.transport import Response
@@ -36,14 +36,14 @@ class _Block(BaseModel):
     thought: _Thought | None = Field(None, alias="reasoningContent")
 
 
-class _Usage(BaseModel):
+class _ConverseUsage(BaseModel):
     prompt: TokenCount = Field(alias="inputTokens")
     completion: TokenCount = Field(alias="outputTokens")
 
 
 class _Ending(BaseModel):
     stop_reason: str = Field("", alias="stopReason")
-    usage: _Usage | None = None
+    usage: _ConverseUsage | None = None
 
     def parts(self) -> Iterator[ReplyPart]:
         if self.stop_reason:
@@ -93,7 +93,7 @@ def _specification(name: str, description: str, parameters: Mapping[str, Any]) -
     return {"name": name, "description": description or name, "inputSchema": {"json": parameters}}
 
 
-def _content(turn: Turn) -> list[dict[str, Any]]:
+def _content(turn: PromptMessage) -> list[dict[str, Any]]:
     blocks: list[dict[str, Any]] = [
         {"image": {"format": picture.media_type.removeprefix("image/"), "source": {"bytes": picture.base64}}}
         for picture in turn.pictures

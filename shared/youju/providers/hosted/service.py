@@ -28,7 +28,7 @@ _SILENCE_SECONDS = 60
 _DETAIL_CHARS = 300
 
 
-class Server(Protocol):
+class ModelServer(Protocol):
     """Where a model is served, and how to prove who is calling."""
 
     credentials_hint: str
@@ -78,7 +78,7 @@ class ReportedError(Exception):
 
 
 class Service:
-    def __init__(self, role: str, server: Server, patience: float = 0, *, optional: bool = False) -> None:
+    def __init__(self, role: str, server: ModelServer, patience: float = 0, *, optional: bool = False) -> None:
         """A model that is silent for a minute has hung, unless `patience` allows it more seconds.
 
         Nobody waits for an `optional` model to recover.

@@ -13,7 +13,7 @@ _OPEN_END = re.compile(r"[:：?？][*_\s]*\Z")
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class Quotable:
     """`text[start:end]` of its passage. A table's lead-in, if it has one, ends at `body`."""
 
     kind: Literal["heading", "prose", "list", "code", "table"]
@@ -25,8 +25,8 @@ class Block:
         return self.start < end and start < self.end
 
 
-def blocks(text: str) -> list[Block]:
-    found: list[Block] = []
+def blocks(text: str) -> list[Quotable]:
+    found: list[Quotable] = []
     for block in _pieces(text):
         if found and (kind := _joined_kind(text, found[-1], block)):
             found[-1] = replace(found[-1], kind=kind, end=block.end, body=block.start)  # type: ignore[arg-type]
@@ -35,20 +35,20 @@ def blocks(text: str) -> list[Block]:
     return found
 
 
-def _pieces(text: str) -> Iterator[Block]:
+def _pieces(text: str) -> Iterator[Quotable]:
     at = 0
     for block in markdown_blocks(text):
         if block.kind != "prose":
-            yield Block(block.kind, at, at + len(block.text.rstrip()), at)
+            yield Quotable(block.kind, at, at + len(block.text.rstrip()), at)
         else:
             for paragraph in _PARAGRAPH.finditer(block.text):
                 is_list = any(map(LIST_ITEM.match, paragraph[0].splitlines()))
                 start = at + paragraph.start()
-                yield Block("list" if is_list else "prose", start, start + len(paragraph[0].rstrip()))
+                yield Quotable("list" if is_list else "prose", start, start + len(paragraph[0].rstrip()))
         at += len(block.text)
 
 
-def _joined_kind(text: str, before: Block, block: Block) -> str | None:
+def _joined_kind(text: str, before: Quotable, block: Quotable) -> str | None:
     """The kind of the two together, or None where the second stands alone."""
     if "heading" in (before.kind, block.kind) or before.kind == "table":
         return None

@@ -8,7 +8,7 @@ from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
 from youju.text.sentences import sentences
 from youju_chat.answer.quoting import tables
-from youju_chat.answer.quoting.blocks import Block, blocks
+from youju_chat.answer.quoting.blocks import Quotable, blocks
 
 Extent = tuple[int, int]
 
@@ -38,7 +38,7 @@ class Excerpt:
 
     def __post_init__(self) -> None:
         self._blocks = [block for block in blocks(self.text) if block.kind != "heading"] or [
-            Block("prose", 0, len(self.text))
+            Quotable("prose", 0, len(self.text))
         ]
 
     @property
@@ -76,7 +76,7 @@ class Excerpt:
                 return True
         return False
 
-    def quoted(self) -> list[tuple[Block, str]]:
+    def quoted(self) -> list[tuple[Quotable, str]]:
         return [(self._blocks[at], text) for at, text in self.taken.items()]
 
     def reaches_an_end(self) -> bool:
@@ -129,7 +129,7 @@ class Excerpt:
         kept = sorted({*kept, *(at + 1 for at in kept if said[at].endswith(("?", "？")) and at + 1 < len(said))})
         return "".join(f"{' ' if at - 1 in kept else ' … '}{said[at]}" for at in kept).lstrip(" …")
 
-    def _items(self, block: Block, extent: Extent) -> str | None:
+    def _items(self, block: Quotable, extent: Extent) -> str | None:
         """Of a long list that is not of steps, the items that the question asks about, or else those that matched."""
         bullets = self.text[block.start : block.end]
         lead_in, *items = re.split(r"(?m)^(?=[-*+•][ \t])", bullets)
@@ -142,7 +142,7 @@ class Excerpt:
             chosen = [at for at, (start, end) in enumerate(edges) if start < extent[1] and extent[0] < end]
         return (lead_in + "".join(items[at] for at in chosen)).rstrip() if chosen else None
 
-    def _rows(self, block: Block, extent: Extent) -> tuple[str, bool]:
+    def _rows(self, block: Quotable, extent: Extent) -> tuple[str, bool]:
         lead_in = self.text[block.start : block.body]
         header, rule, *lines = re.finditer(r"[^\n]+", self.text[block.body : block.end])
         rows = [line[0].strip() for line in lines]

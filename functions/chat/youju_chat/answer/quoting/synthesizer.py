@@ -11,9 +11,9 @@ from youju_chat.answer.citations import cited_at, defused
 from youju_chat.answer.quoting.key_sentence import emphasised
 from youju_chat.answer.quoting.selection import LABEL_CHARS, Quotation, select
 from youju_chat.answer.quoting.tables import rows_shown
+from youju_chat.inquiry import Language
 from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
-from youju_chat.types.question import Language
 
 _FENCE = re.compile(r"^\s*(`{3,}|~{3,})", re.MULTILINE)
 # Outside its own site such a link leads nowhere, so only its words are quoted. Code is left as it is.

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 
 from youju.text.coverage import Coverage, is_chinese
 from youju.text.sentences import TABLE_RULE, cells
-from youju_chat.answer.quoting.blocks import Block
-from youju_chat.answer.tables import Outline, tables_of
+from youju_chat.answer.quoting.blocks import Quotable
+from youju_chat.answer.tables import TableSummary, tables_of
+from youju_chat.inquiry import Language
 from youju_chat.types.hits import Hit
-from youju_chat.types.question import Language
 
 # A row must cover this much of what the table's header and heading leave open, or it is no surer than the others.
 _TELLING_SHARE = 0.5
@@ -61,9 +61,9 @@ def render(header: str, rule: str, rows: Sequence[str], coverage: Coverage) -> s
     return "\n\n".join(written)
 
 
-def rows_shown(hit: Hit, passage: str, quoted: Iterable[tuple[Block, str]], language: Language) -> str:
+def rows_shown(hit: Hit, passage: str, quoted: Iterable[tuple[Quotable, str]], language: Language) -> str:
     """Says how much of each table a quotation is. `quoted` holds blocks of the passage, and what is shown of each."""
-    shown = Counter[Outline]()
+    shown = Counter[TableSummary]()
     for block, text in quoted:
         first_row = "".join(passage[block.body : block.end].splitlines()[2:3]).strip()
         if block.kind == "table" and (table := tables_of(hit).get(first_row)):

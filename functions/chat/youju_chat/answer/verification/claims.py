@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from youju_chat.answer.verification.figures import Figures
+from youju_chat.answer.verification.figures import FigureChecker
 from youju_chat.answer.verification.judge import Judge, Judgement, ask_judge, verbatim
 from youju_chat.answer.verification.literals import Literals
 from youju_chat.answer.verification.misplaced import misplaced
 from youju_chat.answer.verification.quotes import find_quotes
-from youju_chat.answer.verification.sources import Excerpt, Source
+from youju_chat.answer.verification.sources import Source, SourceSentence
 from youju_chat.answer.verification.statements import Statement, statements
 from youju_chat.schemas import Claim
 
@@ -46,7 +46,7 @@ def check_claims(
     judgements = ask_judge(judge, question, said, sources) if judge and said and sources else {}
     proofs = {at: verbatim(each.quote, cited[at]) for at, each in judgements.items()}
     quotes = find_quotes([(each.text, () if proofs.get(at) else cited[at]) for at, each in enumerate(said)], embedder)
-    figures = Figures(Literals(question))
+    figures = FigureChecker(Literals(question))
     claims = Claims(
         _claim(each, cited[at], figures, judgements.get(at), proofs.get(at), quotes[at]) for at, each in enumerate(said)
     )
@@ -59,7 +59,7 @@ def check_claims(
 def _claim(
     statement: Statement,
     sources: Sequence[Source],
-    figures: Figures,
+    figures: FigureChecker,
     judgement: Judgement | None,
     proof: str | None,
     closest: str | None,
@@ -70,7 +70,7 @@ def _claim(
         code = Literals(statement.text.partition("\n")[2].rstrip("`~ \n"))
         claim.missing = code.missing_from([*(source.literals for source in sources), figures.asked])
     else:
-        sentence = Excerpt(_NUMBERING.sub(" ", statement.text))
+        sentence = SourceSentence(_NUMBERING.sub(" ", statement.text))
         claim.missing, calculated = figures.check(sentence, sources)
         if not (claim.missing or calculated or proof):
             claim.missing = misplaced(sentence, sources)

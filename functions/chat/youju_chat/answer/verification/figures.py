@@ -10,7 +10,7 @@ from youju_chat.answer.verification import arithmetic
 from youju_chat.answer.verification.dates import Date
 from youju_chat.answer.verification.literals import Literals
 from youju_chat.answer.verification.numbers import Amount
-from youju_chat.answer.verification.sources import Excerpt, Source, table_columns
+from youju_chat.answer.verification.sources import Source, SourceSentence, table_columns
 
 # More figures to work from would let more wrong results pass by luck.
 _MOST_SHOWN = 8
@@ -21,7 +21,7 @@ _RESTATED_SHARE = 0.8
 _MOST_EXPLAINED = 100
 
 
-class Figures:
+class FigureChecker:
     """Reads an answer sentence by sentence, since one may work with the figures of those before it."""
 
     def __init__(self, asked: Literals) -> None:
@@ -31,7 +31,7 @@ class Figures:
         self._rows: list[str] = []
         self._explained = 0
 
-    def check(self, sentence: Excerpt, sources: Sequence[Source]) -> tuple[list[str], bool]:
+    def check(self, sentence: SourceSentence, sources: Sequence[Source]) -> tuple[list[str], bool]:
         """The literals that nothing accounts for, and whether any was calculated."""
         said = sentence.literals
         missing = said.missing_from([source.literals for source in sources], self.asked)
@@ -44,7 +44,9 @@ class Figures:
         self._rows = [*self._rows, sentence.text] if sentence.text.startswith("|") else []
         return missing, calculated
 
-    def _explain(self, sentence: Excerpt, sources: Sequence[Source], missing: list[str]) -> tuple[list[str], bool]:
+    def _explain(
+        self, sentence: SourceSentence, sources: Sequence[Source], missing: list[str]
+    ) -> tuple[list[str], bool]:
         said, calculated = sentence.literals, False
         excerpts = ((excerpt, source) for source in sources for excerpt in source.excerpts)
         closest = heapq.nlargest(_CLOSEST_SENTENCES, excerpts, lambda pair: len(pair[0].terms & sentence.terms))
@@ -101,7 +103,7 @@ def _totals(columns: Sequence[Sequence[Fraction]]) -> Iterator[Fraction]:
         yield from (total, total / len(column), Fraction(len(column)))
 
 
-def _replaces(amount: Amount, sentence: Excerpt, original: Excerpt, source: Source) -> bool:
+def _replaces(amount: Amount, sentence: SourceSentence, original: SourceSentence, source: Source) -> bool:
     """Whether the sentence repeats one of the source's with this amount in the place of its own.
 
     Then it neither works with the user's figure nor calculates: it agrees with "Is the warranty five years?".
@@ -113,7 +115,7 @@ def _replaces(amount: Amount, sentence: Excerpt, original: Excerpt, source: Sour
         return False
     if not all(_among(each, [amount, *stated]) for each in sentence.literals.amounts if each.definite):
         return False
-    terms = Excerpt(sentence.text.replace(amount.text, " ")).terms - STOP_CHARACTERS
+    terms = SourceSentence(sentence.text.replace(amount.text, " ")).terms - STOP_CHARACTERS
     words = {term for term in terms if term.isascii() or is_character(term)}
     return bool(words) and len(words & (original.terms | source.heading.terms)) >= _RESTATED_SHARE * len(words)
 

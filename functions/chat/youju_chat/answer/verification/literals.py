@@ -41,7 +41,7 @@ _IMPLYING = re.compile(rf"(?<![a-z])(?:{'|'.join(_IMPLIED)})(?![a-z])")
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class Quantity:
     """Figures of one kind can be mistaken for each other: versions, telephone numbers, amounts in the same unit."""
 
     kind: Hashable
@@ -85,12 +85,12 @@ class Literals:
         return amounts(_without_identifiers(_PHONE.sub(" ; ", self._prose)))
 
     @cached_property
-    def figures(self) -> list[Figure]:
+    def figures(self) -> list[Quantity]:
         return [
-            *(Figure("version", version, version) for version in _VERSION.findall(self._undated)),
-            *(Figure("telephone", re.sub(r"\D", "", phone), phone) for phone in _PHONE.findall(self._prose)),
+            *(Quantity("version", version, version) for version in _VERSION.findall(self._undated)),
+            *(Quantity("telephone", re.sub(r"\D", "", phone), phone) for phone in _PHONE.findall(self._prose)),
             *(
-                Figure(frozenset((name, size / each.value) for name, size in each.readings), each.value, each.text)
+                Quantity(frozenset((name, size / each.value) for name, size in each.readings), each.value, each.text)
                 for each in self.amounts
                 if each.readings and each.value and each.definite
             ),

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from youju.text.terms import is_character
-from youju_chat.answer.verification.literals import Figure
-from youju_chat.answer.verification.sources import Excerpt, Source
+from youju_chat.answer.verification.literals import Quantity
+from youju_chat.answer.verification.sources import Source, SourceSentence
 
 _MOST_COMPARISONS = 600
 _LEAD = 3
 
 
-def misplaced(statement: Excerpt, sources: Sequence[Source]) -> list[str]:
+def misplaced(statement: SourceSentence, sources: Sequence[Source]) -> list[str]:
     """The statement's figures for which a sentence of a source, clearly closer in its words, has another."""
     figures = statement.literals.figures
     if len(figures) * sum(len(source.excerpts) for source in sources) > _MOST_COMPARISONS:
@@ -18,7 +18,7 @@ def misplaced(statement: Excerpt, sources: Sequence[Source]) -> list[str]:
     return [figure.text for figure in figures if _is_misplaced(figure, statement, sources)]
 
 
-def _is_misplaced(figure: Figure, statement: Excerpt, sources: Sequence[Source]) -> bool:
+def _is_misplaced(figure: Quantity, statement: SourceSentence, sources: Sequence[Source]) -> bool:
     words = {term for term in statement.terms if not term[0].isdigit() and not is_character(term)}
     said = {each.value for each in statement.literals.figures}
     holders, rivals = [], []

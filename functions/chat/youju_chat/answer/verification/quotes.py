@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from youju.errors import CancelledError, YoujuError
-from youju_chat.answer.verification.sources import Excerpt, Source
+from youju_chat.answer.verification.sources import Source, SourceSentence
 
 if TYPE_CHECKING:
     from youju.providers.base import Embedder
@@ -31,7 +31,7 @@ def find_quotes(wanted: Sequence[tuple[str, Sequence[Source]]], embedder: "Embed
         (statement, [excerpt for source in sources for excerpt in source.excerpts])
         for statement, sources in wanted[:_MOST_STATEMENTS]
     ]
-    scores = [_overlaps(Excerpt(statement), excerpts) for statement, excerpts in looked_at]
+    scores = [_overlaps(SourceSentence(statement), excerpts) for statement, excerpts in looked_at]
     unclear = [at for at, overlaps in enumerate(scores) if overlaps and max(overlaps) < _CLEAR_OVERLAP]
     if embedder and unclear:
         try:
@@ -47,7 +47,7 @@ def find_quotes(wanted: Sequence[tuple[str, Sequence[Source]]], embedder: "Embed
     return quotes + [None] * (len(wanted) - len(quotes))
 
 
-def _overlaps(statement: Excerpt, excerpts: Sequence[Excerpt]) -> list[float]:
+def _overlaps(statement: SourceSentence, excerpts: Sequence[SourceSentence]) -> list[float]:
     """The share of the statement's terms that each excerpt holds. A term that many hold counts for less."""
     shared = [statement.terms & excerpt.terms for excerpt in excerpts]
     holders = Counter(term for terms in shared for term in terms)
@@ -59,7 +59,7 @@ def _overlaps(statement: Excerpt, excerpts: Sequence[Excerpt]) -> list[float]:
     ]
 
 
-def _add_meaning(embedder: "Embedder", unclear: Sequence[tuple[str, Sequence[Excerpt], list[float]]]) -> None:
+def _add_meaning(embedder: "Embedder", unclear: Sequence[tuple[str, Sequence[SourceSentence], list[float]]]) -> None:
     texts: dict[str, None] = {}
     for statement, excerpts, scores in unclear:
         likeliest = sorted(zip(scores, excerpts, strict=True), key=lambda scored: -scored[0])

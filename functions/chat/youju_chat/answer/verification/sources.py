@@ -20,7 +20,7 @@ _NUMERIC_CELL = re.compile(r"[*$¥€£ ]*(-?\d{1,20}(?:,\d{3}){0,6}(?:\.\d{1,20
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class SourceSentence:
     """One sentence, table row or line of a source, in its own words."""
 
     text: str
@@ -43,18 +43,18 @@ class Source:
     section: str = ""
 
     @cached_property
-    def heading(self) -> Excerpt:
-        return Excerpt(f"{self.title} ; {self.section}")
+    def heading(self) -> SourceSentence:
+        return SourceSentence(f"{self.title} ; {self.section}")
 
     @cached_property
     def literals(self) -> Literals:
         return Literals(f"{self.heading.text} ;\n{self.text}")
 
     @cached_property
-    def excerpts(self) -> list[Excerpt]:
+    def excerpts(self) -> list[SourceSentence]:
         sentences = (self.text[start:end] for start, end in pairwise([0, *sentence_ends(self.text)]))
         pieces = (piece.strip() for sentence in sentences for piece in _PIECE.findall(sentence))
-        return [Excerpt(piece) for piece in pieces if any(map(str.isalnum, piece))]
+        return [SourceSentence(piece) for piece in pieces if any(map(str.isalnum, piece))]
 
     @cached_property
     def letters(self) -> tuple[str, list[int]]:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from youju_chat.query.dates import chinese, english
-from youju_chat.query.dates.periods import Period, Term, Unit, chained, containing, resolve
-from youju_chat.query.dates.rules import Rule, numeric_rules
+from youju_chat.query.dates.periods import DateTerm, Interval, Unit, chained, containing, resolve
+from youju_chat.query.dates.rules import DateRule, numeric_rules
 
 # One character for one, so that positions in the plain text are positions in the question.
 _PLAIN = str.maketrans(
@@ -44,7 +44,7 @@ _TAIL = (
 
 
 @dataclass(frozen=True, slots=True)
-class DateRange:
+class NamedTime:
     """From `start`, which "before March" leaves open, up to but not including `end`.
 
     `words` are those that named it, and `rest` is the text without them. "Last month" is `relative`, "in June" is not.
@@ -63,11 +63,11 @@ class _Mention:
 
     start: int
     end: int
-    terms: list[Term]
+    terms: list[DateTerm]
     sure: bool
 
 
-def find_date_range(text: str, now: datetime) -> DateRange | None:
+def find_date_range(text: str, now: datetime) -> NamedTime | None:
     """`now` is in the asker's zone. "March" and "Tuesday" are the latest that have begun, and the future is no range.
 
     Of several times, one counted from now is taken first: in "yesterday's chat on the March budget" it dates the chat.
@@ -78,7 +78,7 @@ def find_date_range(text: str, now: datetime) -> DateRange | None:
         first, last, start, end = _opened(plain, mention, period, now)
         if (start is None or start <= now) and _before(_RECURS, plain, mention.start) is None:
             lead, tail = _before(_LEAD, plain, first), _after(_TAIL, plain, last)
-            return DateRange(
+            return NamedTime(
                 start,
                 end,
                 text[first:last].strip(),
@@ -88,7 +88,7 @@ def find_date_range(text: str, now: datetime) -> DateRange | None:
     return None
 
 
-def _periods(text: str, now: datetime) -> Iterator[tuple[_Mention, Period]]:
+def _periods(text: str, now: datetime) -> Iterator[tuple[_Mention, Interval]]:
     dates = _dates(text, now)
     while dates:
         date = dates.pop(0)
@@ -98,7 +98,7 @@ def _periods(text: str, now: datetime) -> Iterator[tuple[_Mention, Period]]:
             if link == "range":
                 period = _range(date.terms, other.terms, now)
             elif period and (second := resolve(other.terms, now)):
-                period = Period(min(period.start, second.start), max(period.end, second.end))
+                period = Interval(min(period.start, second.start), max(period.end, second.end))
             date = replace(date, end=other.end)
         if period:
             yield date, period
@@ -118,7 +118,7 @@ def _link(text: str, first: _Mention, second: _Mention) -> str | None:
     return "range" if re.fullmatch(_UNTIL, gap, re.IGNORECASE) else None
 
 
-def _range(first: list[Term], last: list[Term], now: datetime) -> Period | None:
+def _range(first: list[DateTerm], last: list[DateTerm], now: datetime) -> Interval | None:
     """The end that says more is placed first, and the other as near to it as can be: "March to May 2025"."""
     cycles = [-1 if terms[0].cycle is None or terms[0].over else terms[0].cycle for terms in (first, last)]
     if cycles[1] < cycles[0]:
@@ -129,12 +129,12 @@ def _range(first: list[Term], last: list[Term], now: datetime) -> Period | None:
         end = start and (resolve(last, now) if cycles[1] < 0 else resolve(last, start.start, forwards=True))
     if not (start and end):
         return None
-    period = Period(min(start.start, end.start), max(start.end, end.end))
+    period = Interval(min(start.start, end.start), max(start.end, end.end))
     # "Monday to Friday" tells opening hours, not a week.
     return None if cycles == [Unit.WEEK] * 2 and (period.end - period.start).days >= 5 else period
 
 
-def _opened(text: str, at: _Mention, period: Period, now: datetime) -> tuple[int, int, datetime | None, datetime]:
+def _opened(text: str, at: _Mention, period: Interval, now: datetime) -> tuple[int, int, datetime | None, datetime]:
     """Where the words begin and end once "since", "before" and their like are counted in, and what they cover."""
     first, last, tonight = at.start, at.end, containing(now, Unit.DAY).end
     week_of, that_week = _before(r"\bweek of (?:the )?", text, first), _after("那一?个?(?:周|星期|礼拜)", text, last)
@@ -181,7 +181,7 @@ def _dates(text: str, now: datetime) -> list[_Mention]:
 
 def _mentions(text: str, now: datetime) -> list[_Mention]:
     """Where matches overlap, the first wins, then the longest, then a sure one."""
-    rules: list[Rule] = [
+    rules: list[DateRule] = [
         *(numeric_rules(now) if re.search(r"\d[-/.]\d", text) else ()),
         *(english.RULES if re.search("[a-zA-Z]", text) else ()),
         *(chinese.RULES if re.search("[一-鿿]", text) else ()),

@@ -6,8 +6,8 @@ No spaces mark the words, so a pattern also looks at the characters beside it: �
 import re
 
 from youju_chat.query.dates import periods
-from youju_chat.query.dates.periods import FEW, Term, Unit, ago, days, months, part, past, relative, weekdays, year
-from youju_chat.query.dates.rules import DAY, MONTH, YEAR, Rule
+from youju_chat.query.dates.periods import FEW, DateTerm, Unit, ago, days, months, part, past, relative, weekdays, year
+from youju_chat.query.dates.rules import DAY, MONTH, YEAR, DateRule
 
 _DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2, "俩": 2}
 _UNITS = {
@@ -59,7 +59,7 @@ def _stretch(count: str, name: str) -> tuple[Unit, int, int]:
     return unit, min(numbers), max(numbers)
 
 
-def _past(match: re.Match[str]) -> list[Term]:
+def _past(match: re.Match[str]) -> list[DateTerm]:
     unit, _, most = _stretch(match[1], match[2])
     return [past(unit, 15 if (match[1], match[2]) == ("半", "月") else most)]
 
@@ -68,73 +68,75 @@ def _offset(which: str) -> int:
     return which.count("下") - which.count("上") - which.count("大")
 
 
-def _weekday(name: str) -> Term:
+def _weekday(name: str) -> DateTerm:
     return periods.WEEKEND if name == "末" else weekdays(6 if name in "日天" else _number(name) - 1)
 
 
-def _days(match: re.Match[str]) -> list[Term]:
+def _days(match: re.Match[str]) -> list[DateTerm]:
     return [days(_number(match[1]), _number(match[2] or match[1]))]
 
 
 RULES = [
-    Rule(
+    DateRule(
         "((?<![如至])今|昨|大前|(?<![目以之当提从空])前|(?<![说证表声])明)(?:天|(?<!前)日|儿个?)",
         lambda m: [relative(Unit.DAY, _OFFSETS[m[1]])],
     ),
-    Rule(
+    DateRule(
         "(今|昨|(?<![目以之当提])前)(早|晚|夜)上?",
         lambda m: [relative(Unit.DAY, _OFFSETS[m[1]]), _TIMES_OF_DAY[m[2]]],
     ),
-    Rule("(凌晨|早上|早晨|上午|中午|下午|傍晚|晚上|夜里|深夜)", lambda m: [_TIMES_OF_DAY[m[1]]], "company"),
-    Rule(
+    DateRule("(凌晨|早上|早晨|上午|中午|下午|傍晚|晚上|夜里|深夜)", lambda m: [_TIMES_OF_DAY[m[1]]], "company"),
+    DateRule(
         "((?<![如至])今|(?<![过失除减])去|大前|(?<![目以之当提从])前|(?<![说证表声])明)年(?![龄假薪])",
         lambda m: [relative(Unit.YEAR, _OFFSETS[m[1]])],
     ),
-    Rule(f"{_WHICH}年度?(?![龄假薪纪代])", lambda m: [relative(Unit.YEAR, _offset(m[1]))]),
-    Rule(f"{_WHICH}季度", lambda m: [relative(Unit.QUARTER, _offset(m[1]))]),
-    Rule(f"{_WHICH}月份?(?![薪租饼])", lambda m: [relative(Unit.MONTH, _offset(m[1]))]),
-    Rule(
+    DateRule(f"{_WHICH}年度?(?![龄假薪纪代])", lambda m: [relative(Unit.YEAR, _offset(m[1]))]),
+    DateRule(f"{_WHICH}季度", lambda m: [relative(Unit.QUARTER, _offset(m[1]))]),
+    DateRule(f"{_WHICH}月份?(?![薪租饼])", lambda m: [relative(Unit.MONTH, _offset(m[1]))]),
+    DateRule(
         f"{_WHICH}{_WEEK}{_WEEKDAY}?",
         lambda m: [relative(Unit.WEEK, _offset(m[1])), *([_weekday(m[2])] if m[2] else [])],
     ),
-    Rule(f"(?<![\\d个半几]|{_NUMERAL}){_WEEK}(?!末){_WEEKDAY}", lambda m: [_weekday(m[1])]),
-    Rule("周末", lambda _: [periods.WEEKEND], "company"),
-    Rule("周末(?=我|咱|聊|讨论|那)", lambda _: [periods.WEEKEND]),
-    Rule(
+    DateRule(f"(?<![\\d个半几]|{_NUMERAL}){_WEEK}(?!末){_WEEKDAY}", lambda m: [_weekday(m[1])]),
+    DateRule("周末", lambda _: [periods.WEEKEND], "company"),
+    DateRule("周末(?=我|咱|聊|讨论|那)", lambda _: [periods.WEEKEND]),
+    DateRule(
         f"{_FIRST}(?<!提前)(?<!至少){_COUNT}{_UNIT}[以之]?前(?![端台往提])",
         lambda m: [ago(*_stretch(m[1], m[2]))],
     ),
-    Rule(f"{_FIRST}(一|两)个?半月[以之]?前", lambda m: [ago(Unit.MONTH, _number(m[1]), _number(m[1]) + 1)]),
-    Rule(f"(?:最近|过去|(?<![将接附])近)的?这? ?{_COUNT}{_UNIT}(?:以?[内来]|之内)?", _past),
-    Rule(f"这(两三?|几|些|半|[三四五六七八九十]|\\d{{1,2}}){_UNIT}(?:以?来)?", _past),
-    Rule(f"{_FIRST}{_COUNT}{_UNIT}(?:以来|之?内(?=[我咱]?们?都?(?:聊|讨论)))", _past),
-    Rule(
+    DateRule(f"{_FIRST}(一|两)个?半月[以之]?前", lambda m: [ago(Unit.MONTH, _number(m[1]), _number(m[1]) + 1)]),
+    DateRule(f"(?:最近|过去|(?<![将接附])近)的?这? ?{_COUNT}{_UNIT}(?:以?[内来]|之内)?", _past),
+    DateRule(f"这(两三?|几|些|半|[三四五六七八九十]|\\d{{1,2}}){_UNIT}(?:以?来)?", _past),
+    DateRule(f"{_FIRST}{_COUNT}{_UNIT}(?:以来|之?内(?=[我咱]?们?都?(?:聊|讨论)))", _past),
+    DateRule(
         f"(?<![的提目])前(两三?|几|些)(?!个?季){_UNIT}",
         lambda m: [ago(_UNITS[m[2]], 1, FEW[1] + 1 if m[1] in "几些" else 2 + 2 * (m[2] == "天"))],
     ),
-    Rule(
+    DateRule(
         "(?<!最)(?:最近(?![邻最]|的?一[次个条家])|近期|近来|近日|前不久|不久前|[前这]一?(?:段时间|阵子)|前些日子)",
         lambda _: [periods.RECENTLY],
     ),
-    Rule(rf"{_FIRST}({YEAR}|二[零〇][零〇一二三四五六七八九]{{2}}) ?年度?", lambda m: [year(_number(m[1]))]),
-    Rule(rf"{_FIRST}([12]\d) ?年", lambda m: [year(2000 + int(m[1]))], "company"),
-    Rule(
+    DateRule(rf"{_FIRST}({YEAR}|二[零〇][零〇一二三四五六七八九]{{2}}) ?年度?", lambda m: [year(_number(m[1]))]),
+    DateRule(rf"{_FIRST}([12]\d) ?年", lambda m: [year(2000 + int(m[1]))], "company"),
+    DateRule(
         f"{_FIRST}{_MONTH}(?:[-~到至、]{_MONTH})? ?月份?(?![薪租饼]|一次)",
         lambda m: [months(_number(m[1]), _number(m[2] or m[1]))],
     ),
-    Rule(f"{_FIRST}{_DAY}(?:{_TO}{_DAY})? ?(?:号(?![线楼])|日(?![志内]))", _days, "company"),
-    Rule(f"{_FIRST}{_DAY}(?:{_TO}{_DAY})? ?[号日](?=那天|当天|我|咱|聊|讨论|{_TO}{_DAY} ?[号日])", _days),
-    Rule("([上下])半年", lambda m: [months(1, 6) if m[1] == "上" else months(7, 12)]),
-    Rule("([上下前后])半个?月", lambda m: [part(m[1] in "下后", 2)], "company"),
-    Rule("(?<![上下这每前近])第?([一二三四1-4])季度", lambda m: [periods.quarter(_number(m[1]))]),
-    Rule("([春夏秋冬])[天季]", lambda m: [periods.season("春夏秋冬".index(m[1]))], "company"),
-    Rule(
+    DateRule(f"{_FIRST}{_DAY}(?:{_TO}{_DAY})? ?(?:号(?![线楼])|日(?![志内]))", _days, "company"),
+    DateRule(f"{_FIRST}{_DAY}(?:{_TO}{_DAY})? ?[号日](?=那天|当天|我|咱|聊|讨论|{_TO}{_DAY} ?[号日])", _days),
+    DateRule("([上下])半年", lambda m: [months(1, 6) if m[1] == "上" else months(7, 12)]),
+    DateRule("([上下前后])半个?月", lambda m: [part(m[1] in "下后", 2)], "company"),
+    DateRule("(?<![上下这每前近])第?([一二三四1-4])季度", lambda m: [periods.quarter(_number(m[1]))]),
+    DateRule("([春夏秋冬])[天季]", lambda m: [periods.season("春夏秋冬".index(m[1]))], "company"),
+    DateRule(
         f"(?:第([一二三四五1-5])|最后一)个?{_WEEK}",
         lambda m: [periods.week_of_month(_number(m[1]) if m[1] else -1)],
         "company",
     ),
-    Rule(f"(?<![\\d个]|{_NUMERAL})([年月])(初(?![步始级])|中|底|末)", lambda m: [part(_THIRDS[m[2]], 3, _UNITS[m[1]])]),
-    Rule(
+    DateRule(
+        f"(?<![\\d个]|{_NUMERAL})([年月])(初(?![步始级])|中|底|末)", lambda m: [part(_THIRDS[m[2]], 3, _UNITS[m[1]])]
+    ),
+    DateRule(
         "(?:(?<=[年月周度份])|(?<=[年月]的))[年月]?([上中下]旬|初(?![步始级稿次])|底(?![层部])|末|中(?=[的聊我]|讨论))",
         lambda m: [part(_THIRDS[m[1]], 3)],
         "company",

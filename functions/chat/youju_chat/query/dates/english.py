@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from youju_chat.query.dates import periods
-from youju_chat.query.dates.periods import FEW, Term, Unit, ago, days, months, part, past, relative, weekdays, year
-from youju_chat.query.dates.rules import DAY, YEAR, Rule, apart
+from youju_chat.query.dates.periods import FEW, DateTerm, Unit, ago, days, months, part, past, relative, weekdays, year
+from youju_chat.query.dates.rules import DAY, YEAR, DateRule, apart
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -61,24 +61,24 @@ def _stretch(count: str | None, unit: str) -> tuple[Unit, int, int]:
     return Unit[unit.upper()], least, most
 
 
-def _past(match: re.Match[str]) -> list[Term]:
+def _past(match: re.Match[str]) -> list[DateTerm]:
     unit, _, most = _stretch(match[1], match[2])
     return [past(unit, most)]
 
 
-def _month(name: str) -> Term:
+def _month(name: str) -> DateTerm:
     return months(_MONTHS.index(name[:3].lower()) + 1)
 
 
-def _days(first: str, last: str | None) -> Term:
+def _days(first: str, last: str | None) -> DateTerm:
     return days(int(first), int(last or first))
 
 
-def _weekday(name: str) -> Term:
+def _weekday(name: str) -> DateTerm:
     return periods.WEEKEND if name.lower() == "weekend" else weekdays(_WEEKDAYS.index(name[:3].lower()))
 
 
-def _which(word: str, term: Term) -> list[Term]:
+def _which(word: str, term: DateTerm) -> list[DateTerm]:
     if word.lower() == "next" and term.cycle is not None:
         return [relative(term.cycle, 1), term]
     return [replace(term, over=word.lower() != "this", vagueness=0)]
@@ -89,79 +89,79 @@ def _offset(word: str) -> int:
 
 
 _RULES = [
-    Rule("today", lambda _: [relative(Unit.DAY, 0)]),
-    Rule("yesterday", lambda _: [relative(Unit.DAY, -1)]),
-    Rule("tomorrow", lambda _: [relative(Unit.DAY, 1)]),
-    Rule("day before yesterday", lambda _: [relative(Unit.DAY, -2)]),
-    Rule("the other (day|week)", lambda m: [relative(Unit[m[1].upper()], -7 if m[1].lower() == "day" else -3, -1)]),
-    Rule("(?<!most )(?<!least )recent(?:ly| days| weeks)?|lately", lambda _: [periods.RECENTLY]),
-    Rule("tonight", lambda _: [relative(Unit.DAY, 0), periods.NIGHT]),
-    Rule(
+    DateRule("today", lambda _: [relative(Unit.DAY, 0)]),
+    DateRule("yesterday", lambda _: [relative(Unit.DAY, -1)]),
+    DateRule("tomorrow", lambda _: [relative(Unit.DAY, 1)]),
+    DateRule("day before yesterday", lambda _: [relative(Unit.DAY, -2)]),
+    DateRule("the other (day|week)", lambda m: [relative(Unit[m[1].upper()], -7 if m[1].lower() == "day" else -3, -1)]),
+    DateRule("(?<!most )(?<!least )recent(?:ly| days| weeks)?|lately", lambda _: [periods.RECENTLY]),
+    DateRule("tonight", lambda _: [relative(Unit.DAY, 0), periods.NIGHT]),
+    DateRule(
         f"(this|last) ({'|'.join(_TIMES_OF_DAY)})",
         lambda m: [relative(Unit.DAY, _offset(m[1])), _TIMES_OF_DAY[m[2].lower()]],
     ),
-    Rule(f"({'|'.join(_TIMES_OF_DAY)})", lambda m: [_TIMES_OF_DAY[m[1].lower()]], "company"),
-    Rule(
+    DateRule(f"({'|'.join(_TIMES_OF_DAY)})", lambda m: [_TIMES_OF_DAY[m[1].lower()]], "company"),
+    DateRule(
         "(this|current|(?<!the )last|previous|prior|next) (?:calendar )?(week|month|quarter|year)(?! of )",
         lambda m: [relative(Unit[m[2].upper()], _offset(m[1]))],
     ),
-    Rule("(week|month|quarter|year) before last(?: \\1)?", lambda m: [relative(Unit[m[1].upper()], -2)]),
-    Rule("(week|month|year)[- ]to[- ]date", lambda m: [relative(Unit[m[1].upper()], 0)]),
-    Rule(rf"({_COUNT}) {_UNIT}s?(?: or so)? ago", lambda m: [ago(*_stretch(m[1], m[2]))]),
-    Rule(rf"({_COUNT}) {_UNIT}s? back", lambda m: [ago(*_stretch(m[1], m[2]))]),
-    Rule(rf"(?:a|one) {_UNIT} or two (?:ago|back)", lambda m: [ago(*_stretch("1 or 2", m[1]))]),
-    Rule(
+    DateRule("(week|month|quarter|year) before last(?: \\1)?", lambda m: [relative(Unit[m[1].upper()], -2)]),
+    DateRule("(week|month|year)[- ]to[- ]date", lambda m: [relative(Unit[m[1].upper()], 0)]),
+    DateRule(rf"({_COUNT}) {_UNIT}s?(?: or so)? ago", lambda m: [ago(*_stretch(m[1], m[2]))]),
+    DateRule(rf"({_COUNT}) {_UNIT}s? back", lambda m: [ago(*_stretch(m[1], m[2]))]),
+    DateRule(rf"(?:a|one) {_UNIT} or two (?:ago|back)", lambda m: [ago(*_stretch("1 or 2", m[1]))]),
+    DateRule(
         rf"({_COUNT}) {_UNIT}s? and a half ago",
         lambda m: [ago(*_stretch(f"{_count(m[1])[0]} or {_count(m[1])[0] + 1}", m[2]))],
     ),
-    Rule(rf"({_NUMBER}) {_WEEKDAY}s ago", lambda m: [relative(Unit.WEEK, -_count(m[1])[0]), _weekday(m[2])]),
-    Rule("earlier in the (day|week|month|year)", lambda m: [relative(Unit[m[1].upper()], 0)]),
-    Rule("half a year ago", lambda _: [ago(Unit.MONTH, 5, 7)]),
-    Rule(rf"(?:last|past) (few|several|couple(?: of)?) {_UNIT}s(?! of | before )", _past),
+    DateRule(rf"({_NUMBER}) {_WEEKDAY}s ago", lambda m: [relative(Unit.WEEK, -_count(m[1])[0]), _weekday(m[2])]),
+    DateRule("earlier in the (day|week|month|year)", lambda m: [relative(Unit[m[1].upper()], 0)]),
+    DateRule("half a year ago", lambda _: [ago(Unit.MONTH, 5, 7)]),
+    DateRule(rf"(?:last|past) (few|several|couple(?: of)?) {_UNIT}s(?! of | before )", _past),
     # Without "the" or a preposition, "last" is what a battery does.
-    Rule(
+    DateRule(
         rf"(?:last|past|previous) (?:({_COUNT}) )?{_UNIT}s?(?! of | before )",
         _past,
         rf"^|\b(?:the|this|these|my|over) |{_IN}",
     ),
-    Rule(rf"{_WHICH} {_WEEKDAY}", lambda m: _which(m[1], _weekday(m[2]))),
-    Rule(rf"{_WHICH} {_SHORT_WEEKDAY}", lambda m: _which(m[1], _weekday(m[2]))),
-    Rule(rf"{_WHICH} {_MONTH}", lambda m: _which(m[1], _month(m[2]))),
-    Rule(rf"{_WHICH} {_SEASON}", lambda m: _which(m[1], periods.season(_SEASONS[m[2]]))),
-    Rule("weekend", lambda _: [periods.WEEKEND], r"\b(?:over|during|at|on) the "),
-    Rule(f"(?<!black )(?<!cyber )(?!weekend){_WEEKDAY}", lambda m: [_weekday(m[1])]),
-    Rule(_SHORT_WEEKDAY, lambda m: [_weekday(m[1])], r"\b(?:on|since) "),
-    Rule(rf"{_MONTH} (?:the )?{_DAYS}(?! {_MONTH})", lambda m: [_month(m[1]), _days(m[2], m[3])]),
-    Rule(rf"{_DAYS} (?:of )?{_MONTH}", lambda m: [_month(m[3]), _days(m[1], m[2])]),
-    Rule(rf"({DAY})-{_MONTH}-({YEAR})", lambda m: [year(int(m[3])), _month(m[2]), days(int(m[1]))]),
-    Rule(_MONTH, lambda m: [_month(m[1])], _IN),
-    Rule("(january|february|july|september|october|november|december)", lambda m: [_month(m[1])]),
-    Rule(rf"(?=(?-i:[A-Z][a-z]{{3}})|May){_MONTH}", lambda m: [_month(m[1])], r"\b(?:the|our|my|that) "),
-    Rule(rf"({DAY})(?:st|nd|rd|th){_NO_NOUN}", lambda m: [days(int(m[1]))], r"\b(?:on|since|from|between) the "),
-    Rule(rf"(20[1-9]\d){_NO_NOUN}(?! (?:to|and) (?!20)\d)", lambda m: [year(int(m[1]))], _IN),
-    Rule(f"({YEAR})", lambda m: [year(int(m[1]))], "company"),
-    Rule(_SEASON, lambda m: [periods.season(_SEASONS[m[1]])], r"\b(?:over|during) the "),
-    Rule("q([1-4])", lambda m: [periods.quarter(int(m[1]))], r"\b(?:in|during|since) "),
-    Rule("h([12])", lambda m: [months(6 * int(m[1]) - 5, 6 * int(m[1]))], "company"),
-    Rule(f"({'|'.join(_ORDINALS)}) quarter", lambda m: [periods.quarter(_ORDINALS[m[1].lower()])], _IN),
-    Rule("(?:last|final) quarter(?= of )", lambda _: [periods.quarter(4)], "company"),
-    Rule(
+    DateRule(rf"{_WHICH} {_WEEKDAY}", lambda m: _which(m[1], _weekday(m[2]))),
+    DateRule(rf"{_WHICH} {_SHORT_WEEKDAY}", lambda m: _which(m[1], _weekday(m[2]))),
+    DateRule(rf"{_WHICH} {_MONTH}", lambda m: _which(m[1], _month(m[2]))),
+    DateRule(rf"{_WHICH} {_SEASON}", lambda m: _which(m[1], periods.season(_SEASONS[m[2]]))),
+    DateRule("weekend", lambda _: [periods.WEEKEND], r"\b(?:over|during|at|on) the "),
+    DateRule(f"(?<!black )(?<!cyber )(?!weekend){_WEEKDAY}", lambda m: [_weekday(m[1])]),
+    DateRule(_SHORT_WEEKDAY, lambda m: [_weekday(m[1])], r"\b(?:on|since) "),
+    DateRule(rf"{_MONTH} (?:the )?{_DAYS}(?! {_MONTH})", lambda m: [_month(m[1]), _days(m[2], m[3])]),
+    DateRule(rf"{_DAYS} (?:of )?{_MONTH}", lambda m: [_month(m[3]), _days(m[1], m[2])]),
+    DateRule(rf"({DAY})-{_MONTH}-({YEAR})", lambda m: [year(int(m[3])), _month(m[2]), days(int(m[1]))]),
+    DateRule(_MONTH, lambda m: [_month(m[1])], _IN),
+    DateRule("(january|february|july|september|october|november|december)", lambda m: [_month(m[1])]),
+    DateRule(rf"(?=(?-i:[A-Z][a-z]{{3}})|May){_MONTH}", lambda m: [_month(m[1])], r"\b(?:the|our|my|that) "),
+    DateRule(rf"({DAY})(?:st|nd|rd|th){_NO_NOUN}", lambda m: [days(int(m[1]))], r"\b(?:on|since|from|between) the "),
+    DateRule(rf"(20[1-9]\d){_NO_NOUN}(?! (?:to|and) (?!20)\d)", lambda m: [year(int(m[1]))], _IN),
+    DateRule(f"({YEAR})", lambda m: [year(int(m[1]))], "company"),
+    DateRule(_SEASON, lambda m: [periods.season(_SEASONS[m[1]])], r"\b(?:over|during) the "),
+    DateRule("q([1-4])", lambda m: [periods.quarter(int(m[1]))], r"\b(?:in|during|since) "),
+    DateRule("h([12])", lambda m: [months(6 * int(m[1]) - 5, 6 * int(m[1]))], "company"),
+    DateRule(f"({'|'.join(_ORDINALS)}) quarter", lambda m: [periods.quarter(_ORDINALS[m[1].lower()])], _IN),
+    DateRule("(?:last|final) quarter(?= of )", lambda _: [periods.quarter(4)], "company"),
+    DateRule(
         f"({'|'.join(_ORDINALS)}|last|final) week(?= of | in )",
         lambda m: [periods.week_of_month(_ORDINALS.get(m[1].lower(), -1))],
         "company",
     ),
-    Rule(
+    DateRule(
         "(beginning|start|middle|end) of the (week|month|year)",
         lambda m: [part(_THIRDS[m[1].lower()], 3, Unit[m[2].upper()])],
     ),
-    Rule("(first|second) half of the year", lambda m: [part(_ORDINALS[m[1].lower()] - 1, 2, Unit.YEAR)]),
-    Rule("(first|second) half(?= of )", lambda m: [part(_ORDINALS[m[1].lower()] - 1, 2)], "company"),
-    Rule(
+    DateRule("(first|second) half of the year", lambda m: [part(_ORDINALS[m[1].lower()] - 1, 2, Unit.YEAR)]),
+    DateRule("(first|second) half(?= of )", lambda m: [part(_ORDINALS[m[1].lower()] - 1, 2)], "company"),
+    DateRule(
         "(early|mid|late|(?:beginning|start|middle|end)(?= of ))",
         lambda m: [part(_THIRDS[m[1].lower()], 3)],
         "company",
     ),
-    Rule(rf"(early|mid|late)-{_MONTH}", lambda m: [_month(m[2]), part(_THIRDS[m[1].lower()], 3)]),
-    Rule(rf"(early|mid|late)-({YEAR})", lambda m: [year(int(m[2])), part(_THIRDS[m[1].lower()], 3)]),
+    DateRule(rf"(early|mid|late)-{_MONTH}", lambda m: [_month(m[2]), part(_THIRDS[m[1].lower()], 3)]),
+    DateRule(rf"(early|mid|late)-({YEAR})", lambda m: [year(int(m[2])), part(_THIRDS[m[1].lower()], 3)]),
 ]
 RULES = [replace(rule, pattern=apart(rule.pattern)) for rule in _RULES]

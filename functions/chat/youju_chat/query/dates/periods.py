@@ -31,13 +31,13 @@ class Unit(IntEnum):
 _MONTHS = {Unit.YEAR: 12, Unit.QUARTER: 3, Unit.MONTH: 1}
 
 
-class Period(NamedTuple):
+class Interval(NamedTuple):
     start: datetime
     end: datetime
 
 
 @dataclass(frozen=True, slots=True)
-class Term:
+class DateTerm:
     """A term that recurs, as March does, has a `cycle` and picks from one. Others pick from the present instant.
 
     With `over`, as in "last March", an occurrence that is still running does not count.
@@ -45,7 +45,7 @@ class Term:
     """
 
     unit: Unit
-    pick: Callable[[Period], Period]
+    pick: Callable[[Interval], Interval]
     cycle: Unit | None = None
     over: bool = False
     vagueness: int = 1
@@ -63,98 +63,98 @@ def shifted(moment: datetime, unit: Unit, count: int) -> datetime:
     return first.replace(day=min(moment.day, last.day))
 
 
-def containing(moment: datetime, unit: Unit, offset: int = 0) -> Period:
+def containing(moment: datetime, unit: Unit, offset: int = 0) -> Interval:
     """The calendar's unit around a moment, or one that many later. A week begins on Monday."""
     start = moment.replace(hour=moment.hour if unit == Unit.HOUR else 0, minute=0, second=0, microsecond=0)
     if unit == Unit.WEEK:
         start -= timedelta(days=start.weekday())
     elif unit in _MONTHS:
         start = start.replace(month=start.month - (start.month - 1) % _MONTHS[unit], day=1)
-    return Period(shifted(start, unit, offset), shifted(start, unit, offset + 1))
+    return Interval(shifted(start, unit, offset), shifted(start, unit, offset + 1))
 
 
-def relative(unit: Unit, first: int, last: int | None = None) -> Term:
+def relative(unit: Unit, first: int, last: int | None = None) -> DateTerm:
     """From the `first` unit after the present one to the `last`. Last week is -1."""
 
-    def pick(now: Period) -> Period:
+    def pick(now: Interval) -> Interval:
         end = containing(now.start, unit, first if last is None else last).end
-        return Period(containing(now.start, unit, first).start, end)
+        return Interval(containing(now.start, unit, first).start, end)
 
-    return Term(unit, pick, vagueness=0)
+    return DateTerm(unit, pick, vagueness=0)
 
 
-def ago(unit: Unit, least: int, most: int) -> Term:
+def ago(unit: Unit, least: int, most: int) -> DateTerm:
     """Nobody counts hours to the minute, so they get one more on each side."""
     margin = unit == Unit.HOUR
     return relative(unit, -most - margin, -least + margin)
 
 
-def past(unit: Unit, count: int) -> Term:
+def past(unit: Unit, count: int) -> DateTerm:
     """The stretch that ends now, in whole days unless it is counted in hours."""
 
-    def pick(now: Period) -> Period:
+    def pick(now: Interval) -> Interval:
         grain = max(unit, Unit.DAY)
-        return Period(containing(shifted(now.start, unit, -count), grain).start, containing(now.start, grain).end)
+        return Interval(containing(shifted(now.start, unit, -count), grain).start, containing(now.start, grain).end)
 
-    return Term(Unit.PART, pick, vagueness=0)
-
-
-def year(number: int) -> Term:
-    return Term(Unit.YEAR, lambda now: containing(now.start.replace(year=number, day=1), Unit.YEAR))
+    return DateTerm(Unit.PART, pick, vagueness=0)
 
 
-def months(first: int, last: int | None = None) -> Term:
+def year(number: int) -> DateTerm:
+    return DateTerm(Unit.YEAR, lambda now: containing(now.start.replace(year=number, day=1), Unit.YEAR))
+
+
+def months(first: int, last: int | None = None) -> DateTerm:
     """A run such as November to January begins in the year that it is picked from."""
     count = 1 if last is None else (last - first) % 12 + 1
 
-    def pick(whole: Period) -> Period:
+    def pick(whole: Interval) -> Interval:
         start = whole.start.replace(month=first)
-        return Period(start, shifted(start, Unit.MONTH, count))
+        return Interval(start, shifted(start, Unit.MONTH, count))
 
-    return Term(Unit.MONTH if count == 1 else Unit.QUARTER, pick, Unit.YEAR)
+    return DateTerm(Unit.MONTH if count == 1 else Unit.QUARTER, pick, Unit.YEAR)
 
 
-def quarter(number: int) -> Term:
+def quarter(number: int) -> DateTerm:
     return months(3 * number - 2, 3 * number)
 
 
-def season(number: int) -> Term:
+def season(number: int) -> DateTerm:
     """In the northern hemisphere, from spring as 0."""
     return months(3 * number + 3, 3 * number + 5)
 
 
-def week_of_month(number: int) -> Term:
+def week_of_month(number: int) -> DateTerm:
     """Seven days counted from the month's first, or with -1 its last seven."""
 
-    def pick(month: Period) -> Period:
+    def pick(month: Interval) -> Interval:
         start = shifted(month.end, Unit.WEEK, -1) if number < 0 else shifted(month.start, Unit.WEEK, number - 1)
-        return Period(start, min(shifted(start, Unit.WEEK, 1), month.end))
+        return Interval(start, min(shifted(start, Unit.WEEK, 1), month.end))
 
-    return Term(Unit.DAY, pick, Unit.MONTH)
+    return DateTerm(Unit.DAY, pick, Unit.MONTH)
 
 
-def days(first: int, last: int | None = None) -> Term:
-    def pick(month: Period) -> Period:
+def days(first: int, last: int | None = None) -> DateTerm:
+    def pick(month: Interval) -> Interval:
         end = month.start.replace(day=max(first, last or first))
-        return Period(month.start.replace(day=first), shifted(end, Unit.DAY, 1))
+        return Interval(month.start.replace(day=first), shifted(end, Unit.DAY, 1))
 
-    return Term(Unit.DAY, pick, Unit.MONTH)
+    return DateTerm(Unit.DAY, pick, Unit.MONTH)
 
 
-def weekdays(first: int, count: int = 1) -> Term:
+def weekdays(first: int, count: int = 1) -> DateTerm:
     """From Monday as 0."""
 
-    def pick(week: Period) -> Period:
-        return Period(shifted(week.start, Unit.DAY, first), shifted(week.start, Unit.DAY, first + count))
+    def pick(week: Interval) -> Interval:
+        return Interval(shifted(week.start, Unit.DAY, first), shifted(week.start, Unit.DAY, first + count))
 
-    return Term(Unit.DAY, pick, Unit.WEEK)
+    return DateTerm(Unit.DAY, pick, Unit.WEEK)
 
 
-def hours(first: int, end: int) -> Term:
-    def pick(day: Period) -> Period:
-        return Period(day.start + timedelta(hours=first), day.start + timedelta(hours=end))
+def hours(first: int, end: int) -> DateTerm:
+    def pick(day: Interval) -> Interval:
+        return Interval(day.start + timedelta(hours=first), day.start + timedelta(hours=end))
 
-    return Term(Unit.HOUR, pick, Unit.DAY)
+    return DateTerm(Unit.HOUR, pick, Unit.DAY)
 
 
 MORNING, NOON, AFTERNOON, NIGHT = hours(0, 12), hours(11, 14), hours(12, 19), hours(17, 30)
@@ -162,21 +162,21 @@ WEEKEND = weekdays(5, 2)
 RECENTLY = replace(past(Unit.DAY, 30), vagueness=2)
 
 
-def part(index: int, of: int, cycle: Unit = Unit.PART) -> Term:
+def part(index: int, of: int, cycle: Unit = Unit.PART) -> DateTerm:
     """A half or a third of whatever it is said of. A month divides as if it had 30 days."""
 
-    def pick(whole: Period) -> Period:
+    def pick(whole: Interval) -> Interval:
         length = (whole.end - whole.start).days
         if length < of:
             return whole
         unit, count = (Unit.MONTH, round(length / 30)) if length > 80 else (Unit.DAY, 30 if length > 27 else length)
         end = whole.end if index == of - 1 else shifted(whole.start, unit, -(-count * (index + 1) // of))
-        return Period(shifted(whole.start, unit, count * index // of), end)
+        return Interval(shifted(whole.start, unit, count * index // of), end)
 
-    return Term(Unit.PART, pick, cycle)
+    return DateTerm(Unit.PART, pick, cycle)
 
 
-def chained(terms: Sequence[Term]) -> list[Term] | None:
+def chained(terms: Sequence[DateTerm]) -> list[DateTerm] | None:
     """The terms from the largest to the smallest, if each lies within the one before."""
     if any(term.unit == Unit.DAY and term.cycle == Unit.MONTH for term in terms):
         terms = [term for term in terms if term.cycle != Unit.WEEK]  # "Tuesday, 3 March" says the day twice.
@@ -185,11 +185,11 @@ def chained(terms: Sequence[Term]) -> list[Term] | None:
     return chain if fits else None
 
 
-def resolve(chain: Sequence[Term], now: datetime, *, forwards: bool = False) -> Period | None:
+def resolve(chain: Sequence[DateTerm], now: datetime, *, forwards: bool = False) -> Interval | None:
     """What recurs is taken at its latest up to `now`, or `forwards` at its first. None if there is no such day."""
     cycle = chain[0].cycle
     if cycle is None:
-        return _picked(chain, Period(now, now))
+        return _picked(chain, Interval(now, now))
     for offset in range(_LONGEST_CYCLE):
         period = _picked(chain, containing(now, cycle, offset if forwards else -offset))
         if period and (period.end > now if forwards else (period.end if chain[0].over else period.start) <= now):
@@ -197,7 +197,7 @@ def resolve(chain: Sequence[Term], now: datetime, *, forwards: bool = False) -> 
     return None
 
 
-def _picked(chain: Sequence[Term], period: Period) -> Period | None:
+def _picked(chain: Sequence[DateTerm], period: Interval) -> Interval | None:
     try:
         for term in chain:
             period = term.pick(period)

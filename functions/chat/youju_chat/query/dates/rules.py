@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from youju_chat.query.dates.periods import Term, days, months, year
+from youju_chat.query.dates.periods import DateTerm, days, months, year
 
 YEAR = r"(?:19[7-9]\d|20\d\d)"
 MONTH = r"(?:1[0-2]|0?[1-9])"
@@ -15,13 +15,13 @@ _MONTH_FIRST_ZONES = ("America/", "US/", "Canada/", "Asia/", "UTC", "PRC")
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class DateRule:
     """Words that are a date only at times have `needs`: a pattern for what stands before them, or `company`, which
     takes a neighbouring term.
     """
 
     pattern: str
-    terms: Callable[[re.Match[str]], list[Term]]
+    terms: Callable[[re.Match[str]], list[DateTerm]]
     needs: str = ""
 
 
@@ -30,10 +30,10 @@ def apart(pattern: str) -> str:
     return rf"(?<![a-z0-9_=@#$])(?<![a-z0-9][-./:])(?:{pattern})(?![a-z0-9_%]|[-./:][a-z0-9])"
 
 
-def numeric_rules(now: datetime) -> list[Rule]:
+def numeric_rules(now: datetime) -> list[DateRule]:
     """Whether 3/4 is in March follows the custom of the asker's zone, where the numbers leave it open."""
 
-    def either_way(first: str, mark: str, second: str) -> list[Term]:
+    def either_way(first: str, mark: str, second: str) -> list[DateTerm]:
         month, day = int(first), int(second)
         if month > 12 or (day <= 12 and (mark == "." or not str(now.tzinfo).startswith(_MONTH_FIRST_ZONES))):
             month, day = day, month
@@ -41,21 +41,21 @@ def numeric_rules(now: datetime) -> list[Rule]:
 
     unversioned = r"(?<!version )(?<!release )(?<!版本)(?<!版本 )"
     return [
-        Rule(
+        DateRule(
             unversioned + apart(rf"({YEAR})([-/.])({MONTH})\2({DAY})(?:t[\d:.]+z?)?") + "(?! ?版)",
             lambda m: [year(int(m[1])), months(int(m[3])), days(int(m[4]))],
         ),
-        Rule(unversioned + apart(rf"({YEAR})[-/](1[0-2]|0[1-9])"), lambda m: [year(int(m[1])), months(int(m[2]))]),
-        Rule(
+        DateRule(unversioned + apart(rf"({YEAR})[-/](1[0-2]|0[1-9])"), lambda m: [year(int(m[1])), months(int(m[2]))]),
+        DateRule(
             unversioned + apart(rf"({DAY})([-/.])({DAY})\2({YEAR})"),
             lambda m: [year(int(m[4])), *either_way(m[1], m[2], m[3])],
         ),
-        Rule(
+        DateRule(
             apart(rf"({DAY})/({DAY})") + "(?<!24/7)(?! of )",
             lambda m: either_way(m[1], "/", m[2]),
             r"\b(?:on|since|from|between|before|after) ",
         ),
-        Rule(
+        DateRule(
             apart(rf"({MONTH})[-/.]({DAY})") + " ?(?:[号日]|那天|当天)", lambda m: [months(int(m[1])), days(int(m[2]))]
         ),
     ]

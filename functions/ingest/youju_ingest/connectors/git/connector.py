@@ -20,7 +20,7 @@ from youju.db.sources.origins import ItemState
 from youju.settings import Settings
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError, linked
-from youju_ingest.connectors.git.remote import MAX_FETCH_BYTES, Remote
+from youju_ingest.connectors.git.remote import MAX_FETCH_BYTES, GitRemote
 from youju_ingest.connectors.globs import Globs
 from youju_ingest.connectors.http.client import Client, OverLimitError
 from youju_ingest.readers.files import File, decoded_path, file_date, source_id
@@ -39,14 +39,14 @@ class GitConnector(Connector):
 
     def __init__(self, record: ConnectorRecord, settings: Settings, client: Client, resources: ExitStack) -> None:
         self._record, self._spec = record, record.spec
-        self._remote: Remote | None = None
+        self._remote: GitRemote | None = None
         self._branch: str | None = None
         self._blobs: dict[str, ObjectID] = {}
         self._unexcluded: dict[str, ObjectID] = {}
         self._changed: list[str] = []
         self._dates: dict[str, datetime | None] = {}
         if "://" in self._spec.target:
-            self._remote = Remote(self._spec, settings, client)
+            self._remote = GitRemote(self._spec, settings, client)
             self._store = DiskObjectStore.init(resources.enter_context(TemporaryDirectory(prefix="youju-")))
             resources.callback(self._store.close)
         else:
@@ -170,7 +170,7 @@ class GitConnector(Connector):
             self._fetch_files(self._remote, [path])
         return self._store.get_raw(blob)[1]
 
-    def _fetch_files(self, remote: Remote, paths: Sequence[str]) -> None:
+    def _fetch_files(self, remote: GitRemote, paths: Sequence[str]) -> None:
         if missing := {self._blobs[path] for path in paths if self._blobs[path] not in self._store}:
             remote.fetch_into(self._store, list(missing))
 

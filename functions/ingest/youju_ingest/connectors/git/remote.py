@@ -43,7 +43,7 @@ class _Response:
         self.body.close()
 
 
-class Remote(AbstractHttpGitClient):
+class GitRemote(AbstractHttpGitClient):
     """`can_filter`, known after the first call, tells whether the server can send history without file contents."""
 
     def __init__(self, spec: Spec, settings: Settings, client: Client) -> None:

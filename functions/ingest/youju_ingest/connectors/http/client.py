@@ -58,7 +58,7 @@ def may_carry_token(url: str, allowed_hosts: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class HttpReply:
     url: str
     raw: urllib3.BaseHTTPResponse
     control: Control
@@ -123,7 +123,7 @@ class Client:
         self._control.raise_if_cancelled()
 
     @contextmanager
-    def request(self, url: str, headers: Mapping[str, str], body: bytes | None = None) -> Iterator[Reply]:
+    def request(self, url: str, headers: Mapping[str, str], body: bytes | None = None) -> Iterator[HttpReply]:
         """GET, or POST with a body."""
         self._control.raise_if_cancelled()
         parts = parsed(url)._replace(auth=None, fragment=None)
@@ -132,7 +132,7 @@ class Client:
         try:
             raw = self._send(parts, "GET" if body is None else "POST", headers=headers, body=body)
             try:
-                yield Reply(url, raw, self._control)
+                yield HttpReply(url, raw, self._control)
             finally:
                 if not raw.isclosed():
                     raw.close()

@@ -46,7 +46,7 @@ def is_pdf(url: str) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class SiteScope:
     """A site, whatever its scheme and with or without `www.`, and a folder of it."""
 
     site: str

@@ -14,7 +14,7 @@ from youju_ingest.connectors.base import Connector, HeldError, Item, SyncError
 from youju_ingest.connectors.globs import Globs
 from youju_ingest.connectors.http.client import MAX_REDIRECTS, Client, FetchError, OverLimitError
 from youju_ingest.connectors.site import indexes, pages
-from youju_ingest.connectors.site.addresses import Scope, is_pdf, item_path, normal, site_of
+from youju_ingest.connectors.site.addresses import SiteScope, is_pdf, item_path, normal, site_of
 from youju_ingest.connectors.site.pages import Notes, Page
 from youju_ingest.connectors.site.visitor import Visitor
 from youju_ingest.readers.files import source_id
@@ -38,7 +38,7 @@ class SiteConnector(Connector):
         self._visitor = Visitor(client)
         self._globs = Globs(record.spec.include, record.spec.exclude)
         self._follows_links = not indexes.is_index(self._target)
-        self._scope = Scope.under(self._target) if self._follows_links else Scope(site_of(self._target))
+        self._scope = SiteScope.under(self._target) if self._follows_links else SiteScope(site_of(self._target))
         self._waiting: deque[tuple[str, int]] = deque()
         self._queued: set[str] = set()
         self._listed: set[str] = set()

@@ -11,7 +11,7 @@ from urllib.parse import urljoin, urlsplit
 from xml.etree import ElementTree
 
 from youju_ingest.connectors.base import SyncError
-from youju_ingest.connectors.site.addresses import Scope, normal, site_of
+from youju_ingest.connectors.site.addresses import SiteScope, normal, site_of
 from youju_ingest.connectors.site.visitor import Visitor
 
 _MAX_BYTES = 50 * 2**20
@@ -45,7 +45,7 @@ def read_index(visitor: Visitor, url: str) -> Listed:
     return Listed(_llms(visitor, url)) if url.endswith("/llms.txt") else _sitemaps(visitor, [url], required=True)
 
 
-def discover(visitor: Visitor, start: str, scope: Scope) -> Listed:
+def discover(visitor: Visitor, start: str, scope: SiteScope) -> Listed:
     """What the sitemaps and llms.txt list, where the site has them in the usual places."""
     declared = [url for link in visitor.sitemaps(start) if (url := normal(link, start)) and site_of(url) == scope.site]
     folders = dict.fromkeys(urljoin(start, folder) for folder in (scope.folder, "/"))

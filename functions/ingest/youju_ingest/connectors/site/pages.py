@@ -17,8 +17,8 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser
 
 from youju.sources import Document, Source, Unread
-from youju_ingest.connectors.http.client import Reply
-from youju_ingest.connectors.site.addresses import Scope, is_pdf, normal
+from youju_ingest.connectors.http.client import HttpReply
+from youju_ingest.connectors.site.addresses import SiteScope, is_pdf, normal
 from youju_ingest.connectors.site.indexes import markdown_links
 from youju_ingest.readers.files import File, file_date
 from youju_ingest.readers.reading import Reading
@@ -89,7 +89,7 @@ class Page:
         return (replace(each, url=self.url) if isinstance(each, Document) else each for each in Reading([file]))
 
 
-def received(reply: Reply, scope: Scope) -> Page | None:
+def received(reply: HttpReply, scope: SiteScope) -> Page | None:
     """None, without a download, if it is not a kind of page that is read."""
     kind = Message()
     kind["Content-Type"] = reply.header("Content-Type")

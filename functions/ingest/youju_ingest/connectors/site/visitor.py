@@ -10,7 +10,7 @@ from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from youju_ingest.connectors.base import SyncError
-from youju_ingest.connectors.http.client import AGENT, MAX_REDIRECTS, Client, FetchError, Reply
+from youju_ingest.connectors.http.client import AGENT, MAX_REDIRECTS, Client, FetchError, HttpReply
 
 PAUSE_SECONDS = 0.1
 
@@ -33,7 +33,7 @@ class Visitor:
         return list(self._rules(url).sitemaps)
 
     @contextmanager
-    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[Reply]:
+    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[HttpReply]:
         """A server that is busy or failing is asked twice more. After that it is a FetchError."""
         for retry in (*_RETRY_SECONDS, None):
             self._client.pause(self._not_before - time.monotonic())
@@ -74,7 +74,7 @@ class Visitor:
         return self._robots[address]
 
 
-def _retry_after(reply: Reply) -> float:
+def _retry_after(reply: HttpReply) -> float:
     try:
         return Retry().get_retry_after(reply.raw) or 0
     except InvalidHeader:

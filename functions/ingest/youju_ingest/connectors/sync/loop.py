@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from youju.db.catalog import Catalog
-from youju.db.sources.connectors import Connectors, Report
+from youju.db.sources.connectors import Connectors, SyncCounts
 from youju.db.sources.origins import ItemState, Lease, Origins
 from youju.errors import YoujuError
 from youju.runtime import Runtime
@@ -65,7 +65,7 @@ class Sync:
     _exclusions: Exclusions
 
     def __init__(
-        self, runtime: Runtime, knowledge: str, lease: Lease, control: Control, earlier: Report | None = None
+        self, runtime: Runtime, knowledge: str, lease: Lease, control: Control, earlier: SyncCounts | None = None
     ) -> None:
         self._runtime, self._knowledge, self._lease = runtime, knowledge, lease
         self._control = control
@@ -108,13 +108,13 @@ class Sync:
         self._delete_the_rest(inherited)
         self._lease.finish(known.keys() - self._listed.keys())
 
-    def report(self) -> Report:
+    def report(self) -> SyncCounts:
         """Safe to call from another thread."""
         listed = self._listed.copy()
         sources, failed = sum(each.sources for each in listed.values()), sum(each.failed for each in listed.values())
         errors = [f"{path}: {state.error}" for path, state in listed.items() if state.error]
         counts = self._counts.copy()
-        return Report(
+        return SyncCounts(
             done=len(listed) - sum(not opened.exhausted for opened in self._opened.copy()),
             total=self._connector.total if listed else 0,
             unchanged=max(0, sources - failed - counts["added"] - counts["updated"]),

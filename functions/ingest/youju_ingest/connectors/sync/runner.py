@@ -9,7 +9,7 @@ from typing import Literal
 from uuid import UUID
 
 from youju import logs
-from youju.db.sources.connectors import ConnectorRecord, Connectors, Report, State, origin_of
+from youju.db.sources.connectors import ConnectorRecord, Connectors, State, SyncCounts, origin_of
 from youju.db.sources.origins import Lease, Origins
 from youju.errors import KnowledgeNotFoundError, UnavailableError, YoujuError
 from youju.runtime import Runtime
@@ -53,7 +53,7 @@ class Runner:
         *,
         only_if_wanted: bool = True,
         share: Share | None = None,
-        on_progress: Callable[[Report], None] = lambda _: None,
+        on_progress: Callable[[SyncCounts], None] = lambda _: None,
     ) -> Result:
         """After `busy` or `unfinished`, call again later. A failure is stored with the connector, not raised."""
         record = self._connectors.get(connector)
@@ -75,9 +75,9 @@ class Runner:
         lease: Lease,
         control: Control,
         share: Share | None,
-        on_progress: Callable[[Report], None],
+        on_progress: Callable[[SyncCounts], None],
     ) -> Result:
-        earlier = record.report if share and share.continues else Report()
+        earlier = record.report if share and share.continues else SyncCounts()
         sync = Sync(self._runtime, record.knowledge, lease, control, earlier)
         self._connectors.start(record.id, earlier)
         try:
@@ -153,7 +153,7 @@ class Runner:
         lease: Lease,
         control: Control,
         sync: Sync,
-        on_progress: Callable[[Report], None],
+        on_progress: Callable[[SyncCounts], None],
     ) -> Iterator[None]:
         """Beside the sync, which one slow file can hold up: renews the lease, and hears of a cancellation."""
         over = threading.Event()

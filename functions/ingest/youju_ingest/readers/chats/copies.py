@@ -36,7 +36,7 @@ class _Copy:
     changed: float
 
 
-class Copies:
+class FullestCopies:
     def __enter__(self) -> Self:
         self._spool = tempfile.SpooledTemporaryFile(max_size=2**24)
         self._copies: dict[str, _Copy] = {}

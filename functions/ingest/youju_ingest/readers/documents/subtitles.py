@@ -21,7 +21,7 @@ _STAMP_SECONDS = 60
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
+class _Utterance:
     seconds: int
     speaker: str
     text: str
@@ -41,7 +41,7 @@ def read(file: File) -> Document:
     return Document(file.id, "".join(_spoken(_named(lines), gap)).strip(), file.name.stem, syntax="plain")
 
 
-def _lines(text: str) -> Iterator[_Line]:
+def _lines(text: str) -> Iterator[_Utterance]:
     """A cue's words run to a blank line. What follows is a note, or the next cue's name."""
     timings = list(_TIMING.finditer(text))
     for timing, following in zip_longest(timings, timings[1:]):
@@ -53,10 +53,10 @@ def _lines(text: str) -> Iterator[_Line]:
         for speaker, words in zip(["", *parts[1::2]], parts[::2], strict=True):
             for line in unescape(_MARKUP.sub("", words)).split("\n"):
                 if line.strip():
-                    yield _Line(seconds, unescape(speaker).strip(), " ".join(line.split()))
+                    yield _Utterance(seconds, unescape(speaker).strip(), " ".join(line.split()))
 
 
-def _named(lines: list[_Line]) -> list[_Line]:
+def _named(lines: list[_Utterance]) -> list[_Utterance]:
     """Zoom and others write the speaker's name at the start of every cue."""
     names = [_NAME.match(line.text) for line in lines]
     if 2 * sum(map(bool, names)) <= len(lines) or any(line.speaker for line in lines):
@@ -68,7 +68,7 @@ def _named(lines: list[_Line]) -> list[_Line]:
     return named
 
 
-def _spoken(lines: list[_Line], chinese_gap: str) -> Iterator[str]:
+def _spoken(lines: list[_Utterance], chinese_gap: str) -> Iterator[str]:
     """A paragraph ends with its speaker, or after a minute with its sentence, or after two in any case."""
     before, stamped = None, -2 * _STAMP_SECONDS
     for line in lines:

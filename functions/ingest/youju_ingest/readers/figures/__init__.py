@@ -57,7 +57,7 @@ def added(
     words: dict[Slot, str] = {}
     if not slots:
         return document, words
-    unread = _Unread()
+    unread = _UnreadPictures()
     pages = document.text.count(PAGE_BREAK) + 1 if document.paged else 0
     chosen = list(_chosen(slots, maker, 2 if pages == 2 else _LOGO_USES, unread))
     if chosen:
@@ -77,13 +77,13 @@ def added(
 
 
 @dataclass(slots=True)
-class _Unread:
+class _UnreadPictures:
     reasons: Counter[str] = field(default_factory=Counter)
     transient: bool = False
 
 
 def _chosen(
-    slots: Sequence[Slot], maker: Callable[[Slot], Maker | None], logo_uses: int, unread: _Unread
+    slots: Sequence[Slot], maker: Callable[[Slot], Maker | None], logo_uses: int, unread: _UnreadPictures
 ) -> Iterator[tuple[Slot, Picture]]:
     """Each picture at its first place, but for icons, and for logos, which are low and repeated."""
     from youju_ingest.readers.figures import images
@@ -119,7 +119,7 @@ def _chosen(
             yield slot, picture
 
 
-def _texts(file_id: str, pictures: Sequence[Picture], unread: _Unread) -> list[str]:
+def _texts(file_id: str, pictures: Sequence[Picture], unread: _UnreadPictures) -> list[str]:
     """A picture without legible text is a photograph, and no fault."""
     from youju_ingest.readers.figures import images
     from youju_ingest.readers.ocr import scans

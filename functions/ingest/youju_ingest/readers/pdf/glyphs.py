@@ -47,7 +47,7 @@ class _Style:
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class AngledWords:
     """The words at one angle, in coordinates turned so that they stand upright."""
 
     angle: float
@@ -78,7 +78,7 @@ class TextLayer:
         self.angle = max(turns, key=turns.__getitem__, default=0) * math.pi / 2
         self._least_size = sorted(style.size for style in styles)[len(styles) // 4] if styles else 0
 
-    def runs(self, marks: Sequence[tuple[Box, str]]) -> list[Run]:
+    def runs(self, marks: Sequence[tuple[Box, str]]) -> list[AngledWords]:
         """`marks` are the places of links and strike-outs, as the page's main text stands upright."""
         found: dict[float, list[Word]] = defaultdict(list)
         letters: list[str] = []
@@ -106,7 +106,7 @@ class TextLayer:
                 first = first._replace(left=left)
         if first_style:
             found[first_style.angle].append(_word(letters, first, right, first_style))
-        return [Run(angle, [word for word in words if word.text]) for angle, words in found.items()]
+        return [AngledWords(angle, [word for word in words if word.text]) for angle, words in found.items()]
 
     def _pieces(self, whole_words: bool) -> Iterator[tuple[str, float, float, float, _Style, bool]]:
         """Each piece of text with its left, right and baseline, its style, and whether a space precedes it."""

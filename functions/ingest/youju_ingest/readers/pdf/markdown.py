@@ -9,7 +9,7 @@ from itertools import pairwise
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.pdf.hyphens import LineJoiner
 from youju_ingest.readers.pdf.layout.phrases import BULLETS, ENUMERATOR, is_chinese, is_figure
-from youju_ingest.readers.pdf.layout.shapes import Block, Line, Mark, Table
+from youju_ingest.readers.pdf.layout.shapes import Block, Line, Mark, PageTable
 
 _BULLET = re.compile(rf"[{BULLETS.replace('□', '')}]\s*")
 _starts_item = re.compile(rf"[{BULLETS}☐☑]|[o*–-] |{ENUMERATOR}|第.{{1,5}}[章节節条條]\s").match
@@ -20,7 +20,9 @@ _HEADING_CHARS = 120
 
 def render(pages: Sequence[Sequence[Block | Mark]]) -> list[str]:
     lines = [block for page in pages for block in page if isinstance(block, Line)]
-    cells = (cell for page in pages for block in page if isinstance(block, Table) for row in block.rows for cell in row)
+    cells = (
+        cell for page in pages for block in page if isinstance(block, PageTable) for row in block.rows for cell in row
+    )
     writer = _Writer(lines, LineJoiner("\n".join([*(line.text for line in lines), *cells])))
     return [writer.page(page) for page in _with_continued_tables(pages)]
 
@@ -29,7 +31,9 @@ def _with_continued_tables(pages: Sequence[Sequence[Block | Mark]]) -> list[list
     """A table that goes on from the page before gets its header again, and a row cut in two is made whole."""
     result = [list(page) for page in pages]
     for before, page in pairwise(result):
-        if not (before and page and isinstance(last := before[-1], Table) and isinstance(first := page[0], Table)):
+        if not (
+            before and page and isinstance(last := before[-1], PageTable) and isinstance(first := page[0], PageTable)
+        ):
             continue
         header = last.rows[0]
         if (
@@ -84,7 +88,7 @@ class _Writer:
             if not lines:
                 yield from marks
                 marks = []
-            if isinstance(block, Table):
+            if isinstance(block, PageTable):
                 yield self._table(block)
             else:
                 lines.append(block)
@@ -134,7 +138,7 @@ class _Writer:
             return min(6, len(self._heading_sizes) + 1)
         return 0
 
-    def _table(self, table: Table) -> str:
+    def _table(self, table: PageTable) -> str:
         rows = [[self._join(cell.split("\n")) for cell in row] for row in table.rows]
         if len(rows) == 1:
             return _as_text(" ".join(filter(None, rows[0])))

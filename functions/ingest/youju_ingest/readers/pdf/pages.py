@@ -17,7 +17,7 @@ from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.garbled import is_garbled
 from youju_ingest.readers.pdf import pasted
 from youju_ingest.readers.pdf.drawing import Drawing, annotations, box_of, drawing_of
-from youju_ingest.readers.pdf.glyphs import Run, TextLayer, upright
+from youju_ingest.readers.pdf.glyphs import AngledWords, TextLayer, upright
 from youju_ingest.readers.pdf.layout import lay_out
 from youju_ingest.readers.pdf.layout.phrases import phrases_of
 from youju_ingest.readers.pdf.layout.shapes import STRUCK, Block, Box, Rule, Sheet, Word
@@ -157,7 +157,7 @@ def _strikes(drawing: Drawing, words: list[Word]) -> list[tuple[Box, str]]:
     ]
 
 
-def _turned(run: Run, angle: float) -> Iterator[Word]:
+def _turned(run: AngledWords, angle: float) -> Iterator[Word]:
     for phrase in phrases_of(run.words):
         middle = (phrase.left + phrase.right) / 2, phrase.baseline - 0.3 * phrase.size
         x, y = upright(*upright(*middle, run.angle), angle)  # The turn is its own inverse.

@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from youju_ingest.readers.pdf.drawing import Drawing, box_of
-from youju_ingest.readers.pdf.layout.shapes import Block, Box, Mark, Sheet, Table
+from youju_ingest.readers.pdf.layout.shapes import Block, Box, Mark, PageTable, Sheet
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -72,7 +72,8 @@ def rendered(page: pdfium.PdfPage, region: Region, pixels: int) -> "Image":
 def marked(blocks: Sequence[Block], marks: Sequence[tuple[Box, str]]) -> list[Block | Mark]:
     """Each mark follows the nearest text above its picture, in the same column if there is any."""
     boxes = [
-        one.box if isinstance(one, Table) else Box(one.left, one.baseline, one.right, one.baseline) for one in blocks
+        one.box if isinstance(one, PageTable) else Box(one.left, one.baseline, one.right, one.baseline)
+        for one in blocks
     ]
     following: dict[int, list[Mark]] = {}
     for box, mark in sorted(marks, key=lambda one: (round(one[0].top), one[0].left)):

@@ -9,7 +9,7 @@ from youju.sources import PAGE_BREAK, Document
 from youju_ingest.readers import figures
 from youju_ingest.readers.documents.inline import linked
 from youju_ingest.readers.documents.office import drawings
-from youju_ingest.readers.documents.office.layout import Box, reading_order
+from youju_ingest.readers.documents.office.layout import TextBox, reading_order
 from youju_ingest.readers.documents.office.package import Package, attribute, child, is_on, outermost, tag
 from youju_ingest.readers.figures.marks import Area, Marks
 from youju_ingest.readers.files import File
@@ -50,7 +50,7 @@ class _Deck:
             blocks += (box.text for box in self._boxes(notes, self._package.xml(notes), []))
         return "\n\n".join(filter(None, titles + blocks))
 
-    def _boxes(self, part: str, parent: Element, titles: list[str]) -> Iterator[Box]:
+    def _boxes(self, part: str, parent: Element, titles: list[str]) -> Iterator[TextBox]:
         addresses = self._package.addresses(part)
         shapes = list(outermost(parent, "sp", "graphicFrame", "grpSp", "pic"))
         for at, shape in enumerate(shapes):
@@ -72,15 +72,15 @@ class _Deck:
                 address = addresses.get(attribute(child(shape, "nvSpPr/cNvPr/hlinkClick"), "id"), "")
                 yield self._box(part, shape, linked(drawings.text(shape, addresses), address))
 
-    def _picture(self, part: str, shape: Element, above: list[Element]) -> Iterator[Box]:
+    def _picture(self, part: str, shape: Element, above: list[Element]) -> Iterator[TextBox]:
         box = self._box(part, shape, "")
         if (slot := drawings.picture(self._package, part, shape)) and box.width and box.height:
             covers = (_within(box, self._box(part, other, "")) for other in above if drawings.is_cover(other))
             covered = tuple(area for area in covers if max(area[:2]) < 1 and min(area[2:]) > 0)
             # As a point, since a picture that lies behind several texts would join them into one column.
-            yield Box(self._marks.mark(slot._replace(covered=covered)), box.left, box.top, 0, 0)
+            yield TextBox(self._marks.mark(slot._replace(covered=covered)), box.left, box.top, 0, 0)
 
-    def _box(self, part: str, shape: Element, text: str) -> Box:
+    def _box(self, part: str, shape: Element, text: str) -> TextBox:
         """A placeholder that was never moved stands where its layout, or else the master, puts it."""
         own = _placeholder(shape)
         inherited = (
@@ -92,8 +92,8 @@ class _Deck:
         for candidates in ([shape], inherited):
             for frame in (one for other in candidates for one in (child(other, "spPr/xfrm"), child(other, "xfrm"))):
                 if frame is not None:
-                    return Box(text, *_pair(frame, "off"), *_pair(frame, "ext"))
-        return Box(text, 0, 0, 0, 0)
+                    return TextBox(text, *_pair(frame, "off"), *_pair(frame, "ext"))
+        return TextBox(text, 0, 0, 0, 0)
 
     def _inherited(self, part: str) -> list[Element]:
         layout = next(iter(self._package.related(part, "slideLayout").values()), "")
@@ -103,7 +103,7 @@ class _Deck:
         return self._templates.get(layout, [])
 
 
-def _within(outer: Box, box: Box) -> Area:
+def _within(outer: TextBox, box: TextBox) -> Area:
     left, top = (box.left - outer.left) / outer.width, (box.top - outer.top) / outer.height
     return left, top, left + box.width / outer.width, top + box.height / outer.height
 
@@ -119,7 +119,7 @@ def _pair(frame: Element | None, name: str) -> tuple[float, float]:
     return float(stated.get("x") or stated.get("cx") or 0), float(stated.get("y") or stated.get("cy") or 0)
 
 
-def _placed(box: Box, group: Element) -> Box:
+def _placed(box: TextBox, group: Element) -> TextBox:
     """From a group's own coordinates to those around it."""
     frame = child(group, "grpSpPr/xfrm")
     (left, top), (inner_left, inner_top) = _pair(frame, "off"), _pair(frame, "chOff")

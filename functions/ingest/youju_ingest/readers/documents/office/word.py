@@ -11,7 +11,7 @@ from youju_ingest.readers import figures
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.inline import Run, written
 from youju_ingest.readers.documents.office import drawings, omml, symbols
-from youju_ingest.readers.documents.office.layout import Box, reading_order
+from youju_ingest.readers.documents.office.layout import TextBox, reading_order
 from youju_ingest.readers.documents.office.numbering import Numbering
 from youju_ingest.readers.documents.office.package import Package, attribute, child, is_on, outermost, setting, tag
 from youju_ingest.readers.figures.marks import WHOLE, Marks
@@ -145,7 +145,7 @@ class _Body:
         self._part = outer
         return text and f" ({text})"
 
-    def _boxes(self, drawing: Element, is_covered: bool) -> Iterator[Box]:
+    def _boxes(self, drawing: Element, is_covered: bool) -> Iterator[TextBox]:
         parents = {inner: outer for outer in drawing.iter() for inner in outer}
         for frame in outermost(drawing, "txbxContent"):
             yield _placed("\n\n".join(self.blocks(frame)), frame, parents)
@@ -253,7 +253,7 @@ def _form_value(field: Element | None) -> str:
     return ""
 
 
-def _placed(text: str, element: Element | None, parents: dict[Element, Element]) -> Box:
+def _placed(text: str, element: Element | None, parents: dict[Element, Element]) -> TextBox:
     """A box's place is its own offset plus those of the groups and the anchor around it."""
     left = top = width = height = 0.0
     while element is not None:
@@ -274,4 +274,4 @@ def _placed(text: str, element: Element | None, parents: dict[Element, Element])
         top += style.get("top", 0) + float(element.findtext("{*}positionV/{*}posOffset") or 0)
         width, height = width or style.get("width", 0), height or style.get("height", 0)
         element = parents.get(element)
-    return Box(text, left, top, width, height)
+    return TextBox(text, left, top, width, height)

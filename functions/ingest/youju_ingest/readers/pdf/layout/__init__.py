@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from youju_ingest.readers.pdf.layout import aligned, columns, margins, ruled
 from youju_ingest.readers.pdf.layout.phrases import Phrase, Row, phrases_of, rows_of, spell, with_markers
-from youju_ingest.readers.pdf.layout.shapes import Block, Line, Sheet, Table
+from youju_ingest.readers.pdf.layout.shapes import Block, Line, PageTable, Sheet
 
 # Enough to show what repeats on them, and few enough to bound a worker's memory and time.
 _BATCH_PAGES = 40
@@ -46,11 +46,11 @@ def _blocks(sheet: Sheet) -> Iterator[Block]:
         yield Line(words_aside, 0, 0, 0, 1)
 
 
-def _with_lines(parts: Iterator[Row | Table]) -> Iterator[Block]:
+def _with_lines(parts: Iterator[Row | PageTable]) -> Iterator[Block]:
     for _, run in groupby(parts, type):
         found = list(run)
-        yield from (part for part in found if isinstance(part, Table))
-        rows = [part for part in found if not isinstance(part, Table)]
+        yield from (part for part in found if isinstance(part, PageTable))
+        rows = [part for part in found if not isinstance(part, PageTable)]
         ends = sorted(row[-1].right for row in rows)
         yield from (_line(rows, at, ends) for at in range(len(rows)))
 

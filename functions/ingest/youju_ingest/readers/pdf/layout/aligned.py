@@ -10,14 +10,14 @@ from statistics import median
 from youju_ingest.readers.pdf.layout import cells
 from youju_ingest.readers.pdf.layout.cells import Cells
 from youju_ingest.readers.pdf.layout.phrases import Phrase, Row, is_figure
-from youju_ingest.readers.pdf.layout.shapes import Box, Rule, Table, Word
+from youju_ingest.readers.pdf.layout.shapes import Box, PageTable, Rule, Word
 
 _MAX_HEADER_LINES = 7
 # Words or a year, as a header may hold among figures.
 _is_name = re.compile(r"\b(?:19|20)\d\d\b|[^\W\d]{3}").search
 
 
-def with_tables(rows: list[Row], rules: list[Rule]) -> Iterator[Row | Table]:
+def with_tables(rows: list[Row], rules: list[Rule]) -> Iterator[Row | PageTable]:
     """A region's rows, with a table in place of those that make one."""
     done = at = 0
     while at < len(rows):
@@ -189,7 +189,7 @@ def _widened(
     return start, end
 
 
-def _table(rows: list[Row], borders: list[float], rules: list[Rule]) -> Table:
+def _table(rows: list[Row], borders: list[float], rules: list[Rule]) -> PageTable:
     box = Box(
         min(row[0].left for row in rows),
         rows[0][0].baseline - rows[0][0].size,
@@ -203,7 +203,7 @@ def _table(rows: list[Row], borders: list[float], rules: list[Rule]) -> Table:
     lines = [_cells(row, borders) for row in rows]
     count = _header_lines(lines, across)
     header = [_header(lines[:count], borders, rules, lines[count:])] if count else []
-    return Table(header + [cells.texts(row, len(borders) + 1) for row in cells.group(lines[count:], across)], box)
+    return PageTable(header + [cells.texts(row, len(borders) + 1) for row in cells.group(lines[count:], across)], box)
 
 
 def _cells(row: Row, borders: list[float]) -> Cells:

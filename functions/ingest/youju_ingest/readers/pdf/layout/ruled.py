@@ -16,7 +16,7 @@ from youju_ingest.readers.pdf.layout.phrases import (
     text_of,
     with_markers,
 )
-from youju_ingest.readers.pdf.layout.shapes import Box, Rule, Sheet, Table, Word
+from youju_ingest.readers.pdf.layout.shapes import Box, PageTable, Rule, Sheet, Word
 
 # Lines this near each other, in points, are one border.
 _NEAR = 3.0
@@ -31,7 +31,7 @@ class _Cell:
     words: list[Word]
 
 
-def take_tables(sheet: Sheet) -> list[Table]:
+def take_tables(sheet: Sheet) -> list[PageTable]:
     """Find the tables, and remove their words from the sheet."""
     tables = []
     for horizontals, verticals in _frames(merged(sheet.horizontals), merged(sheet.verticals)):
@@ -48,7 +48,7 @@ def take_tables(sheet: Sheet) -> list[Table]:
         bands = _without_captions(found, len(xs) - 1, len(ys) - 1)
         found = [cell for cell in found if cell.rows[0] in bands]
         box = box._replace(top=ys[bands.start], bottom=ys[bands.stop])
-        tables.append(Table(_rows(found, bands), box))
+        tables.append(PageTable(_rows(found, bands), box))
         taken = {id(word) for cell in found for word in cell.words}
         sheet.words = [word for word in sheet.words if id(word) not in taken]
         sheet.turned = [word for word in sheet.turned if id(word) not in taken]

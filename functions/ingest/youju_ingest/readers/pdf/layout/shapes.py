@@ -75,7 +75,7 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class PageTable:
     """Rows of equal length, the header first. A cell keeps its line breaks."""
 
     rows: list[list[str]]
@@ -89,4 +89,4 @@ class Mark:
     text: str
 
 
-Block = Line | Table
+Block = Line | PageTable

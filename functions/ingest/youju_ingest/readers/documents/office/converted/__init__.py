@@ -47,14 +47,14 @@ def _text(content: bytes, kind: Format) -> tuple[str, bool]:
         raise UnreadableError(ENCRYPTED, "encrypted") from None
     except anydoc.ResourceLimitError as error:
         raise UnreadableError(f"The document is too large or complex ({error.limit}). Split it.", "too_large") from None
-    text = "\n\n".join(_Writer(document, italic_is_raised, kind in ("ppt", "odp")).blocks(document.blocks))
+    text = "\n\n".join(_DocumentWriter(document, italic_is_raised, kind in ("ppt", "odp")).blocks(document.blocks))
     text = "\n\n".join([text, *filter(None, map(str.strip, boxes.split("\n")))])
     has_wingdings_2 = any("Wingdings 2".encode(encoding) in content for encoding in ("ascii", "utf-16-le"))
     pages = text.translate(symbols.private_signs(None, has_wingdings_2)).split(odf.SLIDE_END)
     return PAGE_BREAK.join(page.strip() for page in pages[: -1 if kind == "odp" else None]), has_hidden
 
 
-class _Writer:
+class _DocumentWriter:
     def __init__(self, document: "anydoc.Document", italic_is_raised: bool, is_slides: bool) -> None:
         self._notes = {note.id: note for note in document.notes}
         self._italic_is_raised, self._is_slides = italic_is_raised, is_slides
