@@ -11,15 +11,17 @@ test: $(VENV)
 	$(BIN)/python -m tests.support.browser_setup
 	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
-lint: $(VENV)
+lint: $(VENV) node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
 
-format: $(VENV)
+format: $(VENV) node_modules
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	node_modules/.bin/biome format --write
 
 lock: $(VENV)
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \

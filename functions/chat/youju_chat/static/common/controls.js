@@ -91,7 +91,12 @@ export function originalLink(url) {
 
 /** Where a reference or a search result comes from. */
 export function origin({ knowledge, project, page, created_at: created }) {
-  return [knowledge === "" ? t.attachment : knowledge, project, page && t.page(page), created && t.dated(day(created), age(created))]
+  return [
+    knowledge === "" ? t.attachment : knowledge,
+    project,
+    page && t.page(page),
+    created && t.dated(day(created), age(created)),
+  ]
     .filter(Boolean)
     .join(" · ");
 }

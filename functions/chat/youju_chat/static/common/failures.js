@@ -27,7 +27,10 @@ const EXPLAINED = {
   source_not_found: ["这个来源不存在，或已被删除", "This source does not exist, or was deleted"],
   connector_not_found: ["这个连接器不存在，或已被删除", "This connector does not exist, or was removed"],
   assistant_not_found: ["这个助手不存在，或者没有向你开放", "This assistant does not exist, or is not open to you"],
-  attachment_not_found: ["附件已过期或被删除，请移除后重新添加", "An attachment has expired. Remove it and attach it again"],
+  attachment_not_found: [
+    "附件已过期或被删除，请移除后重新添加",
+    "An attachment has expired. Remove it and attach it again",
+  ],
   name_in_use: ["同名文件正在排队处理，请稍后再试", "A file of this name is still waiting. Try again shortly"],
   key_not_found: ["这个密钥不存在，或已被吊销", "This key does not exist, or was revoked"],
   sign_in_not_found: ["这次登录已经结束", "This sign-in has ended already"],

@@ -9,7 +9,7 @@ import { t } from "./strings.js";
 import { tableResult } from "./table-result.js";
 
 const LINE = /[^\n\f]{1,4000}/gu;
-const FENCED_CODE = /(?<=^|\n) {0,3}(?<fence>`{3,})[^\n`]*\n(?<code>[^]*?)(?:\n {0,3}\k<fence>`*(?=\n|$)|$)/;
+const FENCED_CODE = /(?<=^|\n) {0,3}(?<fence>`{3,})[^\n`]*\n(?<code>[\s\S]*?)(?:\n {0,3}\k<fence>`*(?=\n|$)|$)/;
 const TABLE = /(?<=^|\n)(?<table>(?:\|[^\n]*\|(?:\n|$)){2,50})/;
 const PAGE_BREAK = /\f/;
 const PLAIN_BLOCK = new RegExp(`${PAGE_BREAK.source}|${LINE.source}`, "gu");

@@ -10,7 +10,7 @@ import { titleOf } from "./references.js";
 
 const LETTER = /[\p{L}\p{N}]/gu;
 const UNSHOWN_MARKDOWN = /\]\([^)]*\)|^\s*(?:```|~~~).*|&#?\w+;/gm;
-const FORMULA = /\$\$[^]*?\$\$|\$[^$\n]*\$|\\\([^]*?\\\)|\\\[[^]*?\\\]/g;
+const FORMULA = /\$\$[\s\S]*?\$\$|\$[^$\n]*\$|\\\([\s\S]*?\\\)|\\\[[\s\S]*?\\\]/g;
 const CLOSING = /^[^\p{L}\p{N}\s]*/u;
 const VERDICT_ICONS = { supported: "check", calculated: "check", unsupported: "alert", unchecked: "question" };
 const ENDING_CHARS = 200;
@@ -175,7 +175,7 @@ export class Claims {
 function lettersOf(prose) {
   const letters = { text: "", places: [], nodes: [] };
   const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
-  for (let node; (node = walker.nextNode());) {
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
     if (node.parentElement.closest("button, .code-bar, math")) continue;
     letters.nodes.push(node);
     for (const { 0: letter, index } of node.data.matchAll(LETTER)) {

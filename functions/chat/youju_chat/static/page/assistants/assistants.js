@@ -63,12 +63,19 @@ export class AssistantsView {
     const { models, llm, assistants } = this.config;
     // A base that was deleted stays in the form, or saving would widen the assistant unasked.
     const bases = new Set([...knowledge, ...this.selection.bases.map((base) => base.name)]);
-    const ticks = [...bases].map((value) => tick(value, { name: "knowledge", value, checked: knowledge.includes(value) }));
+    const ticks = [...bases].map((value) =>
+      tick(value, { name: "knowledge", value, checked: knowledge.includes(value) }),
+    );
     const offered = [["", t.usualModel], ...models.map((one) => [one, one]), ["extractive", t.extractive]];
     const fields = [
       !name && textField(t.itsName, { name: "name", required: true }, t.nameHelp),
       textField(t.title, { name: "title", value: title, maxlength: 200 }),
-      textArea(t.instructions, { name: "instructions", rows: 5 }, instructions, llm ? t.instructionsHelp : t.needsModel),
+      textArea(
+        t.instructions,
+        { name: "instructions", rows: 5 },
+        instructions,
+        llm ? t.instructionsHelp : t.needsModel,
+      ),
       ticks.length > 0 && el("fieldset", {}, el("legend", {}, t.basesOrAny), ticks),
       llm && labelled(t.model, choice({ name: "model" }, offered, model)),
       textArea(t.greeting, { name: "greeting" }, greeting),

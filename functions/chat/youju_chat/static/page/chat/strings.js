@@ -34,10 +34,7 @@ export const t = translated({
   useAll: ["使用我的文档", "Use my documents"],
 
   firstSteps: ["开始使用", "First steps"],
-  nothingToRead: [
-    "还没有你可以查阅的内容，请联系管理员。",
-    "There is nothing for you to ask about yet. Ask an admin.",
-  ],
+  nothingToRead: ["还没有你可以查阅的内容，请联系管理员。", "There is nothing for you to ask about yet. Ask an admin."],
   first_documents: ["添加文档", "Add documents"],
   about_documents: ["文件、文件夹、网站或代码仓库", "Files, folders, a site or a repository"],
   help_documents: [

@@ -79,7 +79,10 @@ export class KeysView {
     return row(
       "key",
       name,
-      [facts(assistant && t.heldTo(assistant), bases, ...origins, day(created)), facts(...limits, key.attachments && t.mayAttach)],
+      [
+        facts(assistant && t.heldTo(assistant), bases, ...origins, day(created)),
+        facts(...limits, key.attachments && t.mayAttach),
+      ],
       revoked
         ? badge("revoked", t.revoked)
         : [badge("ok", t[`role_${role}`]), iconButton("trash", t.revokeNamed(name), revoke)],

@@ -83,9 +83,13 @@ const IF_PASSING = "如果是暂时的故障，请恢复后再同步。";
 
 // Where the English is null, the service's own sentence says more and names no command.
 explainFailures({
-  many_gone: [({ held }) => `有 ${number(held)} 个来源不见了或无法访问，同步已暂停，它们都没有改动。${IF_PASSING}`, null],
+  many_gone: [
+    ({ held }) => `有 ${number(held)} 个来源不见了或无法访问，同步已暂停，它们都没有改动。${IF_PASSING}`,
+    null,
+  ],
   same_text: [
-    ({ held }) => `有 ${number(held)} 个来源会变成同一段文字，像是维护页或登录页。同步已暂停，它们都没有改动。${IF_PASSING}`,
+    ({ held }) =>
+      `有 ${number(held)} 个来源会变成同一段文字，像是维护页或登录页。同步已暂停，它们都没有改动。${IF_PASSING}`,
     null,
   ],
   unreachable: ["连不上对方的服务器，或它暂时出错。请检查地址，或稍后再同步。", null],

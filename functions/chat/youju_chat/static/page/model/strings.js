@@ -25,7 +25,10 @@ export const t = translated({
   address: ["地址", "Address"],
   addressHelp: ["由运行有据的服务器访问，通常以 /v1 结尾", "As Youju's server reaches it. It usually ends in /v1"],
   key: ["API 密钥", "API key"],
-  keyHelp: ["加密保存，不会再显示。本机服务通常不需要", "Stored encrypted and never shown again. A local server needs none"],
+  keyHelp: [
+    "加密保存，不会再显示。本机服务通常不需要",
+    "Stored encrypted and never shown again. A local server needs none",
+  ],
   keyKept: ["已保存，留空则不变", "Stored. Leave empty to keep it"],
   keyAgain: ["地址已更改，请重新输入", "The address has changed, so enter it again"],
   name: ["模型名称", "Model name"],

@@ -17,14 +17,19 @@ const t = translated({
   ],
   preview: ["访客看到的样子", "What a visitor sees"],
   product: ["商品 ID", "Product ID"],
-  productHelp: ["填写后，答案只用于这件商品。留空则用于所有商品。", "The answer is given only for this product. Leave it empty for all."],
+  productHelp: [
+    "填写后，答案只用于这件商品。留空则用于所有商品。",
+    "The answer is given only for this product. Leave it empty for all.",
+  ],
 });
 
 /** `bases` are those that it may go into. With an `id`, it replaces that answer. */
 export function editAnswer(api, { bases, id, questions = [], answer = "", product, url }, onSaved) {
   const submit = async (values) => {
     const { knowledge = bases[0] } = values;
-    const answers = [{ id, questions: linesOf(values.questions), answer: values.answer, product_id: values.product, url }];
+    const answers = [
+      { id, questions: linesOf(values.questions), answer: values.answer, product_id: values.product, url },
+    ];
     const {
       sources: [{ error }],
     } = await api.post(path`knowledge/${knowledge}/answers`, { answers });
@@ -62,6 +67,12 @@ function withPreview(api, answer, autofocus) {
     latest = own;
   };
   if (answer) show(answer);
-  const attributes = { name: "answer", required: true, rows: 5, autofocus, oninput: ({ target }) => show(target.value) };
+  const attributes = {
+    name: "answer",
+    required: true,
+    rows: 5,
+    autofocus,
+    oninput: ({ target }) => show(target.value),
+  };
   return [textArea(t.answer, attributes, answer, t.answerFormat), preview];
 }

@@ -12,7 +12,7 @@ const MOST_PICTURES = 999;
  */
 export async function worthReading(api, knowledge, items) {
   const gitignores = {};
-  for (let known = items; ;) {
+  for (let known = items; ; ) {
     for (const { name, file } of known) if (file?.name === ".gitignore") gitignores[name] ??= await file.text();
     const body = { paths: known.map(({ name }) => name), gitignores };
     const wanted = new Set((await api.post(path`knowledge/${knowledge}/selection`, body)).paths);

@@ -24,10 +24,7 @@ export const t = translated({
   cancelAll: ["全部取消", "Cancel all"],
   nothingChosen: ["这个文件夹里没有需要读取的文件。", "That folder holds no file worth reading."],
   replaced: [(name) => `已替换原来的“${name}”。`, (name) => `Replaced the earlier “${name}”.`],
-  keptBoth: [
-    (name) => `存为“${name}”。`,
-    (name) => `Kept as “${name}”.`,
-  ],
+  keptBoth: [(name) => `存为“${name}”。`, (name) => `Kept as “${name}”.`],
   besideConnector: [
     (connector, name) => `“${connector}/”属于连接器“${connector}”，所以存为“${name}”。`,
     (connector, name) => `“${connector}/” belongs to the connector “${connector}”, so this is kept as “${name}”.`,

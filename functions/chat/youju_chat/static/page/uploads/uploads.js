@@ -27,7 +27,9 @@ export class Uploads {
     this.list = rows(t.uploads);
     this.list.ariaLive = "polite";
     this.list.tabIndex = 0;
-    const clear = () => this.list.querySelectorAll("[data-finished]").forEach((item) => item.remove());
+    const clear = () => {
+      for (const item of this.list.querySelectorAll("[data-finished]")) item.remove();
+    };
     const actions = [
       button("text-button.cancel-all", () => this.cancel(), t.cancelAll),
       button("text-button", clear, t.clearFinished),
