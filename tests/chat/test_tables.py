@@ -119,4 +119,5 @@ def test_a_model_that_makes_the_right_calls_meets_the_research_floors(tmp_path):
     tool = Path(__file__).parents[3] / "shared/tools/research.py"
     command = [sys.executable, tool, "--youju", PROGRAM, "--home", tmp_path, "hops", "tables", "sheets"]
     run = subprocess.run(command, capture_output=True, text=True)
+    print(run.stdout)
     assert run.returncode == 0 and "sheet-queries-right 1.000" in run.stdout, run.stdout + run.stderr

@@ -9,8 +9,8 @@ from tests.support.service import bearer
 from tests.support.shop import stock
 from youju.db.keys import Keys
 
-FETCHING = ("add_connector", "spring_import")
-"""These would fetch a generated address, which may be someone's. The connectors' own tests cover their input."""
+FETCHING = ("add_connector", "spring_import", "connect_llm", "list_served_models", "try_llm")
+"""These would fetch a generated address, which may be someone's. Their own tests cover their input."""
 
 
 @pytest.mark.fuzzing

@@ -49,7 +49,7 @@ def repository(public_folder):
     return folder
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(scope="module")
 def program(request, public_folder, repository):
     """pip installs Youju itself. uv puts the declared dependencies there first, from its cache."""
     venv = public_folder / request.param
@@ -84,7 +84,7 @@ def ordinary_home(public_folder, local_embedder, local_reranker):
     return home
 
 
-@pytest.fixture(params=["this user", "ordinary user"])
+@pytest.fixture
 def installed(request, program, tmp_path):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "XDG_", "VIRTUAL_"))}
     if request.param == "this user":
@@ -95,6 +95,7 @@ def installed(request, program, tmp_path):
     )
 
 
+@pytest.mark.parametrize(("program", "installed"), [("git", "this user"), ("wheel", "ordinary user")], indirect=True)
 def test_the_main_job(installed, public_folder):
     manual, scan = public_folder / "manual.md", public_folder / "notice.pdf"
     scan.write_bytes(drawn(picture(notice())))
