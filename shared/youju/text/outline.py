@@ -1,5 +1,6 @@
 """A Markdown text's sections, and the prose, tables and code in each."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,8 @@ BlockKind = Literal["heading", "prose", "table", "code"]
 _MAX_HEADING_CHARS = 200
 # Only what divides a text is parsed. A table is left as lines, since a token for each cell of a sheet costs too much.
 _PARSER = MarkdownIt("zero").enable(["fence", "heading", "lheading"]).disable(["normalize", "inline", "text_join"])
+# The lines that may open or close code, each with the marks of the quotation and the list that it stands in.
+_MAYBE_FENCE = re.compile(r"(?m)^[ \t>]*+(?P<item>(?:[-*+]|\d++\.) ++)?(?P<rest>(?:```|~~~).*\n?)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,18 @@ class Section:
 
     headings: tuple[str, ...]
     blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Fence:
+    """A block of code, which is `text[start:end]` with its fences. One that is not closed runs to the text's end."""
+
+    start: int
+    end: int
+    marker: str
+    language: str
+    code: str
+    is_closed: bool
 
 
 class Outline:
@@ -76,6 +91,28 @@ def blocks(text: str) -> Iterator[Block]:
             yield Block("code" if token.type == "fence" else "heading", "".join(lines[start:end]))
             done = end
     yield from _prose_and_tables(lines[done:])
+
+
+def fences(text: str) -> list[Fence]:
+    """The fenced code, also within lists and quotations. Only lines that may be fences are parsed, so it is quick."""
+    lines = list(_MAYBE_FENCE.finditer(text))
+    # A list's item can open code but not close it, and neither can a fence with a language.
+    tokens = _tokens([line["rest"].rstrip() + " text" * bool(line["item"]) for line in lines])
+    found = []
+    for token in tokens:
+        if token.type == "fence" and token.map:
+            opening, last = lines[token.map[0]], lines[token.map[1] - 1]
+            is_closed = token.map[1] - token.map[0] == token.content.count("\n") + 2
+            code_end, end = last.span() if is_closed else (len(text), len(text))
+            language, code = opening["rest"].removeprefix(token.markup).strip(), text[opening.end() : code_end]
+            found.append(Fence(opening.start(), end, token.markup, language, code, is_closed))
+    return found
+
+
+def fenced(code: str, language: str = "") -> str:
+    """Code as a block, which no fence within it can end."""
+    marker = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`{3,}", code))])
+    return f"{marker}{language}\n{code}\n{marker}"
 
 
 def _tokens(lines: list[str]) -> list[Token]:
