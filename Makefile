@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 
-.PHONY: demo test lint format lock fit quality bench bench-million bench-imports bench-load package deploy
+.PHONY: demo test lint format page lock fit quality bench bench-million bench-imports bench-load package deploy
 
 demo: $(VENV)
 	$(BIN)/youju serve --demo $(ARGS)
@@ -17,11 +17,17 @@ lint: $(VENV) node_modules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc --checkJs --project functions/chat/web
+	node functions/chat/web/build.mjs --check
 
 format: $(VENV) node_modules
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	node_modules/.bin/biome format --write
+	$(MAKE) page
+
+page: node_modules
+	node functions/chat/web/build.mjs
 
 lock: $(VENV)
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \

@@ -1,12 +1,15 @@
-import posixpath
 import re
+from pathlib import Path
 
 import pytest
 
+import youju_chat
 from tests.support.service import bearer, client_for
 from youju.db.keys import Keys
 from youju.errors import YoujuError
 from youju_chat.api.assets import assets
+
+WEB = Path(youju_chat.__file__).parents[1] / "web"
 
 
 def policy(client):
@@ -52,8 +55,8 @@ def test_nothing_else_is_served(client, path):
 def test_only_a_sanitised_answer_or_its_preview_is_ever_parsed_as_markup():
     parsing = re.compile(r"(?:inner|outer)HTML\s*\+?=|insertAdjacentHTML|setHTML|document\.write|DOMParser")
 
-    parsers = [name for name, text in assets().files.items() for _ in parsing.findall(text)]
-    assert sorted(parsers) == ["page/parts/curated.js", "thread/answer.js"]
+    parsers = [path.name for path in WEB.rglob("*.js") for _ in parsing.findall(path.read_text())]
+    assert sorted(parsers) == ["answer.js", "curated.js"]
 
 
 def test_config_tells_what_is_configured_and_what_the_caller_may_do(make_runtime, model_server, database):
@@ -73,23 +76,7 @@ def test_every_error_code_has_words_in_both_languages():
     def codes(kind):
         return {kind.code}.union(*map(codes, kind.__subclasses__()))
 
-    worded = set(re.findall(r"^  (\w+): \[", assets().files["common/failures.js"], re.MULTILINE))
+    worded = set(re.findall(r"^  (\w+): \[", (WEB / "common/failures.js").read_text(), re.MULTILINE))
 
     # The page never meets the rest.
     assert codes(YoujuError) - worded <= {"cancelled", "method_not_allowed", "model_not_found"}
-
-
-def test_every_label_that_a_module_names_is_in_its_table():
-    files = assets().files
-
-    def labels(name):
-        """Those of the module's own table, and of the tables that it imports."""
-        tables = re.findall(r'from "(\S*strings\.js)"', files[name])
-        own = set(re.findall(r"(?:^ |\{) (\w+): \[", files[name], re.MULTILINE))
-        return own.union(*(labels(posixpath.normpath(f"{name}/../{table}")) for table in tables))
-
-    missing = {
-        name: set(re.findall(r"\bt\.(\w+)", files[name])) - labels(name) for name in files if name.endswith(".js")
-    }
-
-    assert {name: names for name, names in missing.items() if names} == {}
