@@ -14,39 +14,29 @@ from youju_chat.types.conversations import ConversationList
 from youju_chat.types.filters import Filter, Moment, ZoneName, zone
 
 
-class ConversationBrowser:
+def conversation_page(
+    catalog: Catalog,
+    caller: Caller,
+    knowledge: Sequence[str] | None,
+    project: str | None,
+    dates: Filter,
+    timezone: tzinfo,
+    cursor: str | None = None,
+    limit: int = 100,
+) -> ConversationList:
     """The listing that the route and the command share."""
-
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
-
-    def page(
-        self,
-        caller: Caller,
-        knowledge: Sequence[str] | None,
-        project: str | None,
-        dates: Filter,
-        timezone: tzinfo,
-        cursor: str | None = None,
-        limit: int = 100,
-    ) -> ConversationList:
-        bases, conversations = self._bases(caller, knowledge), self._catalog.conversations
-        after, before = dates.period(timezone)
-        found, next_cursor = conversations.list(
-            bases, project=project or None, after=after, before=before, cursor=cursor, limit=limit
-        )
-        return ConversationList.of(found, next_cursor, project, conversations.projects(bases))
-
-    def _bases(self, caller: Caller, knowledge: Sequence[str] | None) -> Sequence[str] | None:
-        if not knowledge:
-            return caller.knowledge
-        self._catalog.require(bases := caller.selection(knowledge))
-        return bases
+    bases = caller.knowledge
+    if knowledge:
+        catalog.require(bases := caller.selection(knowledge))
+    after, before = dates.period(timezone)
+    found, next_cursor = catalog.conversations.list(
+        bases, project=project or None, after=after, before=before, cursor=cursor, limit=limit
+    )
+    return ConversationList.of(found, next_cursor, project, catalog.conversations.projects(bases))
 
 
 def router(runtime: Runtime) -> APIRouter:
     routes = APIRouter(prefix="/api", tags=["knowledge"])
-    browser = ConversationBrowser(Catalog(runtime.database))
 
     @routes.get("/conversations")
     def list_conversations(
@@ -62,6 +52,6 @@ def router(runtime: Runtime) -> APIRouter:
         """The latest first, and last those without a date."""
         names = [name for listed in knowledge or () for name in listed.split(",") if name]
         dates, place = Filter(after=after, before=before), zone(timezone, runtime.settings)
-        return browser.page(caller, names, project, dates, place, cursor, limit)
+        return conversation_page(Catalog(runtime.database), caller, names, project, dates, place, cursor, limit)
 
     return routes

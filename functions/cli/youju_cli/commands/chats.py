@@ -23,7 +23,7 @@ def chats(
     as_json: AsJson = False,
 ) -> None:
     """List the imported conversations, the latest first."""
-    from youju_chat.api.conversations import ConversationBrowser
+    from youju_chat.api.conversations import conversation_page
     from youju_chat.types.filters import Filter, zone
 
     try:
@@ -32,8 +32,8 @@ def chats(
         raise InvalidRequestError("--after and --before take a date as 2026-11-01, or 2026-11-01T09:30.") from None
     with workspace.open_runtime() as runtime:
         timezone = zone(None, runtime.settings)
-        browser = ConversationBrowser(Catalog(runtime.database))
-        page = browser.page(LOCAL, knowledge, project, dates, timezone, limit=limit or _ALL)
+        catalog = Catalog(runtime.database)
+        page = conversation_page(catalog, LOCAL, knowledge, project, dates, timezone, limit=limit or _ALL)
     if as_json:
         terminal.say_json(page.model_dump(mode="json"))
     elif page.notice:

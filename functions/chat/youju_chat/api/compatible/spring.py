@@ -15,9 +15,9 @@ from youju.runtime import Runtime
 from youju.web.auth.guard import AnyKey, KeyOrOutage
 from youju.web.fields import Envelope
 from youju_chat.answer import replies
-from youju_chat.api import transcripts
+from youju_chat.api.compatible import transcripts
+from youju_chat.api.compatible.text_streams import settled
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
-from youju_chat.api.text_streams import settled
 from youju_chat.schemas import ChatRequest, OptionalText, Question
 from youju_chat.service import EXTRACTIVE, ChatService, Exchange
 

@@ -21,10 +21,10 @@ from youju.usage import Usage
 from youju.web.auth.guard import AnyKey
 from youju.web.errors import error_body
 from youju.web.fields import Text
-from youju_chat.api import transcripts
+from youju_chat.api.compatible import transcripts
+from youju_chat.api.compatible.text_streams import settled
 from youju_chat.api.sse import STREAM_IN_OPENAPI, event_stream, json_event, reportable
 from youju_chat.api.team.assistants import offered
-from youju_chat.api.text_streams import settled
 from youju_chat.inquiry import Language, Remark
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, TokenUsage
 from youju_chat.service import EXTRACTIVE, ChatService

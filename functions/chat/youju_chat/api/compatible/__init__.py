@@ -1,0 +1,1 @@
+"""The wire formats of other products, whose clients can then use Youju."""
