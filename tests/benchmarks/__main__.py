@@ -1,4 +1,4 @@
-"""Youju beside the stock LlamaIndex stack, and beside the baseline commit.
+"""Youju beside the stock LlamaIndex stack.
 
 `make bench` runs every part, and `make bench ARGS="search chat"` only those named.
 """
@@ -18,8 +18,7 @@ _CHUNKS = 100_000
 
 def main(chosen):
     waiting = {
-        "commands": commands.compare_questions,
-        "import": commands.compare_imports,
+        "commands": commands.measure,
         "question": documents.compare_questions,
         "folder": documents.compare_ingest,
         "memory": lambda: _run("memory"),
@@ -31,6 +30,8 @@ def main(chosen):
         "search": lambda: retrieval.compare_speed(runtime, index),
         "sizes": lambda: _compare_sizes(runtime),
         "chat": lambda: chat.compare_speed(runtime.database, index),
+        "tools": lambda: chat.compare_agents(runtime.database, index),
+        "writes": lambda: ingest.measure_growth(server),
         "ingest": lambda: ingest.compare_speed(server),
         "ingest-local": lambda: ingest.compare_with_model(server),
         "recall": lambda: retrieval.measure_recall(runtime, stock=index),

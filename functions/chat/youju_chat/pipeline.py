@@ -19,7 +19,7 @@ from youju_chat.gate.scoring import Gate
 from youju_chat.inquiry import Question
 from youju_chat.query.builder import build_query
 from youju_chat.query.subject import subjectless
-from youju_chat.retrieval.attached import AttachedStore, AttachedSurroundings
+from youju_chat.retrieval.attached import AttachedChunks, AttachedStore
 from youju_chat.retrieval.copies import Copies
 from youju_chat.retrieval.hybrid import HybridRetriever
 from youju_chat.retrieval.neighbours import Neighbours
@@ -102,7 +102,7 @@ def passages(
     """Up to `count` whole passages in `tokens`, without what has been `shown`. More where it `fills` them."""
     is_shown = shown.holding if shown and shown.hits else None
     neighbours = Neighbours(
-        surroundings=AttachedSurroundings(runtime.database, ranking.attachments),
+        store=AttachedChunks(runtime.database, ranking.attachments),
         tokens=tokens,
         fills=fills,
         is_shown=is_shown,

@@ -8,6 +8,7 @@ from youju.text.sentences import TABLE_RULE
 LIST_ITEM = re.compile(r"[ \t]*(?:[-*+•][ \t]|\d{1,3}(?:[.)][ \t]|[、．）]))")
 
 _EDGE_CHARS = 24
+_SPACE = re.compile(r"\s*")
 
 
 def joined(chunks: Sequence[str], source: str) -> tuple[str, list[tuple[int, int]]]:
@@ -34,8 +35,15 @@ def continues_block(chunk: str, following: str) -> bool:
 
 
 def _gap(before: str, after: str, source: str) -> str:
-    found = re.search(rf"{re.escape(before[-_EDGE_CHARS:])}(\s*?){re.escape(after[:_EDGE_CHARS])}", source)
-    return found[1] if found else "\n\n" if _last_header(after) else "\n"
+    """A pattern made of the two edges would take far longer to compile than this takes to search."""
+    edge, end = before[-_EDGE_CHARS:], 0
+    while (start := source.find(edge, end)) >= 0:
+        space = _SPACE.match(source, start + len(edge))
+        indent = len(after) - len(after.lstrip())
+        if space and len(space[0]) >= indent and source.startswith(after[:_EDGE_CHARS], space.end() - indent):
+            return space[0][: len(space[0]) - indent]
+        end = start + 1
+    return "\n\n" if _last_header(after) else "\n"
 
 
 def _last_header(chunk: str) -> str:

@@ -1,5 +1,8 @@
 """Writing: beside the stock stack with an instant embedder, and beside the local model's own speed."""
 
+import os
+from pathlib import Path
+
 from llama_index.core import Document, StorageContext, VectorStoreIndex
 
 from tests.benchmarks import corpus
@@ -43,6 +46,28 @@ def compare_with_model(server):
     ]
     alone, whole = (len(texts) * _ROUNDS / sum(times) for times in zip(*rounds, strict=True))
     report("Ingest, local model", f"{whole:.0f} nodes/s, the model alone {alone:.0f}: {whole / alone:.0%}")
+
+
+def measure_growth(server):
+    """PostgreSQL's own processor time for ten times the files, and for one file ten times as long. Linux only."""
+    for what, sizes in {"files": ((2_000, 1), (20_000, 1)), "chunks in one file": ((1, 500), (1, 5_000))}.items():
+        small, large = (_backend_seconds(server, list(corpus.documents("growth", *size))) for size in sizes)
+        report(f"PostgreSQL's time for ten times the {what}", f"{small:.1f} s, {large:.1f} s: {large / small:.1f}x")
+
+
+def _backend_seconds(server, documents):
+    with scratch_database(server) as url:
+        runtime = runtime_for(url)
+        before = _used_seconds(runtime)
+        list(IngestService(runtime).write("a", documents))
+        return _used_seconds(runtime) - before
+
+
+def _used_seconds(runtime):
+    with runtime.database.connection() as connection:
+        rows = connection.execute("SELECT pid FROM pg_stat_activity WHERE datname = current_database()").fetchall()
+    ticks = (Path(f"/proc/{pid}/stat").read_text().split()[13:15] for (pid,) in rows)
+    return sum(int(user) + int(system) for user, system in ticks) / os.sysconf("SC_CLK_TCK")
 
 
 def _write_seconds(server, embedder, documents):

@@ -1,57 +1,36 @@
-"""Whole commands, from the start of the process, beside the same commands of the baseline commit."""
+"""Whole commands, from the start of the process, with default settings."""
 
 import json
+import os
 import statistics
 import tempfile
-from contextlib import ExitStack
+from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
-from tests.benchmarks.quality.labelled import groups
 from tests.benchmarks.timing import report, seconds
-from tests.benchmarks.waiting import rivals
+from tests.support.cli import Installation
 
 _QUESTION = "K2 的保修期是多久？"
-_ROUNDS = 9
-_IMPORT_ROUNDS = 3
+_ROUNDS = 5
 
 
-def compare_questions():
-    with tempfile.TemporaryDirectory() as folder:
-        programs = rivals.programs(folder)
-        with ExitStack() as servers:
-            for youju in programs:
-                servers.enter_context(youju.using(YOUJU_LOG_LEVEL="error").serving("--demo"))
-            for command in ("ask", "search"):
-                _compare(f"youju {command} beside serve", programs, partial(_run, command), _ROUNDS)
-        for command in ("ask", "search"):
-            _compare(f"youju {command} alone", programs, partial(_run, command), _ROUNDS)
-        _compare("The first result from youju mcp", programs, _first_result, _ROUNDS)
+def measure():
+    with _program() as youju:
+        with youju.using(YOUJU_LOG_LEVEL="error").serving("--demo"):
+            _time("youju ask beside serve", partial(_run, "ask", youju))
+        _time("youju ask alone", partial(_run, "ask", youju))
+        _time("The first result from youju mcp", partial(_first_result, youju))
 
 
-def compare_imports():
-    """All of LoCoMo in one file, into a new base each time."""
-    conversations = [
-        chat | {"id": f"{group['knowledge']}/{chat['id']}"}
-        for group in groups("locomo")
-        for chat in group["conversations"]
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "chats.json")
-        file.write_text(json.dumps({"youju": 1, "conversations": conversations}))
-
-        def load(youju):
-            taken = seconds(lambda: youju("ingest", file, "-k", "chats").succeeded())
-            youju("knowledge", "delete", "chats", "--yes").succeeded()
-            return taken
-
-        _compare(f"youju ingest of {len(conversations)} chats", rivals.programs(folder), load, _IMPORT_ROUNDS)
+@contextmanager
+def _program():
+    env = {name: value for name, value in os.environ.items() if not name.startswith("YOUJU_")}
+    with tempfile.TemporaryDirectory() as home:
+        yield Installation(env | {"YOUJU_HOME": home})
 
 
-def _compare(measure, programs, work, rounds):
-    turns = [[work(youju) for youju in programs] for _ in range(rounds)]
-    now, then = map(statistics.median, zip(*turns, strict=True))
-    report(measure, f"{now:.2f} s, {rivals.BASELINE_COMMIT} {then:.2f} s: {then / now:.2f}x")
+def _time(name, work):
+    report(name, f"{statistics.median(work() for _ in range(_ROUNDS)):.2f} s")
 
 
 def _run(command, youju):

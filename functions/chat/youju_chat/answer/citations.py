@@ -152,6 +152,8 @@ def without_markers(text: str) -> str:
 
 def defused(text: str) -> str:
     """A source's text with its own footnote numbers in parentheses, so that they cannot pass for citations."""
+    if not any(bracket in text for bracket in "[【［"):
+        return text
     scanner = MarkerScanner(lambda numbers: f"({', '.join(map(str, numbers))})", _touches_a_name)
     return scanner.feed(text, final=True)
 

@@ -13,7 +13,7 @@ from youju.db.attachments import NO_BASE, Attachment
 from youju.db.connection import Database
 from youju.db.index import bm25, wire
 from youju.db.index.candidates import Candidates, HybridResult, Match
-from youju.db.index.surroundings import Surroundings
+from youju.db.index.chunks import ChunkStore
 from youju.text.passages import chunk_id
 from youju.text.terms import index_terms
 
@@ -43,7 +43,7 @@ class AttachedStore:
         return HybridResult(Candidates(matches, idf, frequencies, len(matches), mean))
 
 
-class AttachedSurroundings(Surroundings):
+class AttachedChunks(ChunkStore):
     """Those of the index, and of the attachments too."""
 
     def __init__(self, database: Database, attachments: Sequence[Attachment]) -> None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import permutations
+from datetime import datetime
 
 from pydantic import InstanceOf
 
 from youju.db.index.candidates import Match
-from youju.db.index.surroundings import Surroundings
+from youju.db.index.chunks import ChunkStore
 from youju.logs import stage
 from youju.text.joining import continues_block, joined
 from youju.text.passages import chunk_id
@@ -31,9 +31,11 @@ class _Span:
     hits: list[Hit]
     first: int
     last: int
+    source: tuple[str, str]
+    page: object
 
     def at(self, position: int) -> Place:
-        return (*self.hits[0].source, position)
+        return (*self.source, position)
 
 
 @dataclass
@@ -46,11 +48,11 @@ class _Passages:
 
     def merge(self, hit: Hit) -> bool:
         """Add a hit to the span that it lies in or beside, or not far off in the same section."""
-        for span in self.spans:
-            best = span.hits[0]
-            if hit.place in self.chunks and (best.source, _page(best)) == (hit.source, _page(hit)):
-                first, last = min(span.first, hit.place[2]), max(span.last, hit.place[2])
-                gap = _SECTION_GAP if best.section == hit.section else _ANY_GAP
+        place, home = hit.place, (hit.source, _page(hit))
+        for span in self.spans if place in self.chunks else ():
+            if (span.source, span.page) == home:
+                first, last = min(span.first, place[2]), max(span.last, place[2])
+                gap = _SECTION_GAP if span.hits[0].section == hit.section else _ANY_GAP
                 if (last - first) - (span.last - span.first) <= gap and self._stretch(span, first, last):
                     span.hits.append(hit)
                     return True
@@ -63,7 +65,7 @@ class _Passages:
         if cost + _LABEL_TOKENS <= self.room or not self.spans:
             self.room -= cost + _LABEL_TOKENS
             self.taken.add(hit.place)
-            self.spans.append(_Span([hit.noted(tokens=cost)], hit.place[2], hit.place[2]))
+            self.spans.append(_Span([hit.noted(tokens=cost)], hit.place[2], hit.place[2], hit.source, _page(hit)))
 
     def widen(self, span: _Span) -> bool:
         """By a chunk of the same section on either side. Return whether it grew."""
@@ -73,10 +75,9 @@ class _Passages:
 
     def join(self) -> None:
         """Make one of any two spans that have grown up to each other."""
-        for span, other in permutations(list(self.spans), 2):
-            best, second = span.hits[0], other.hits[0]
-            touch = best.place in self.chunks and (best.source, _page(best)) == (second.source, _page(second))
-            if touch and span.last + 1 == other.first:
+        starts = {(span.at(span.first), span.page): span for span in self.spans}
+        for span in self.spans:
+            if (other := starts.get((span.at(span.last + 1), span.page))) and span.at(span.last) in self.chunks:
                 kept, gone = sorted((span, other), key=self.spans.index)
                 kept.first, kept.last, kept.hits = span.first, other.last, kept.hits + gone.hits
                 self.spans.remove(gone)
@@ -118,7 +119,7 @@ class Neighbours(Stage):
     Where it `fills`, further hits take the room that those passages leave.
     """
 
-    surroundings: InstanceOf[Surroundings]
+    store: InstanceOf[ChunkStore]
     tokens: int
     fills: bool = False
     is_shown: Callable[[tuple[str, str], str], object] | None = None
@@ -140,12 +141,11 @@ class Neighbours(Stage):
                 if hit.place not in passages.taken:
                     passages.open(hit, self.tokens // len(hits))
             passages.join()
-            probes = [(*span.hits[0].source, span.hits[0].text[-_PROBE_CHARS:]) for span in passages.spans]
-            excerpts = self.surroundings.excerpts(probes)
-        return [
-            _as_hit(span, passages, excerpt).noted(date=date)
-            for span, (excerpt, date) in zip(passages.spans, excerpts, strict=True)
-        ]
+            # The source's text is needed only for the white space between chunks.
+            excerpts = self.store.excerpts(
+                [(*s.source, s.hits[0].text[-_PROBE_CHARS:] if s.first < s.last else "") for s in passages.spans]
+            )
+        return [_as_hit(span, passages, *excerpt) for span, excerpt in zip(passages.spans, excerpts, strict=True)]
 
     def _is_new(self, source: tuple[str, str], text: str) -> bool:
         return not (self.is_shown and self.is_shown(source, text))
@@ -158,18 +158,18 @@ class Neighbours(Stage):
             if hit.source in leading and hit.kind == "chunk" and "position" in hit.metadata:
                 (knowledge, source, at), reach = hit.place, reaches * (_REACH if rank else _FIRST_REACH)
                 places.update((knowledge, source, near) for near in range(max(0, at - reach), at + reach + 1))
-        found = self.surroundings.nodes([chunk_id(*at) for at in places]) if places else []
+        found = self.store.nodes([chunk_id(*at) for at in places]) if places else []
         chunks = {place(chunk.metadata): chunk for chunk in found}
         return {at: chunk for at, chunk in chunks.items() if self._is_new(at[:2], chunk.text)}
 
 
-def _as_hit(span: _Span, passages: _Passages, excerpt: str) -> Hit:
+def _as_hit(span: _Span, passages: _Passages, excerpt: str, date: datetime | None) -> Hit:
     best = span.hits[0]
     if best.place not in passages.chunks:
-        return best
+        return best.noted(date=date)
     text, offsets = joined([passages.chunks[span.at(at)].text for at in range(span.first, span.last + 1)], excerpt)
     matches = [hit.noted(extent=offsets[hit.place[2] - span.first]) for hit in span.hits]
-    return best.noted(text=text, matches=matches, partial=passages.is_cut(span))
+    return best.noted(text=text, matches=matches, partial=passages.is_cut(span), date=date)
 
 
 def _section(chunk: Match) -> object:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, get_args
 
 from llama_index.core.base.llms.types import ContentBlock, TextBlock
@@ -25,6 +25,7 @@ _SUMMARY_VALUE_CHARS = 80
 
 class _Arguments(BaseModel):
     @classmethod
+    @cache
     def model_json_schema(cls, *arguments: Any, **options: Any) -> dict[str, Any]:
         """Only types and descriptions: every call pays for these tokens, and some servers refuse the rest."""
         schema = super().model_json_schema(*arguments, **options)

@@ -1,4 +1,4 @@
-"""What stands around a chunk in its source."""
+"""Chunks by their ids, and the text that stands around one in its source."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -14,7 +14,7 @@ _EXCERPTS = f"""
     SELECT coalesce(excerpt, ''), created_at
     FROM unnest(%b::text[], %b::text[], %b::text[]) WITH ORDINALITY AS asked (name, id, words, position)
     LEFT JOIN LATERAL (
-        SELECT created_at, CASE WHEN octet_length(text) <= {_LARGEST_SEARCHED_BYTES} THEN substr(
+        SELECT created_at, CASE WHEN asked.words <> '' AND octet_length(text) <= {_LARGEST_SEARCHED_BYTES} THEN substr(
             text, greatest(1, strpos(text, asked.words) - {_EXCERPT_REACH_CHARS}), {2 * _EXCERPT_REACH_CHARS}
         ) END AS excerpt
         FROM sources WHERE id = asked.id AND knowledge = (SELECT key FROM knowledge WHERE name = asked.name) LIMIT 1
@@ -23,7 +23,7 @@ _EXCERPTS = f"""
 """
 
 
-class Surroundings:
+class ChunkStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -34,7 +34,7 @@ class Surroundings:
             return [Match(*row) for row in connection.execute(query, (list(ids),))]
 
     def excerpts(self, places: Sequence[tuple[str, str, str]]) -> list[tuple[str, datetime | None]]:
-        """For each base, source id and words: the text around them, empty in a very large source, and its own date."""
+        """For each base, source id and words: the text around any words, unless it is very large, and its date."""
         if not places:
             return []
         with self._database.connection() as connection:
