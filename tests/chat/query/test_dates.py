@@ -98,6 +98,7 @@ NOT_DATES = [
     "下周三和明天有什么安排",
     "升级到 3.12 之后端口 8080 不通",
     "一周三次够吗",
+    "What was signed on July 4, 1776?",
     "What lived 505 million years ago?",
     pytest.param("上" * 16_000, id="one character over and over"),
 ]

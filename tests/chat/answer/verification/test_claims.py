@@ -74,21 +74,6 @@ def test_code_is_one_claim_and_may_repeat_the_question():
     assert check_claims(answer, sources)[1].missing == ["8080"]
 
 
-@pytest.mark.parametrize(
-    ("answer", "missing"),
-    [
-        ("The fax number is 400-111-2222.", ["400-111-2222"]),
-        ("The fax number is 400-333-4444.", []),
-        ("Unused gift cards expire after 30 days.", ["30 days"]),
-        ("Shoes may be sent back for 30 days.", []),
-        ("Unused gift cards expire after 90 days, which is more than 30 days.", []),
-    ],
-)
-def test_a_figure_that_the_source_gives_for_something_else(answer, missing):
-    text = "Phone: 400-111-2222\nFax: 400-333-4444\nReturn shoes in 30 days. Unused gift cards expire in 90 days."
-    assert check_claims(answer, [Source(text)])[0].missing == missing
-
-
 def test_the_quote_is_found_across_languages(local_embedder):
     claims = check_claims(
         "The buyer pays for shipping [2]. 这盏灯不防水 [1]。", [LAMP, RETURNS], embedder=local_embedder

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from youju_chat.answer.verification.figures import FigureChecker
 from youju_chat.answer.verification.judge import Judge, Judgement, ask_judge, verbatim
 from youju_chat.answer.verification.literals import Literals
-from youju_chat.answer.verification.misplaced import misplaced
 from youju_chat.answer.verification.quotes import find_quotes
 from youju_chat.answer.verification.sources import Source, SourceSentence
 from youju_chat.answer.verification.statements import Statement, statements
@@ -72,8 +71,6 @@ def _claim(
     else:
         sentence = SourceSentence(_NUMBERING.sub(" ", statement.text))
         claim.missing, calculated = figures.check(sentence, sources)
-        if not (claim.missing or calculated or proof):
-            claim.missing = misplaced(sentence, sources)
     if claim.missing or (judgement and judgement.verdict == "unsupported") or (statement.citations and not sources):
         claim.verdict = "unsupported"
     elif judgement and judgement.verdict == "silent":

@@ -1,35 +1,19 @@
-"""Dates and times of day, in the forms that English and Chinese write them."""
+"""The dates and times of day that a text states."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from youju_chat.answer.verification.numbers import value_of
+from youju.text.dates import MONTH_NAME, Day, month_number, numeral, read_day, spellings
 
-Day = tuple[int | None, int, int | None]
-"""A year, a month and a day, of which a text may leave out the first or the last."""
-
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"\b(?P<m>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?"
-    r"|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b\.?"
-)
-_DAY = r"\b(?P<d>[0-3]?\d)(?:st|nd|rd|th)?\b"
-_YEAR = r"(?<![\w.])(?P<y>(?:1[5-9]|2[01])\d\d)(?!\d)"
-_SMALL = r"(?:\d{1,2}|[一二两三四五六七八九十]{1,3})"
+_SPELLINGS = spellings()
 _DATES = [
     re.compile(pattern, re.ASCII)
     for pattern in (
-        rf"{_YEAR}(?P<mark>[-/.])(?P<m>[01]?\d)(?P=mark)(?P<d>[0-3]?\d)(?!\d)T?",
-        r"(?<![\w.])(?P<m>[0-3]?\d)(?P<either>[-/.])(?P<d>[0-3]?\d)(?P=either)(?P<y>(?:19|20)\d\d)\b",
-        rf"(?<!-){_YEAR}-(?P<m>[01]\d)(?![\w-])",
-        rf"{_DAY}(?: of)?[ -]{_MONTH}(?:,?[ -]{_YEAR})?",
-        rf"{_MONTH} {_DAY}(?:,? {_YEAR})?",
-        rf"{_MONTH},?(?: of)? {_YEAR}",
-        rf"(?:(?P<y>\d{{4}}|[〇零一二三四五六七八九]{{4}}) ?年 ?)?"
-        rf"(?<!\d)(?P<m>{_SMALL}) ?月(?: ?(?P<d>{_SMALL}) ?[日号])?",
+        *(rf"(?<![\w.]){spelling}(?:T(?=\d)|\b)" for spelling in (*_SPELLINGS.numeric, *_SPELLINGS.english)),
+        *_SPELLINGS.chinese,
     )
 ]
+_SMALL = r"(?:\d{1,2}|[一二两三四五六七八九十]{1,3})"
 _TIMES = [
     re.compile(pattern, re.ASCII | re.IGNORECASE)
     for pattern in (
@@ -39,7 +23,7 @@ _TIMES = [
         r"(?<![\d.])(?P<h>[012]?\d) ?点 ?(?P<min>半|[0-5]?\d(?= ?分))",
     )
 ]
-_MONTH_ALONE = re.compile(_MONTH, re.ASCII)
+_MONTH_ALONE = re.compile(rf"\b{MONTH_NAME}\b", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +48,8 @@ def take_dates(text: str) -> tuple[list[Date], list[Time], str]:
     times: list[Time] = []
 
     def date(match: re.Match[str]) -> str:
-        if not (readings := tuple(_days(match.groupdict()))):
+        days = dict.fromkeys(read_day(match.groupdict(), day_first=order) for order in (False, True))
+        if not (readings := tuple(day for day in days if day[1] <= 12)):
             return match[0]
         dates.append(Date(match[0], readings))
         return " ; "
@@ -81,32 +66,15 @@ def take_dates(text: str) -> tuple[list[Date], list[Time], str]:
 
 
 def named_months(text: str) -> set[Day]:
-    return {(None, _month(name), None) for name in _MONTH_ALONE.findall(text)}
-
-
-def _days(parts: dict[str, str]) -> Iterator[Day]:
-    year, month, day = _whole(parts.get("y")), _month(parts["m"]), _whole(parts.get("d"))
-    if 1 <= month <= 12:
-        yield year, month, day
-    if parts.get("either") and day and day <= 12:
-        yield year, day, month
+    return {(None, month_number(name), None) for name in _MONTH_ALONE.findall(text)}
 
 
 def _minutes(parts: dict[str, str]) -> tuple[int, ...]:
-    hour, half_day = _whole(parts["h"]) or 0, (parts.get("half_day") or "").lower()
-    minute = 30 if parts["min"] == "半" else _whole(parts["min"]) or 0
+    hour, half_day = numeral(parts["h"]), (parts.get("half_day") or "").lower()
+    minute = 30 if parts["min"] == "半" else numeral(parts["min"] or "0")
     if hour > 12 or parts["h"].startswith("0"):
         return (hour % 24 * 60 + minute,)
     morning = hour % 12 * 60 + minute
     if half_day in ("a", "上午", "早上", "凌晨"):
         return (morning,)
     return (morning + 720,) if half_day in ("p", "下午", "傍晚") else (morning, morning + 720)
-
-
-def _month(name: str) -> int:
-    return _MONTHS.index(name[:3].lower()) + 1 if name[:3].lower() in _MONTHS else _whole(name) or 0
-
-
-def _whole(number: str | None) -> int | None:
-    value = value_of(number) if number else None
-    return None if value is None else int(value)

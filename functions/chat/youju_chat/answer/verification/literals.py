@@ -1,14 +1,14 @@
 """What in a text must be repeated exactly: numbers, amounts, dates and identifiers."""
 
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 
+from youju.text.dates import Day
 from youju.text.terms import normalise
-from youju_chat.answer.verification.dates import Date, Day, Time, named_months, take_dates
+from youju_chat.answer.verification.dates import Date, Time, named_months, take_dates
 from youju_chat.answer.verification.numbers import Amount, amounts
 
 _RUNS_AT_ONCE = 8
@@ -32,21 +32,11 @@ _PRICE = re.compile(r"(?:usd|rmb|cny|eur|gbp)[\d.]+", re.IGNORECASE)
 _PHONE = re.compile(
     r"(?<![\w.-])(?:\(\d{2,4}\) ?|\d{3,4}[- ])\d{3,4}[- ]\d{4}(?![\w-])|(?<!\w)0\d{2,3}-\d{7,8}", re.ASCII
 )
-_VERSION = re.compile(r"(?<![\d.])\d++(?:\.\d++){2}(?:\.\d++)*")
 _RUN = re.compile(r"[a-z]+|\d+(?:\.\d+)*", re.ASCII)
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
 _TIMES = {"once": 1, "single": 1, "twice": 2, "double": 2, "both": 2, "pair": 2, "triple": 3, "双": 2, "俩": 2}
 _IMPLIED = _TIMES | {word: number for number, word in enumerate(_ORDINALS, 1)}
 _IMPLYING = re.compile(rf"(?<![a-z])(?:{'|'.join(_IMPLIED)})(?![a-z])")
-
-
-@dataclass(frozen=True, slots=True)
-class Quantity:
-    """Figures of one kind can be mistaken for each other: versions, telephone numbers, amounts in the same unit."""
-
-    kind: Hashable
-    value: Hashable
-    text: str
 
 
 class Literals:
@@ -83,18 +73,6 @@ class Literals:
     @cached_property
     def amounts(self) -> list[Amount]:
         return amounts(_without_identifiers(_PHONE.sub(" ; ", self._prose)))
-
-    @cached_property
-    def figures(self) -> list[Quantity]:
-        return [
-            *(Quantity("version", version, version) for version in _VERSION.findall(self._undated)),
-            *(Quantity("telephone", re.sub(r"\D", "", phone), phone) for phone in _PHONE.findall(self._prose)),
-            *(
-                Quantity(frozenset((name, size / each.value) for name, size in each.readings), each.value, each.text)
-                for each in self.amounts
-                if each.readings and each.value and each.definite
-            ),
-        ]
 
     def has_name(self, name: str) -> bool:
         """Whatever the letter case and the separators: X-200 is x200, and v1.2 is 1.2."""

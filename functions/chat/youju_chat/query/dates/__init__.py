@@ -19,6 +19,7 @@ _PLAIN = str.maketrans(
 )
 _CONTEXT_CHARS = 40
 _MOST_MENTIONS = 60
+_FIRST_YEAR = 1970
 
 _JOINS = r",? ?(?:(?:of|in|on) )?(?:the )?|的"
 _UNTIL = r" ?(?:[-–—~到至]|一?直到) ?| (?:to|through|thru|until|till) (?:the )?"
@@ -76,7 +77,8 @@ def find_date_range(text: str, now: datetime) -> NamedTime | None:
     found = sorted(_periods(plain, now), key=lambda each: min(term.vagueness for term in each[0].terms))
     for mention, period in found:
         first, last, start, end = _opened(plain, mention, period, now)
-        if (start is None or start <= now) and _before(_RECURS, plain, mention.start) is None:
+        may_hold_chats = (start is None or start <= now) and end.year >= _FIRST_YEAR
+        if may_hold_chats and _before(_RECURS, plain, mention.start) is None:
             lead, tail = _before(_LEAD, plain, first), _after(_TAIL, plain, last)
             return NamedTime(
                 start,

@@ -1,15 +1,15 @@
-"""Dates as Chinese spells them.
+"""The rules for times in Chinese.
 
 No spaces mark the words, so a pattern also looks at the characters beside it: 本周 is no date in 版本周期.
 """
 
 import re
 
+from youju.text.dates import CHINESE_DAY, CHINESE_MONTH, numeral, spellings
 from youju_chat.query.dates import periods
 from youju_chat.query.dates.periods import FEW, DateTerm, Unit, ago, days, months, part, past, relative, weekdays, year
-from youju_chat.query.dates.rules import DAY, MONTH, YEAR, DateRule
+from youju_chat.query.dates.rules import YEAR, DateRule, calendar_terms
 
-_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"〇": 0, "两": 2, "俩": 2}
 _UNITS = {
     **dict.fromkeys(("小时", "钟头"), Unit.HOUR),
     **dict.fromkeys(("天", "日"), Unit.DAY),
@@ -31,21 +31,11 @@ _NUMERAL = "[一二两俩三四五六七八九十]"
 _FIRST = r"(?<![\d.a-z第一二两三四五六七八九十百千])"
 _COUNT = rf"(\d{{1,3}}(?:[-~到至]\d{{1,3}})?|{_NUMERAL}{{1,3}}|好?几|十几|半)"
 _UNIT = " ?(?:个?多|个)? ?(小时|钟头|天|周|星期|礼拜|(?<=[个多两俩])月|季度|年)多?"
-_MONTH = rf"({MONTH}|十[一二]?|[一二三四五六七八九])"
-_DAY = rf"({DAY}|三十一?|二?十[一二三四五六七八九]?|[一二三四五六七八九])"
+_MONTH, _DAY = f"({CHINESE_MONTH})", f"({CHINESE_DAY})"
 _TO = " ?[-~到至] ?"
 _WEEK = "(?:周(?![期边围年岁])|星期|礼拜)"
 _WEEKDAY = r"([一二三四五六1-6](?![\d起直共些个次样般下条种篇])|日(?![志报常程历])|天(?![气天猫])|末)"
 _WHICH = "((?<![以线网加马晚早])(?:大|上{0,2})上|(?<![以线一])下{1,3}|这|(?<![版脚成基日文样副根资])本)一?个?"
-
-
-def _number(word: str) -> int:
-    if word.isdigit():
-        return int(word)
-    tens, ten, ones = word.partition("十")
-    if ten:
-        return 10 * _DIGITS.get(tens, 1) + _DIGITS.get(ones, 0)
-    return int("".join(str(_DIGITS[digit]) for digit in word))
 
 
 def _stretch(count: str, name: str) -> tuple[Unit, int, int]:
@@ -55,7 +45,7 @@ def _stretch(count: str, name: str) -> tuple[Unit, int, int]:
         return {Unit.YEAR: (Unit.MONTH, 6, 6), Unit.MONTH: (Unit.DAY, 12, 18)}.get(unit, (unit, 0, 1))
     if "几" in count or count == "些":
         return (unit, 11, 19) if "十" in count else (unit, *FEW)
-    numbers = [_number(word) for word in re.findall(r"\d+|.?十.?|[^-~到至]", count)]
+    numbers = [numeral(word) for word in re.findall(r"\d+|.?十.?|[^-~到至]", count)]
     return unit, min(numbers), max(numbers)
 
 
@@ -69,11 +59,11 @@ def _offset(which: str) -> int:
 
 
 def _weekday(name: str) -> DateTerm:
-    return periods.WEEKEND if name == "末" else weekdays(6 if name in "日天" else _number(name) - 1)
+    return periods.WEEKEND if name == "末" else weekdays(6 if name in "日天" else numeral(name) - 1)
 
 
 def _days(match: re.Match[str]) -> list[DateTerm]:
-    return [days(_number(match[1]), _number(match[2] or match[1]))]
+    return [days(numeral(match[1]), numeral(match[2] or match[1]))]
 
 
 RULES = [
@@ -104,7 +94,7 @@ RULES = [
         f"{_FIRST}(?<!提前)(?<!至少){_COUNT}{_UNIT}[以之]?前(?![端台往提])",
         lambda m: [ago(*_stretch(m[1], m[2]))],
     ),
-    DateRule(f"{_FIRST}(一|两)个?半月[以之]?前", lambda m: [ago(Unit.MONTH, _number(m[1]), _number(m[1]) + 1)]),
+    DateRule(f"{_FIRST}(一|两)个?半月[以之]?前", lambda m: [ago(Unit.MONTH, numeral(m[1]), numeral(m[1]) + 1)]),
     DateRule(f"(?:最近|过去|(?<![将接附])近)的?这? ?{_COUNT}{_UNIT}(?:以?[内来]|之内)?", _past),
     DateRule(f"这(两三?|几|些|半|[三四五六七八九十]|\\d{{1,2}}){_UNIT}(?:以?来)?", _past),
     DateRule(f"{_FIRST}{_COUNT}{_UNIT}(?:以来|之?内(?=[我咱]?们?都?(?:聊|讨论)))", _past),
@@ -116,21 +106,21 @@ RULES = [
         "(?<!最)(?:最近(?![邻最]|的?一[次个条家])|近期|近来|近日|前不久|不久前|[前这]一?(?:段时间|阵子)|前些日子)",
         lambda _: [periods.RECENTLY],
     ),
-    DateRule(rf"{_FIRST}({YEAR}|二[零〇][零〇一二三四五六七八九]{{2}}) ?年度?", lambda m: [year(_number(m[1]))]),
+    DateRule(rf"{_FIRST}({YEAR}|二[零〇][零〇一二三四五六七八九]{{2}}) ?年度?", lambda m: [year(numeral(m[1]))]),
     DateRule(rf"{_FIRST}([12]\d) ?年", lambda m: [year(2000 + int(m[1]))], "company"),
+    *(DateRule(f"{_FIRST}{spelling}(?!(?<=月)(?:[薪租饼]|一次))", calendar_terms) for spelling in spellings().chinese),
     DateRule(
-        f"{_FIRST}{_MONTH}(?:[-~到至、]{_MONTH})? ?月份?(?![薪租饼]|一次)",
-        lambda m: [months(_number(m[1]), _number(m[2] or m[1]))],
+        f"{_FIRST}{_MONTH}[-~到至、]{_MONTH} ?月份?(?![薪租饼]|一次)", lambda m: [months(numeral(m[1]), numeral(m[2]))]
     ),
     DateRule(f"{_FIRST}{_DAY}(?:{_TO}{_DAY})? ?(?:号(?![线楼])|日(?![志内]))", _days, "company"),
     DateRule(f"{_FIRST}{_DAY}(?:{_TO}{_DAY})? ?[号日](?=那天|当天|我|咱|聊|讨论|{_TO}{_DAY} ?[号日])", _days),
     DateRule("([上下])半年", lambda m: [months(1, 6) if m[1] == "上" else months(7, 12)]),
     DateRule("([上下前后])半个?月", lambda m: [part(m[1] in "下后", 2)], "company"),
-    DateRule("(?<![上下这每前近])第?([一二三四1-4])季度", lambda m: [periods.quarter(_number(m[1]))]),
+    DateRule("(?<![上下这每前近])第?([一二三四1-4])季度", lambda m: [periods.quarter(numeral(m[1]))]),
     DateRule("([春夏秋冬])[天季]", lambda m: [periods.season("春夏秋冬".index(m[1]))], "company"),
     DateRule(
         f"(?:第([一二三四五1-5])|最后一)个?{_WEEK}",
-        lambda m: [periods.week_of_month(_number(m[1]) if m[1] else -1)],
+        lambda m: [periods.week_of_month(numeral(m[1]) if m[1] else -1)],
         "company",
     ),
     DateRule(

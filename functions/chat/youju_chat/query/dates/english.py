@@ -1,13 +1,13 @@
-"""Dates as English spells them."""
+"""The rules for times in English."""
 
 import re
 from dataclasses import replace
 
+from youju.text.dates import DAY, MONTH_NAME, ORDINAL_ENDING, month_number, spellings
 from youju_chat.query.dates import periods
 from youju_chat.query.dates.periods import FEW, DateTerm, Unit, ago, days, months, part, past, relative, weekdays, year
-from youju_chat.query.dates.rules import DAY, YEAR, DateRule, apart
+from youju_chat.query.dates.rules import YEAR, DateRule, apart, calendar_terms
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 _SEASONS = {"spring": 0, "summer": 1, "autumn": 2, "fall": 2, "winter": 3}
 _TIMES_OF_DAY = {
@@ -30,11 +30,9 @@ _UNIT = "(hour|day|week|fortnight|month|quarter|year)"
 _NO_NOUN = (
     r"(?! (?!(?:and|or|to|through|until|last|this|of|we|i|you|about|on|in|at|for|with|wh\w+|that|did|the)\b)[a-z])"
 )
-_MONTH = (
-    rf"(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|(?-i:May)(?! i\b)|may{_NO_NOUN}|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?:\.(?= \d))?"
-)
-_DAYS = rf"({DAY})(?:st|nd|rd|th)?(?:(?: ?[-–] ?| (?:to|through|and) (?:the )?)({DAY})(?:st|nd|rd|th)?)?"
+_NO_VERB = rf"(?:(?<!may)|(?<=(?-i:May))(?! i\b)|{_NO_NOUN})"
+_MONTH = rf"({MONTH_NAME}){_NO_VERB}(?:\.(?= \d))?"
+_DAYS = rf"({DAY}){ORDINAL_ENDING}?(?: ?[-–] ?| (?:to|through|and) (?:the )?)({DAY}){ORDINAL_ENDING}?"
 _WEEKDAY = "(monday|tuesday|wednesday|thursday|friday|saturday|sunday|weekend)"
 _SHORT_WEEKDAY = "(mon|tues?|wed|thu(?:rs?)?|fri|sat)"
 _SEASON = f"(?-i:({'|'.join(_SEASONS)}))(?! boot)"
@@ -67,11 +65,7 @@ def _past(match: re.Match[str]) -> list[DateTerm]:
 
 
 def _month(name: str) -> DateTerm:
-    return months(_MONTHS.index(name[:3].lower()) + 1)
-
-
-def _days(first: str, last: str | None) -> DateTerm:
-    return days(int(first), int(last or first))
+    return months(month_number(name))
 
 
 def _weekday(name: str) -> DateTerm:
@@ -131,13 +125,13 @@ _RULES = [
     DateRule("weekend", lambda _: [periods.WEEKEND], r"\b(?:over|during|at|on) the "),
     DateRule(f"(?<!black )(?<!cyber )(?!weekend){_WEEKDAY}", lambda m: [_weekday(m[1])]),
     DateRule(_SHORT_WEEKDAY, lambda m: [_weekday(m[1])], r"\b(?:on|since) "),
-    DateRule(rf"{_MONTH} (?:the )?{_DAYS}(?! {_MONTH})", lambda m: [_month(m[1]), _days(m[2], m[3])]),
-    DateRule(rf"{_DAYS} (?:of )?{_MONTH}", lambda m: [_month(m[3]), _days(m[1], m[2])]),
-    DateRule(rf"({DAY})-{_MONTH}-({YEAR})", lambda m: [year(int(m[3])), _month(m[2]), days(int(m[1]))]),
+    *(DateRule(spelling + _NO_VERB, calendar_terms) for spelling in spellings().english),
+    DateRule(rf"{_MONTH} (?:the )?{_DAYS}(?! {_MONTH})", lambda m: [_month(m[1]), days(int(m[2]), int(m[3]))]),
+    DateRule(rf"{_DAYS} (?:of )?{_MONTH}", lambda m: [_month(m[3]), days(int(m[1]), int(m[2]))]),
     DateRule(_MONTH, lambda m: [_month(m[1])], _IN),
     DateRule("(january|february|july|september|october|november|december)", lambda m: [_month(m[1])]),
     DateRule(rf"(?=(?-i:[A-Z][a-z]{{3}})|May){_MONTH}", lambda m: [_month(m[1])], r"\b(?:the|our|my|that) "),
-    DateRule(rf"({DAY})(?:st|nd|rd|th){_NO_NOUN}", lambda m: [days(int(m[1]))], r"\b(?:on|since|from|between) the "),
+    DateRule(rf"({DAY}){ORDINAL_ENDING}{_NO_NOUN}", lambda m: [days(int(m[1]))], r"\b(?:on|since|from|between) the "),
     DateRule(rf"(20[1-9]\d){_NO_NOUN}(?! (?:to|and) (?!20)\d)", lambda m: [year(int(m[1]))], _IN),
     DateRule(f"({YEAR})", lambda m: [year(int(m[1]))], "company"),
     DateRule(_SEASON, lambda m: [periods.season(_SEASONS[m[1]])], r"\b(?:over|during) the "),

@@ -1,15 +1,15 @@
-"""How a spelling is tied to its terms, and the spellings in digits that all languages share."""
+"""How a spelling is tied to its terms, and the rules for dates in digits."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from youju.text.dates import DAY, MONTH, read_day, spellings
 from youju_chat.query.dates.periods import DateTerm, days, months, year
 
 YEAR = r"(?:19[7-9]\d|20\d\d)"
-MONTH = r"(?:1[0-2]|0?[1-9])"
-DAY = r"(?:3[01]|[12]\d|0?[1-9])"
+"""A year that may stand without its month."""
 
 _MONTH_FIRST_ZONES = ("America/", "US/", "Canada/", "Asia/", "UTC", "PRC")
 
@@ -30,32 +30,27 @@ def apart(pattern: str) -> str:
     return rf"(?<![a-z0-9_=@#$])(?<![a-z0-9][-./:])(?:{pattern})(?![a-z0-9_%]|[-./:][a-z0-9])"
 
 
-def numeric_rules(now: datetime) -> list[DateRule]:
-    """Whether 3/4 is in March follows the custom of the asker's zone, where the numbers leave it open."""
+def calendar_terms(match: re.Match[str], *, day_first: bool = False) -> list[DateTerm]:
+    """Of one of the shared spellings. `day_first` decides 3/4, where the numbers leave it open."""
+    readings = [read_day(match.groupdict(), day_first=order) for order in (day_first, not day_first)]
+    in_year, month, day = min(readings, key=lambda reading: reading[1] > 12)
+    return [*([year(in_year)] if in_year else []), months(month), *([days(day)] if day else [])]
 
-    def either_way(first: str, mark: str, second: str) -> list[DateTerm]:
-        month, day = int(first), int(second)
-        if month > 12 or (day <= 12 and (mark == "." or not str(now.tzinfo).startswith(_MONTH_FIRST_ZONES))):
-            month, day = day, month
-        return [months(month), days(day)]
+
+def numeric_rules(now: datetime) -> list[DateRule]:
+    """Whether 3/4 is in March follows the custom of the asker's zone."""
+
+    def terms(match: re.Match[str]) -> list[DateTerm]:
+        has_points = match.groupdict().get("either") == "."
+        return calendar_terms(match, day_first=has_points or not str(now.tzinfo).startswith(_MONTH_FIRST_ZONES))
 
     unversioned = r"(?<!version )(?<!release )(?<!版本)(?<!版本 )"
     return [
+        *(DateRule(unversioned + apart(rf"{each}(?:t[\d:.]+z?)?") + "(?! ?版)", terms) for each in spellings().numeric),
         DateRule(
-            unversioned + apart(rf"({YEAR})([-/.])({MONTH})\2({DAY})(?:t[\d:.]+z?)?") + "(?! ?版)",
-            lambda m: [year(int(m[1])), months(int(m[3])), days(int(m[4]))],
-        ),
-        DateRule(unversioned + apart(rf"({YEAR})[-/](1[0-2]|0[1-9])"), lambda m: [year(int(m[1])), months(int(m[2]))]),
-        DateRule(
-            unversioned + apart(rf"({DAY})([-/.])({DAY})\2({YEAR})"),
-            lambda m: [year(int(m[4])), *either_way(m[1], m[2], m[3])],
-        ),
-        DateRule(
-            apart(rf"({DAY})/({DAY})") + "(?<!24/7)(?! of )",
-            lambda m: either_way(m[1], "/", m[2]),
+            apart(f"(?P<m>{DAY})(?P<either>/)(?P<d>{DAY})") + "(?<!24/7)(?! of )",
+            terms,
             r"\b(?:on|since|from|between|before|after) ",
         ),
-        DateRule(
-            apart(rf"({MONTH})[-/.]({DAY})") + " ?(?:[号日]|那天|当天)", lambda m: [months(int(m[1])), days(int(m[2]))]
-        ),
+        DateRule(apart(f"(?P<m>{MONTH})[-/.](?P<d>{DAY})") + " ?(?:[号日]|那天|当天)", terms),
     ]
