@@ -35,7 +35,7 @@ class Coverage:
     """A question's words and Chinese characters, whose `weights` add up to 1. Without `rarity` all count alike."""
 
     def __init__(self, question: str, rarity: Mapping[str, float] | None = None) -> None:
-        self._rarity = known = rarity or {}
+        known = rarity or {}
         self._words, self._pairs = _units(question)
         weights = {word: abs(known.get(word, 1.0)) for word in self._words}
         for character, pairs in self._pairs.items():
@@ -52,11 +52,6 @@ class Coverage:
     def length(self) -> float:
         """In words that say something."""
         return len(self._words) + len(self._pairs) / 2
-
-    @property
-    def in_base(self) -> float:
-        """The coverage of all passages together."""
-        return sum(self._parts(frozenset(term for term, weight in self._rarity.items() if weight > 0)).values())
 
     def is_foreign_to(self, text: str) -> bool:
         """Whether the question is in Chinese and the text has none, or the other way round."""

@@ -1,4 +1,4 @@
-"""Identifiers such as `X200`, `ERR_4471` and `getUserById`, which must match exactly where models see only likeness."""
+"""Identifiers such as `X200`, `ERR_4471` and `getUserById`. Models confuse them, so they must match exactly."""
 
 import re
 from collections.abc import Sequence

@@ -95,7 +95,8 @@ def blocks(text: str) -> Iterator[Block]:
 
 def fences(text: str) -> list[Fence]:
     """The fenced code, also within lists and quotations. Only lines that may be fences are parsed, so it is quick."""
-    lines = list(_MAYBE_FENCE.finditer(text))
+    if not (lines := list(_MAYBE_FENCE.finditer(text))):
+        return []
     # A list's item can open code but not close it, and neither can a fence with a language.
     tokens = _tokens([line["rest"].rstrip() + " text" * bool(line["item"]) for line in lines])
     found = []

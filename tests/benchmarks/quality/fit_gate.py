@@ -36,7 +36,7 @@ OTHER_PASSAGE = 0.2
 # The features that lower the loss on the bases left out.
 _ALL = "coverage_by_source across_languages closeness_across_languages no_subject lacks_code clauses"
 _PASSAGE = f"{_ALL} base_size in_focus is_recalled"
-_PRODUCT = f"{_ALL} sentence coverage_beyond_title words has_code carry"
+_PRODUCT = f"{_ALL} sentence coverage_beyond_title words has_code history_weight"
 FEATURES = {
     "on_topic": "best_closeness coverage_by_source base_size",
     "passage": f"{_PASSAGE} closeness logit logit_above_zero best_logit logit_of_others",
@@ -54,7 +54,7 @@ def passages(runtime, case):
     return [
         found | {"answers": case.kind == "answerable" and (case.fact in hit.text or hit.kind != "chunk")}
         for _, hit, found in gate.contenders(hits, query)
-        if not hit.rival
+        if not hit.off_target
     ]
 
 

@@ -124,3 +124,11 @@ def test_of_a_long_list_of_tips_only_the_one_asked_about_is_quoted(make_runtime)
     add_documents(client, "docs", {"id": "d", "text": f"## Tips\n\n{tips}- Never cook oatmeal, since it foams.\n"})
     answer = client.post("/api/chat", json={"message": "Can I cook oatmeal?", "language": "en"}).json()["answer"]
     assert "Never cook oatmeal" in answer and "gasket" not in answer
+
+
+def test_a_fence_within_code_neither_ends_it_nor_loses_its_link(make_runtime):
+    client = client_for(make_runtime(gate_threshold=0.05))
+    code = "~~~md\n```\n[the guide](guide.md)\n~~~"
+    add_documents(client, "docs", {"id": "d", "text": f"Link to a guide like this:\n\n{code}"})
+    answer = client.post("/api/chat", json={"message": "How do I link to a guide?"}).json()["answer"]
+    assert answer.endswith(f"{code}\n\n[1]")

@@ -70,7 +70,7 @@ def test_a_bare_identifier_asks_the_earlier_question_again(earlier, text, comple
     assert follow_ups.completed(text, asked(*earlier), PageContext()) == completed
 
 
-def test_a_declined_question_lends_only_its_identifiers():
+def test_a_declined_question_counts_only_for_its_identifiers():
     assert follow_ups.earlier_questions(
         "保修呢", asked("Weather?", "Is the K2 pink?", declined=True), PageContext()
     ) == ("K2",)
@@ -94,8 +94,13 @@ def test_pointing_at_the_page_asks_the_earlier_question_again(earlier, text, com
     assert follow_ups.completed(text, asked(earlier, page=PageContext("K1")), PageContext("K2")) == completed
 
 
-def test_the_less_a_message_says_the_more_is_carried():
-    assert 1 == follow_ups.carry("And the warranty?") > follow_ups.carry("Who pays customs duties on parcels?") > 0
+def test_the_less_a_message_says_the_more_its_history_counts():
+    assert (
+        1
+        == follow_ups.history_weight("And the warranty?")
+        > follow_ups.history_weight("Who pays customs duties on parcels?")
+        > 0
+    )
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=1))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
+from youju.text.outline import fences
 from youju_chat.answer import formulas
 
 _LONGEST_MARKER = 40
@@ -21,7 +22,6 @@ _TOKEN = re.compile(
 )
 _UNFINISHED_MARKER = re.compile(rf"[\[【［][^\]】］]{{0,{_LONGEST_MARKER}}}\Z")
 _RANGE = re.compile(r"(\d+)(?: ?[-–~] ?(\d+))?|†[^\]】］]*")
-_OPENING_FENCE = re.compile(r"[ \t>]*(?:(?:[-*+]|\d+\.) +)?(`{3,}+(?!.*`)|~{3,})")
 _NAME_AT_END = re.compile(r"[A-Za-z_]\w*\Z", re.ASCII)
 _USED_AS_CODE = re.compile(r"\.[a-z_]{2}| ?[-+*]?=")
 _CLAUSE_END = re.compile(r"[.!?,;。！？，；]|\s*\Z")
@@ -62,8 +62,8 @@ class MarkerScanner:
                 self._formula_closer = None
             return formula + closer + self._prose(after, complete=True)
         if self._fence is None:
-            if opening := _OPENING_FENCE.match(line):
-                self._fence = opening[1]
+            if opened := fences(line):
+                self._fence = opened[0].marker
                 return line
             self._formula_closer = formulas.block_closer(line)
             return line if self._formula_closer else self._prose(line, complete=True)
@@ -80,7 +80,7 @@ class MarkerScanner:
             return ""
         if self._fence is not None:
             return "" if line.lstrip(" \t>")[:1] in ("", self._fence[0]) else line
-        return "" if _OPENING_FENCE.match(line) else self._prose(line, complete=False)
+        return "" if fences(line) else self._prose(line, complete=False)
 
     def _prose(self, line: str, *, complete: bool) -> str:
         if not complete:

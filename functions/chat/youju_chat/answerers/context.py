@@ -32,7 +32,7 @@ def first_passages(scope: Scope, ranking: Ranking, curated: Sequence[Hit]) -> st
         more = "the latest conversations of those" if listing.has_more else "all the conversations"
         texts.append(shown.show(listing.hits, f"These are {more} that were asked about, in part."))
     else:
-        own = [hit for hit in ranking.hits if not hit.rival] if question.page.product_id else []
+        own = [hit for hit in ranking.hits if not hit.off_target] if question.page.product_id else []
         count = question.max_passages or max(pipeline.passage_count(tokens), question.top_k)
         ranking = replace(ranking, hits=own or ranking.hits)
         hits = pipeline.passages(runtime, ranking, tokens, count, shown, fills=not question.max_passages)

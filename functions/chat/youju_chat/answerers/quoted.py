@@ -7,7 +7,8 @@ from youju.db.insights.curated import CuratedQuestions
 from youju.runtime import Runtime
 from youju_chat import pipeline
 from youju_chat.answer import references, replies
-from youju_chat.answer.quoting.synthesizer import QuotingSynthesizer
+from youju_chat.answer.quoting.selection import select
+from youju_chat.answer.quoting.synthesizer import dated_list, synthesize
 from youju_chat.answerers import overview
 from youju_chat.answerers.events import Done, Event, at_once
 from youju_chat.gate import verdict as gate
@@ -28,20 +29,20 @@ def answer(
     if has_curated or any("product_id" in hit.metadata for hit in ranking.hits):
         ranking = _without_curated(runtime, ranking)
     ranking = pipeline.gated(ranking, threshold, runtime)
-    passages: list[Hit] = []
+    quoted: list[Hit] = []
+    text = ""
     if listing := overview.find(runtime, question, ranking):
-        query, passages, ranking = replace(query, overview=True), listing.hits, listing.applied_to(ranking)
+        quoted, ranking = listing.hits, listing.applied_to(ranking)
+        text = dated_list(quoted, question.zone)
     elif ranking.verdict and ranking.verdict.status == "answered":
-        weighed = [hit for hit in ranking.hits if "evidence" in hit.scores and not hit.rival]
-        passages = pipeline.passages(runtime, replace(ranking, hits=weighed), _CONTEXT_TOKENS, len(weighed))
-    if not passages:
-        preface = overview.preface(ranking.date_range, [], listing, language)
-        done = Done("refused", preface, ranking) if listing and preface else declined(ranking, language, preface)
-        return at_once(done)
-    response = QuotingSynthesizer(threshold, language, question.zone).respond(query, passages)
-    quoted, text = Hit.all(response.source_nodes), str(response).strip()
+        weighed = [hit for hit in ranking.hits if "evidence" in hit.scores and not hit.off_target]
+        if passages := pipeline.passages(runtime, replace(ranking, hits=weighed), _CONTEXT_TOKENS, len(weighed)):
+            quotations = select(passages, query, threshold)
+            quoted, text = [one.hit for one in quotations], synthesize(quotations, query, language, question.zone)
     preface = overview.preface(ranking.date_range, quoted, listing, language)
-    return at_once(Done("answered", _after(preface, text), ranking, references.cited(quoted, text)))
+    if quoted:
+        return at_once(Done("answered", _after(preface, text), ranking, references.cited(quoted, text)))
+    return at_once(Done("refused", preface, ranking) if listing and preface else declined(ranking, language, preface))
 
 
 def declined(ranking: Ranking, language: Language, preface: str = "") -> Done:
@@ -57,7 +58,7 @@ def declined(ranking: Ranking, language: Language, preface: str = "") -> Done:
 def _without_curated(runtime: Runtime, ranking: Ranking) -> Ranking:
     """A curated answer that did not match is for another question, so it is only offered."""
     curated = CuratedQuestions(runtime.database).among({hit.source for hit in ranking.hits})
-    return replace(ranking, hits=[hit.noted(rival=True) if hit.source in curated else hit for hit in ranking.hits])
+    return replace(ranking, hits=[hit.noted(off_target=True) if hit.source in curated else hit for hit in ranking.hits])
 
 
 def _after(preface: str, text: str) -> str:

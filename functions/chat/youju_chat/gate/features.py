@@ -20,7 +20,7 @@ _SOME_LIKENESS = 0.5
 
 def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
     """`hits` are all that compete, this one among them."""
-    others = [other for other in hits if other is not hit and not other.rival]
+    others = [other for other in hits if other is not hit and not other.off_target]
     found = _of_words(hit, hits, query)
     near, *runners_up = (closeness(one.scores.get("vector", 0.0), query.unrelated_cosine) for one in (hit, *others))
     runners_up = sorted(runners_up, reverse=True)[:_RUNNERS_UP]
@@ -34,7 +34,7 @@ def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
         "clauses": math.log(min(len(clauses), 4) or 1),
         "no_subject": max(0.0, query.likeness.greeting - _SOME_LIKENESS, query.likeness.vague - _SOME_LIKENESS),
         "is_recalled": query.recalled is not None and hit.kind != "chunk",
-        "carry": query.carry,
+        "history_weight": query.history_weight,
         "closeness": near,
     }
     return found | (_of_reranker(hit, others) if hit.note("calibrated") else {})

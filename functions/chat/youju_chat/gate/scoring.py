@@ -43,7 +43,7 @@ class Gate(Stage):
                 topic=chance(weights["on_topic"], found),
                 evidence=chance(weights[regression_for(found)], found),
             )
-        passing = [hit for hit in weighed if not hit.rival and hit.scores.get("evidence", -1.0) >= self.threshold]
+        passing = [hit for hit in weighed if not hit.off_target and hit.scores.get("evidence", -1.0) >= self.threshold]
         passing.sort(key=_strength, reverse=True)
         return passing + [hit for hit in weighed if not any(hit is other for other in passing)]
 
@@ -54,7 +54,7 @@ class Gate(Stage):
         for at in places:
             hit = hits[at]
             found = features(hit, hits, query)
-            if self.embedder and hit.note("product") and not hit.rival:
+            if self.embedder and hit.note("product") and not hit.off_target:
                 judged[hit.asked(query)] += 1
                 if judged[hit.asked(query)] > _PRODUCT_DEPTH:
                     continue

@@ -21,7 +21,7 @@ _MAX_RELATED = 3
 
 def decide(query: Query, hits: Sequence[Hit], threshold: float) -> Verdict:
     """`hits` come from the Gate, so those that pass are first."""
-    own = [hit for hit in hits if not hit.rival and "evidence" in hit.scores]
+    own = [hit for hit in hits if not hit.off_target and "evidence" in hit.scores]
     score = max((hit.evidence for hit in own), default=0.0)
     sufficient = [hit for hit in own if hit.evidence >= threshold]
     likeness = query.likeness
@@ -51,7 +51,7 @@ def near(hits: Sequence[Hit], verdict: Verdict) -> list[Hit]:
     if verdict.only_courtesy or all(hit.scores.get("topic", 0) < ON_TOPIC for hit in hits):
         return []
     # Another product's passage is offered only where it might have answered.
-    fitting = [hit for hit in hits if not hit.rival or hit.evidence >= verdict.threshold * _CLARIFY_SHARE]
+    fitting = [hit for hit in hits if not hit.off_target or hit.evidence >= verdict.threshold * _CLARIFY_SHARE]
     fitting.sort(key=lambda hit: hit.evidence < verdict.threshold)
     by_section = {(hit.source, hit.section): hit for hit in reversed(fitting)}
     return [hit for hit in fitting if by_section[hit.source, hit.section] is hit][:_MAX_RELATED]

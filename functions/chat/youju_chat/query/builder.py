@@ -20,7 +20,7 @@ from youju_chat.query.subject import subject
 from youju_chat.types.filters import metadata_filters
 from youju_chat.types.query import Likeness, Period, Query, any_of
 
-# What the question before counts for at full carry, in the vector and in the keywords.
+# What the question before counts for at most, in the vector and in the keywords.
 _EARLIER_VECTOR = 0.5
 _EARLIER_TERMS = 0.3
 # Enough to bring in passages that only mention the product.
@@ -32,17 +32,17 @@ _ANY_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 def build_query(question: Question, embedder: Embedder, conversations: Conversations) -> Query:
     text = follow_ups.completed(message.tidy(question.text), question.history, question.page)
     earlier = follow_ups.earlier_questions(question.text, question.history, question.page)
-    carry = follow_ups.carry(text) if earlier else 0.0
+    history_weight = follow_ups.history_weight(text) if earlier else 0.0
     # Only conversations are recalled by their time. To a document, a date is a keyword like any other.
     has_chats = conversations.exist(question.knowledge)
     named = find_date_range(text, question.now) if has_chats else None
     # Conversations without dates can only mention "June", so there it stays a keyword. "Last month" never is one.
     is_period = named and (named.relative or conversations.list(question.knowledge, before=_ANY_TIME, limit=1)[0])
-    period = Period(named.start, named.end, named.words, named.rest) if named and is_period else None
+    period = named if is_period else None
     with stage("embed"):
         own = vector = embedder.embed_query(text)
         if earlier:
-            vector = own + _EARLIER_VECTOR * carry * embedder.embed_query(" ".join(reversed(earlier[:2])))
+            vector = own + _EARLIER_VECTOR * history_weight * embedder.embed_query(" ".join(reversed(earlier[:2])))
             vector /= np.linalg.norm(vector)
         is_short = Coverage(text).length <= _SHORT_MESSAGE_WORDS
         return Query(
@@ -58,8 +58,8 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
             recalled=_recalled(text, own, period, embedder) if has_chats else None,
             period=period,
             earlier=earlier,
-            carry=carry,
-            extra_terms=_extra_terms(question, earlier, carry),
+            history_weight=history_weight,
+            extra_terms=_extra_terms(question, earlier, history_weight),
             unrelated_cosine=unrelated_cosine(embedder, vector),
             likeness=examples.likeness(embedder, own) if is_short else Likeness(),
         )
@@ -74,11 +74,13 @@ def _recalled(text: str, vector: Vectors, period: Period | None, embedder: Embed
     return QueryBundle(text, embedding=vector.tolist()) if period else None
 
 
-def _extra_terms(question: Question, earlier: tuple[str, ...], carry: float) -> dict[str, float]:
+def _extra_terms(question: Question, earlier: tuple[str, ...], history_weight: float) -> dict[str, float]:
     page = question.page
     products = [page.product_id or page.sku_id or "", *(name.text for name in identifiers(" ".join(earlier))[:1])]
-    lent = {term: weight * _EARLIER_TERMS * carry for term, weight in query_terms(" ".join(earlier[:2])).items()}
-    return dict.fromkeys(query_terms(" ".join(products)), _PRODUCT_TERMS) | lent
+    earlier_terms = {
+        term: weight * _EARLIER_TERMS * history_weight for term, weight in query_terms(" ".join(earlier[:2])).items()
+    }
+    return dict.fromkeys(query_terms(" ".join(products)), _PRODUCT_TERMS) | earlier_terms
 
 
 def _filters(question: Question) -> list[MetadataFilters]:

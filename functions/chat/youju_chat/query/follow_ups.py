@@ -1,4 +1,4 @@
-"""What earlier questions lend to a message, without an LLM. The less a message says itself, the more they count."""
+"""What earlier questions add to a message, without an LLM. The less a message says itself, the more they count."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ from youju_chat.query.message import tidy
 from youju_chat.types.page import PageContext
 
 _RECENT_QUESTIONS = 4
-_FULL_CARRY_WORDS = 1.5
+_DEPENDENT_WORDS = 1.5
 _DEMONSTRATIVE = re.compile(r"这(?!样|么|是)|\bthis\b", re.IGNORECASE | re.ASCII)
 
 
@@ -51,9 +51,9 @@ def completed(message: str, history: Sequence[Remark], page: PageContext) -> str
     return message
 
 
-def carry(message: str) -> float:
+def history_weight(message: str) -> float:
     """From 1 for a message of one word or none, such as "and the warranty?", towards 0 for one that stands alone."""
-    return min(1.0, _FULL_CARRY_WORDS / max(Coverage(message).length, 1.0))
+    return min(1.0, _DEPENDENT_WORDS / max(Coverage(message).length, 1.0))
 
 
 def _points_at_page(message: str, page: PageContext) -> bool:

@@ -13,7 +13,7 @@ class Copies(Stage):
     def process(self, hits: list[Hit], query: Query) -> list[Hit]:
         groups: dict[Hashable, list[Hit]] = {}
         for hit in hits:
-            groups.setdefault((_key(hit), hit.rival, hit.scores.get("focus"), hit.asked(query)), []).append(hit)
+            groups.setdefault((_key(hit), hit.off_target, hit.scores.get("focus"), hit.asked(query)), []).append(hit)
         return [_naming(first, others) for first, *others in groups.values()]
 
 

@@ -1,6 +1,6 @@
 """Among passages that look alike, prefers those about the product, code or page that is meant.
 
-It goes by identifiers, addresses and titles. A passage of another product or code is marked as a rival, and one
+It goes by identifiers, addresses and titles. A passage of another product or code is marked off target, and one
 of the product that is meant gets its names.
 """
 
@@ -15,7 +15,7 @@ from youju_chat.types.query import Query
 
 # Enough to decide between look-alikes, and too little to lift a passage that is beside the point.
 _FOCUS_POINTS = 2.5
-_RIVAL_POINTS = -4.0
+_OFF_TARGET_POINTS = -4.0
 _OWN = 1.0
 _TIES = {"sku_id": 1.4, "page_key": _OWN, "product_id": _OWN, "site": 0.4}
 _EXACT_PRODUCT = 0.4
@@ -48,10 +48,10 @@ class PageBoost(Stage):
             nearness, talked_of = talked_of, [0.0] * len(hits)
         at_hand = [hit for hit, near in zip(hits, nearness, strict=True) if near >= _OWN]
         is_bound = bool(at_hand or query.page.product_id)
-        if not is_bound and query.carry == 1:
+        if not is_bound and query.history_weight == 1:
             at_hand = [hit for hit, talked in zip(hits, talked_of, strict=True) if talked >= _OWN]
             is_bound = any(_has_product(hit) or identifiers(hit.title) for hit in at_hand)
-        # Files carry no product id, but a sibling's title has a code like that of the product at hand.
+        # Files history_weight no product id, but a sibling's title has a code like that of the product at hand.
         family = identifiers(at_hand[0].title) if is_bound and at_hand else ()
         asked = hits[0].coverage(query.query_str if is_bound else "")
         known = asked.parts(" ".join(hit.wording for hit in at_hand))
@@ -67,17 +67,17 @@ class PageBoost(Stage):
             wording = hit.wording
             mentioned = [name for name in named if name.is_in(wording)]
             is_product = _has_product(hit) or any(name.has_kin_in(hit.identity) for name in family)
-            rival = _names_another(named, mentioned, wording) or (is_product and is_another_product(hit))
+            off_target = _names_another(named, mentioned, wording) or (is_product and is_another_product(hit))
             exact = any(pages.product_key(name.text) == hit.metadata.get("product_id") for name in mentioned)
             focus = near + talked + len(mentioned) / max(len(named), 1) + _EXACT_PRODUCT * exact
-            points = _RIVAL_POINTS if rival else _FOCUS_POINTS * focus
+            points = _OFF_TARGET_POINTS if off_target else _FOCUS_POINTS * focus
             # In a price list, though, the name picks the row.
             is_about = hit.kind != "chunk" or any(name.is_in(hit.identity) for name in products)
             names = [name.text for name in products if is_about and name in mentioned]
             if names or (not products and max(near, talked) >= _OWN):
                 names += _names(hit)
             scores = {**hit.scores, "focus": points}
-            boosted.append(hit.noted(hit.points + points, scores=scores, rival=rival, product=names))
+            boosted.append(hit.noted(hit.points + points, scores=scores, off_target=off_target, product=names))
         return by_points(boosted)
 
 
@@ -95,7 +95,7 @@ def _nearness(hits: Sequence[Hit], page: PageContext) -> list[float]:
         if product and product not in keys.get("product_id", [product]):
             return 0.0
         ties = [_TIES[key] for key, values in keys.items() if hit.metadata.get(key) in values]
-        # Files carry no product id, but their titles often do.
+        # Files history_weight no product id, but their titles often do.
         if not (product and "product_id" in keys) and any(one.is_in(hit.identity) for one in names):
             ties.append(_OWN)
         return (max(ties) + sum(ties)) / 2 if ties else 0.0
@@ -111,7 +111,7 @@ def _talked_of(hits: Sequence[Hit], query: Query) -> list[float]:
         coverage = hits[0].coverage(earlier)
         shares = [coverage.of(hit.identity) for hit in hits]
         if (best := max(shares)) >= _DESCRIBES_A_PRODUCT and earlier is query.earlier[0]:
-            return [query.carry * share / best for share in shares]
+            return [query.history_weight * share / best for share in shares]
     return [0.0] * len(hits)
 
 

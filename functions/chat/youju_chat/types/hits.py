@@ -58,9 +58,9 @@ class Hit(NodeWithScore):
         return self.scores.get("evidence", 0.0)
 
     @property
-    def rival(self) -> bool:
+    def off_target(self) -> bool:
         """Whether it is about another product or code than the one that is meant."""
-        return bool(self.note("rival"))
+        return bool(self.note("off_target"))
 
     @property
     def messages(self) -> Sequence[ConversationMessage]:

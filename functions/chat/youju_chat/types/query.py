@@ -25,12 +25,16 @@ class Likeness:
 
 @dataclass(frozen=True, slots=True)
 class Period:
-    """The time that a question names in these `words`. `rest` is the question without them."""
+    """The time that a question names: from `start`, which "before March" leaves open, up to but not including `end`.
+
+    `words` are those that named it, and `rest` is the question without them. "Last month" is `relative`, "in June" not.
+    """
 
     start: datetime | None
     end: datetime
     words: str
     rest: str
+    relative: bool
 
     def holds(self, time: datetime) -> bool:
         return (self.start is None or self.start <= time) and time < self.end
@@ -40,9 +44,9 @@ class Period:
 class Query(QueryBundle):
     """A question with all that retrieval needs. Each stage also takes a plain QueryBundle.
 
-    `parts` are the questions of a message that asks several. An `overview` asks for a list of conversations.
+    `parts` are the questions of a message that asks several.
     `recalled` is the question as conversations are asked it, where that differs: its subject, without its time.
-    `earlier` holds the questions before this one, the latest first, and `carry` how much they count, from 0 to 1.
+    `earlier` holds the questions before this one, the latest first, and `history_weight` how much they count.
     `unrelated_cosine` is what the embedding shares with text on another subject, which differs between embedders.
     """
 
@@ -53,9 +57,8 @@ class Query(QueryBundle):
     parts: tuple[QueryBundle, ...] = ()
     recalled: QueryBundle | None = None
     period: Period | None = None
-    overview: bool = False
     earlier: tuple[str, ...] = ()
-    carry: float = 0.0
+    history_weight: float = 0.0
     extra_terms: Mapping[str, float] = field(default_factory=dict)
     unrelated_cosine: float = 0.0
     likeness: Likeness = field(default_factory=Likeness)

@@ -6,6 +6,7 @@ from itertools import accumulate, groupby, pairwise
 
 from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
+from youju.text.outline import fences
 from youju.text.sentences import sentences
 from youju_chat.answer.quoting import tables
 from youju_chat.answer.quoting.blocks import Quotable, blocks
@@ -116,8 +117,8 @@ class Excerpt:
         # A block that is here for its caption is shown from its start.
         start = max(extent[0], block.start)
         end = min(extent[1] if block.overlaps(*extent) else start + extent[1] - extent[0], block.end)
-        fences = re.findall(r"(?m)^[ \t]*(?:```|~~~).*", self.text[block.start : start])
-        opening = f"{fences[-1]}\n" if len(fences) % 2 else ""
+        left_open = [fence for fence in fences(self.text[block.start : start]) if not fence.is_closed]
+        opening = "".join(f"{fence.marker}{fence.language}\n" for fence in left_open)
         return opening + self.text[start:end], block.kind != "prose"
 
     def _key_sentences(self, paragraph: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from youju.text.coverage import Coverage
+from youju.text.outline import fenced
 from youju.text.sentences import sentences
 from youju_chat.answer.quoting.excerpt import Excerpt, Extent
 from youju_chat.answer.turns import quotable
@@ -102,15 +103,8 @@ def _quotation(passage: Hit, query: Query) -> Quotation:
     coverage = passage.coverage(passage.asked(query))
     if passage.kind != "chunk":
         return Quotation(passage, Excerpt(quotable(passage, coverage), passage.title, coverage))
-    text = passage.text
-    if passage.metadata.get("syntax") == "code":
-        text = passage.matches[0].text
-        text = f"{_fence(text)}\n{text}\n{_fence(text)}"
+    text = fenced(passage.matches[0].text) if passage.metadata.get("syntax") == "code" else passage.text
     return Quotation(passage, Excerpt(text, f"{passage.identity}\n{passage.section}", coverage))
-
-
-def _fence(code: str) -> str:
-    return next(fence for length in range(3, len(code) + 5) if (fence := "`" * length) not in code)
 
 
 def _extent(match: Hit, quotation: Quotation) -> Extent:

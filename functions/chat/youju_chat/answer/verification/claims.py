@@ -65,9 +65,8 @@ def _claim(
 ) -> Claim:
     claim = Claim(text=statement.text, citations=list(statement.citations), verdict="unchecked", quote=proof or closest)
     calculated = False
-    if statement.is_code:
-        code = Literals(statement.text.partition("\n")[2].rstrip("`~ \n"))
-        claim.missing = code.missing_from([*(source.literals for source in sources), figures.asked])
+    if statement.code is not None:
+        claim.missing = Literals(statement.code).missing_from([*(source.literals for source in sources), figures.asked])
     else:
         sentence = SourceSentence(_NUMBERING.sub(" ", statement.text))
         claim.missing, calculated = figures.check(sentence, sources)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from youju.text.outline import fences
 from youju.text.sentences import sentence_ends
 from youju_chat.answer.citations import MarkerScanner
 
@@ -13,7 +14,6 @@ _FIRST_MARK = 0xF0000
 _MARK = "[\U000f0000-\U000f03e7]"
 _MARKS = re.compile(rf"(?<![ \t])[ \t]*+{_MARK}+")
 _AFTER_THE_STOP = re.compile(rf"(?<![.!?。！？])([.!?。！？]++[\"'”’」)）*]*+)((?:[ \t]*+{_MARK})+)")
-_CODE_BLOCK = re.compile(r"^[ \t]*(`{3,}+|~{3,}+)[^\n`]*\n.*?(?:^[ \t]*\1[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _BULLET = re.compile(r"(?:[-*+•>]\s+|#{1,6}\s+|\d{1,3}(?:[.)]\s+|、))+")
 _WORDS_FOLLOW = re.compile(r"[ \t]*+\S")
 _LEADING = re.compile(rf"(?:^[ \t]*+(?:{_BULLET.pattern})?|[:：] ?){_MARK}++[ \t]*+[\w*]")
@@ -21,11 +21,11 @@ _LEADING = re.compile(rf"(?:^[ \t]*+(?:{_BULLET.pattern})?|[:：] ?){_MARK}++[ \
 
 @dataclass(frozen=True, slots=True)
 class Statement:
-    """A sentence, a list item, a table row or a block of code."""
+    """A sentence, a list item, a table row or a block of `code`."""
 
     text: str
     citations: tuple[int, ...]
-    is_code: bool = False
+    code: str | None = None
     is_heading: bool = False
 
 
@@ -41,7 +41,7 @@ def statements(answer: str, sources: int) -> list[Statement]:
     marked = "\n".join(map(_within_sentences, scanner.feed(re.sub(_MARK, "", answer), final=True).split("\n")))
     found: list[Statement] = []
     waiting: tuple[int, ...] = ()
-    for start, end, is_code in spans(marked):
+    for start, end, code in _spans(marked):
         numbers = (ord(mark) - _FIRST_MARK for mark in re.findall(_MARK, marked[start:end]))
         cited, waiting = tuple(dict.fromkeys((*waiting, *numbers))), ()
         text = _MARKS.sub("", marked[start:end]).strip()
@@ -49,7 +49,7 @@ def statements(answer: str, sources: int) -> list[Statement]:
             text = text[bullet.end() :]
         if any(map(str.isalnum, text)):
             is_heading = bool(bullet and "#" in bullet[0])
-            found.append(Statement(text, cited, is_code, is_heading))
+            found.append(Statement(text, cited, code, is_heading))
             waiting = cited if is_heading else ()
         elif found:
             found[-1] = replace(found[-1], citations=tuple(dict.fromkeys(found[-1].citations + cited)))
@@ -68,13 +68,13 @@ def _within_sentences(line: str) -> str:
     return _AFTER_THE_STOP.sub(moved, line)
 
 
-def spans(text: str) -> Iterator[tuple[int, int, bool]]:
-    """Where each sentence or block of code starts and ends, and whether it is code."""
+def _spans(text: str) -> Iterator[tuple[int, int, str | None]]:
+    """Where each sentence or block of code starts and ends, and the code of a block."""
     position = 0
-    for block in [*_CODE_BLOCK.finditer(text), None]:
-        prose = text[position : block.start() if block else None]
+    for fence in [*fences(text), None]:
+        prose = text[position : fence.start if fence else None]
         for start, end in pairwise([0, *sentence_ends(prose)]):
-            yield position + start, position + end, False
-        if block:
-            yield block.start(), block.end(), True
-            position = block.end()
+            yield position + start, position + end, None
+        if fence:
+            yield fence.start, fence.end, fence.code
+            position = fence.end

@@ -11,6 +11,7 @@ from datetime import datetime
 from youju_chat.query.dates import chinese, english
 from youju_chat.query.dates.periods import DateTerm, Interval, Unit, chained, containing, resolve
 from youju_chat.query.dates.rules import DateRule, numeric_rules
+from youju_chat.types.query import Period
 
 # One character for one, so that positions in the plain text are positions in the question.
 _PLAIN = str.maketrans(
@@ -45,20 +46,6 @@ _TAIL = (
 
 
 @dataclass(frozen=True, slots=True)
-class NamedTime:
-    """From `start`, which "before March" leaves open, up to but not including `end`.
-
-    `words` are those that named it, and `rest` is the text without them. "Last month" is `relative`, "in June" is not.
-    """
-
-    start: datetime | None
-    end: datetime
-    words: str
-    rest: str
-    relative: bool
-
-
-@dataclass(frozen=True, slots=True)
 class _Mention:
     """Terms at a place in the text. One that is not `sure` is a date only as an end of a range."""
 
@@ -68,7 +55,7 @@ class _Mention:
     sure: bool
 
 
-def find_date_range(text: str, now: datetime) -> NamedTime | None:
+def find_date_range(text: str, now: datetime) -> Period | None:
     """`now` is in the asker's zone. "March" and "Tuesday" are the latest that have begun, and the future is no range.
 
     Of several times, one counted from now is taken first: in "yesterday's chat on the March budget" it dates the chat.
@@ -80,7 +67,7 @@ def find_date_range(text: str, now: datetime) -> NamedTime | None:
         may_hold_chats = (start is None or start <= now) and end.year >= _FIRST_YEAR
         if may_hold_chats and _before(_RECURS, plain, mention.start) is None:
             lead, tail = _before(_LEAD, plain, first), _after(_TAIL, plain, last)
-            return NamedTime(
+            return Period(
                 start,
                 end,
                 text[first:last].strip(),
