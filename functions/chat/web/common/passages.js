@@ -17,6 +17,8 @@ const MARKDOWN_BLOCK = new RegExp(`${FENCED_CODE.source}|${TABLE.source}|${PLAIN
 
 const HEADING = /^#{1,6} /;
 const TABLE_RULE = /^[|:\s-]+$/;
+// A date or a code would otherwise break at its hyphens.
+const UNBROKEN_CHARS = 12;
 const CELL = /(?<=\|)(?:\\.|[^|\\])*(?=\|)/g;
 const INLINE =
   /`(?<code>[^`]+)`|\*\*(?<strong>[^*\s][^*]*)\*\*|~~(?<del>[^~]+)~~|!?\[(?<a>[^[\]]+)\]\((?<href>[^()\s]*)\)/dg;
@@ -87,7 +89,12 @@ function table(start, block, marker) {
   const lines = [...block.matchAll(/.+/g)];
   const rows = lines.map(({ 0: line, index }, number) => {
     const tag = TABLE_RULE.test(lines[number + 1]?.[0] ?? "") ? "th" : "td";
-    const cell = ({ 0: content, index: offset }) => el(tag, {}, marker.inline(start + index + offset, content));
+    const cell = ({ 0: content, index: offset }) =>
+      el(
+        tag,
+        { class: content.trim().length <= UNBROKEN_CHARS && "short" },
+        marker.inline(start + index + offset, content),
+      );
     return !TABLE_RULE.test(line) && el("tr", {}, [...line.matchAll(CELL)].map(cell));
   });
   return el("table", {}, rows);
