@@ -13,7 +13,8 @@ def test_every_variable_is_listed_with_its_default():
     def shown(default):
         return "" if default in (None, (), {}) else f"`{str(default).lower()}`"
 
-    listed = dict(re.findall(r"^\| `YOUJU_(\w+)` \| ?([^|]*?) ?\|", PAGE, re.MULTILINE))
+    rows = re.findall(r"^\| (`YOUJU_[^|]*)\| ?([^|]*?) ?\|", PAGE, re.MULTILINE)
+    listed = {name: default for names, default in rows for name in re.findall(r"YOUJU_(\w+)", names)}
     assert listed == {name.upper(): shown(field.default) for name, field in Settings.model_fields.items()}
 
 
