@@ -101,7 +101,7 @@ class BudgetExceededError(YoujuError):
 
 
 class CancelledError(YoujuError):
-    """The client left before the work was done."""
+    """The work's `Deadline` was cancelled: its client has left, or its sync was stopped."""
 
     code, status = "cancelled", 499
 

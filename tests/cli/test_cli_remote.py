@@ -10,9 +10,11 @@ import urllib3
 
 from youju.db.catalog import Catalog
 from youju.db.keys import Keys
+from youju.deadline import Deadline
 from youju.errors import YoujuError
+from youju.http_client import HttpClient
 from youju.sources import Conversation, Document, Message
-from youju_cli.client import sending, server
+from youju_cli.client import sending
 from youju_cli.client.remote import Remote
 from youju_ingest.readers import read_stream
 
@@ -23,14 +25,15 @@ NOTES = [Document(f"note-{number}", f"Note {number} is about kettles. " * 20) fo
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     pauses = []
-    for module in (sending, server):
-        monkeypatch.setattr(module, "time", type("Clock", (), {"sleep": pauses.append, "monotonic": time.monotonic}))
+    monkeypatch.setattr(Deadline, "sleep", lambda _, seconds: pauses.append(seconds))
+    monkeypatch.setattr("youju.http_client.random", SimpleNamespace(uniform=lambda *_: 1))
+    monkeypatch.setattr(sending, "time", SimpleNamespace(sleep=pauses.append, monotonic=time.monotonic))
     return pauses
 
 
 def reply(status, body=b"", **headers):
     content = body if isinstance(body, bytes) else json.dumps(body).encode()
-    return urllib3.HTTPResponse(io.BytesIO(content), headers, status)
+    return lambda: urllib3.HTTPResponse(io.BytesIO(content), headers, status, preload_content=False)
 
 
 @pytest.fixture
@@ -38,14 +41,14 @@ def send(client, monkeypatch):
     """`gateway` sees each request first, and may answer in the service's place."""
 
     def send(items, gateway=lambda request: None, knowledge="a"):
-        def forward(method, url, redirect, headers, body, **_):
+        def forward(_, method, url, headers, *route, body, timeout):
             path = urllib3.util.parse_url(url).request_uri.removeprefix("/prod")
             if intercepted := gateway(SimpleNamespace(method=method, path=path, headers=headers, content=body)):
-                return intercepted
+                return intercepted()
             answer = client.request(method, path, content=body, headers=headers)
-            return reply(answer.status_code, answer.content)
+            return reply(answer.status_code, answer.content)()
 
-        monkeypatch.setattr(server, "pool_manager", lambda url: SimpleNamespace(urlopen=forward))
+        monkeypatch.setattr(HttpClient, "_send", forward)
         library = Remote("http://127.0.0.1:8000/prod/", None, redacting=True)
         return list(library.write(knowledge, items, strategy="turn", pairing="merge"))
 
@@ -87,7 +90,7 @@ def test_passing_faults_are_retried_after_the_pause_asked_for(send, pauses):
         return fault
 
     assert {outcome.status for outcome in send(NOTES, flaky)} == {"added"}
-    assert pauses == [7, 1, 2]
+    assert pauses == [7, 1.4, 2.8]
 
 
 @pytest.mark.parametrize(

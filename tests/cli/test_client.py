@@ -1,5 +1,6 @@
 """`Youju`, over this machine's data and over a server."""
 
+import socket
 import subprocess
 import sys
 
@@ -85,8 +86,9 @@ def test_a_wrong_key_and_a_missing_server_are_named(serve, runtime, database):
     Keys(database).create("me", "admin")
     with pytest.raises(errors.UnauthorizedError):
         Youju(serve(runtime), "yj_wrong").knowledge()
-    with pytest.raises(errors.UnavailableError, match="cannot be reached"):
-        Youju("http://127.0.0.1:9").ask("Why?")
+    with socket.socket() as deaf, pytest.raises(errors.UnavailableError, match=r"could not be reached.*refused"):
+        deaf.bind(("127.0.0.1", 0))
+        Youju(f"http://127.0.0.1:{deaf.getsockname()[1]}").ask("Why?")
 
 
 def test_importing_stays_cheap():

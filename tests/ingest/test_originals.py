@@ -20,7 +20,6 @@ from youju.db.keys import Keys
 from youju.originals.matching import PageCharacters
 from youju.originals.objects import Objects
 from youju.s3 import BucketUnavailableError
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.library import ConnectorLibrary
 from youju_ingest.connectors.s3.invocation import Invocation
 from youju_ingest.connectors.s3.worker import Worker
@@ -134,11 +133,11 @@ def test_every_way_in_keeps_the_file(youju, client, runtime, make_runtime, serve
     (tmp_path / "a.pdf").write_bytes(handbook())
     if way == "connector":
         record = ConnectorLibrary(runtime).add("kb", spec_of(NewConnector(target=str(tmp_path)), local=True))
-        Runner(make_runtime(keep_originals=False)).run(record.id, Control(), only_if_wanted=False)
+        Runner(make_runtime(keep_originals=False)).run(record.id, only_if_wanted=False)
         with runtime.database.connection() as connection:
             connection.execute("UPDATE origin_items SET reader = 2")  # As an earlier release left them.
         embedded = runtime.embedder.embedded
-        Runner(runtime).run(record.id, Control(), only_if_wanted=False)
+        Runner(runtime).run(record.id, only_if_wanted=False)
         assert runtime.embedder.embedded == embedded
     else:
         youju("ingest", tmp_path / "a.pdf", "-k", "kb", *(("--url", serve(runtime)) if way == "--url" else ()))

@@ -17,7 +17,6 @@ from youju.db.catalog import Catalog
 from youju.db.sources import store
 from youju.deadline import Deadline
 from youju.errors import ProviderUnavailableError
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.library import ConnectorLibrary
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
@@ -145,12 +144,12 @@ def test_an_upload_in_a_connectors_path_is_kept_apart(client, runtime, tmp_path,
     (folder := tmp_path / "docs").mkdir()
     (folder / "a.md").write_text("Synced")
     record = ConnectorLibrary(runtime).add("kb", spec_of(NewConnector(target=str(folder)), local=True))
-    Runner(runtime).run(record.id, Control(), only_if_wanted=False)
+    Runner(runtime).run(record.id, only_if_wanted=False)
 
     [outcome] = upload(client, "docs/a.md", "Uploaded")
     assert 'the connector "docs"' in outcome["warning"]
     (folder / "a.md").write_text("Synced again")
-    Runner(runtime).run(record.id, Control(), only_if_wanted=False)
+    Runner(runtime).run(record.id, only_if_wanted=False)
 
     assert texts(runtime) == {"docs/a.md": "Synced again", "docs (uploaded)/a.md": "Uploaded"}
     assert [(each["connector"], each["free"]) for each in placed(client, "docs/b.md")] == [

@@ -12,7 +12,6 @@ from tests.support.hosts import Repository
 from youju import providers
 from youju.settings import Settings
 from youju_cli.postgres.server import EmbeddedServer
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
@@ -36,7 +35,7 @@ def _compare(server, label, target, embedder, items):
 
         def sync():
             started = time.perf_counter()
-            Runner(runtime).run(record.id, Control(), only_if_wanted=False)
+            Runner(runtime).run(record.id, only_if_wanted=False)
             return time.perf_counter() - started, ConnectorInfo.of(library.get(record.id))
 
         (first, added), (second, again) = sync(), sync()

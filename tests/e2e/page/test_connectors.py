@@ -8,7 +8,6 @@ from tests.support.browser import PHONE, button, confirm_delete, go_to, rows
 from tests.support.files import write_tree
 from tests.support.hosts import Site
 from tests.support.service import add_documents
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.library import ConnectorLibrary
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
@@ -29,7 +28,7 @@ def sync(runtime, share):
     record = ConnectorLibrary(runtime).add("制度", spec_of(request, local=True))
 
     def run():
-        Runner(runtime).run(record.id, Control(), only_if_wanted=False)
+        Runner(runtime).run(record.id, only_if_wanted=False)
 
     run()
     return run

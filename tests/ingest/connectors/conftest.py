@@ -2,7 +2,6 @@ import pytest
 
 from tests.support.hosts import Repository, Site
 from youju.db.catalog import Catalog
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
 from youju_ingest.connectors.site import visitor
 from youju_ingest.connectors.sync.runner import Runner
@@ -23,8 +22,8 @@ class Base:
     def follow(self, target, **options):
         return self.add(target, **options).sync()
 
-    def sync(self, control=None):
-        assert Runner(self.runtime).run(self.record.id, control or Control(), only_if_wanted=False) == "done"
+    def sync(self):
+        assert Runner(self.runtime).run(self.record.id, only_if_wanted=False) == "done"
         return self.info
 
     def accept(self):
@@ -58,9 +57,8 @@ def base(runtime):
 
 
 @pytest.fixture
-def site(tmp_path, monkeypatch):
+def site(tmp_path, monkeypatch, short_pauses):
     monkeypatch.setattr(visitor, "PAUSE_SECONDS", 0)
-    monkeypatch.setattr(visitor, "_RETRY_SECONDS", (0, 0))
     with Site(tmp_path / "site").serving() as served:
         yield served
 

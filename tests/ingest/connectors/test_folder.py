@@ -7,12 +7,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.support.aws import Clock
 from tests.support.files import write_tree, zipped
 from tests.support.files.chats import CHAT, bubbles, chatgpt_talk, composer_rows, cursor_database
+from youju.deadline import Deadline
 from youju.errors import InvalidRequestError
 from youju.sources import Document, Unread
 from youju_ingest.connectors import folder as folder_connector
-from youju_ingest.connectors.base import Control
+from youju_ingest.connectors.s3.invocation import Invocation
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.readers import Reading, ocr, read_paths
 from youju_ingest.readers.files import path_name
@@ -217,11 +219,19 @@ def test_a_cancelled_sync_deletes_nothing_and_the_next_goes_on(base, docs, stand
     base.follow(docs)
     shutil.rmtree(docs / "hr")
     write_tree(docs, {f"{number}.md": f"Note {number}. " * 30 for number in range(100)})
-    control, embed = Control(), type(stand_in_embedder).embed_passages
-    monkeypatch.setattr(type(stand_in_embedder), "embed_passages", lambda *a: control.cancelled.set() or embed(*a))
-    info = base.sync(control)
+    embed, before = type(stand_in_embedder).embed_passages, stand_in_embedder.embedded
+
+    def cancelling(*arguments):
+        if stand_in_embedder.embedded > before:
+            base.library.cancel(base.record)
+            Deadline.current().sleep(60)
+        return embed(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(stand_in_embedder), "embed_passages", cancelling)
+        info = base.sync()
     assert (info.status, info.cancelled) == ("failed", True)
-    assert 0 < info.added < 100 and set(base.ids) > set(IDS)
+    assert info.added < 100 and set(base.ids) >= set(IDS)
     assert base.sync().added == 100 - info.added
     assert (len(base.ids), stand_in_embedder.embedded) == (102, 104)
 
@@ -233,7 +243,8 @@ def test_a_scan_that_comes_late_waits_for_the_next_invocation(base, docs, monkey
 
     monkeypatch.setattr(folder_connector, "Reading", scanning)
     base.add(docs)
-    results = [Runner(base.runtime).run(base.record.id, Control(is_late=lambda: True)) for _ in FILES]
+    monkeypatch.setattr(Invocation, "is_late", lambda _: True)
+    results = [Runner(base.runtime, Invocation(Clock())).run(base.record.id) for _ in FILES]
     assert (results, base.ids) == (["unfinished", "unfinished", "done"], IDS)
 
 

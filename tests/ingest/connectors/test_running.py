@@ -12,7 +12,6 @@ from youju.db.keys import Keys
 from youju.db.sources.connectors import Connectors, SyncCounts
 from youju.db.sources.origins import Origins
 from youju.runtime import Runtime
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.s3.invocation import Invocation
 from youju_ingest.connectors.s3.worker import Worker
 from youju_ingest.connectors.sync import background, runner
@@ -72,7 +71,8 @@ def test_patch_changes_what_it_names_and_a_deleted_source_is_restored(client, si
 def test_a_crawl_counts_its_pages_before_any_is_embedded(client, site, stalled):
     client.post(CONNECTORS, json={"target": site.url, "name": "s"})
     eventually(lambda: [c for c in client.get(CONNECTORS).json()["connectors"] if (c["done"], c["total"]) == (3, 4)])
-    assert client.post(f"{CONNECTORS}/s/cancel").json()["cancelling"]
+    cancelled = client.post(f"{CONNECTORS}/s/cancel").json()
+    assert cancelled["cancelling"] or cancelled["cancelled"]
 
 
 def test_a_sync_follows_its_base_to_a_new_name(client, site, stalled):
@@ -116,24 +116,29 @@ def test_only_admins_see_or_change_connectors(client, base, site):
         assert client.request(method, CONNECTORS + path, json={"target": site.url}, headers=key).status_code == 403
 
 
-def test_a_running_sync_excludes_another_and_can_be_cancelled(client, base, site, stalled, monkeypatch):
-    controls = []
-    monkeypatch.setattr(background, "Control", lambda: controls.append(Control()) or controls[-1])
+def test_a_running_sync_excludes_another_and_can_be_cancelled(client, base, site, stalled):
     client.post(CONNECTORS, json={"target": site.url, "name": "s"})
     assert stalled.wait(60)
     [record] = base.library.all("kb")
-    assert runner.Runner(base.runtime).run(record.id, Control(), only_if_wanted=False) == "busy"
+    assert runner.Runner(base.runtime).run(record.id, only_if_wanted=False) == "busy"
     client.post(f"{CONNECTORS}/s/cancel")
-    assert controls[0].cancelled.wait(60)
-    stalled.go.set()
     assert (settled(client)["status"], settled(client)["cancelled"]) == ("failed", True)
+    stalled.go.set()
     client.post(f"{CONNECTORS}/s/sync")
     assert (settled(client)["status"], len(base.ids)) == ("ok", 4)
 
 
+def test_a_sync_that_a_shutdown_interrupts_is_left_to_be_resumed(base, site, stalled):
+    syncs = background.Background(base.runtime)
+    base.library.request_sync(base.add(site.url).record, syncs.submit)
+    assert stalled.wait(60)
+    syncs.close()
+    assert eventually(lambda: base.library.get(base.record.id).awaits_sync) and "interrupted" in base.info.error
+
+
 def test_a_base_deleted_during_a_sync_stays_deleted(base, site):
     site.replies["/2.html"] = lambda _: base.catalog.delete("kb")
-    runner.Runner(base.runtime).run(base.add(site.url).record.id, Control())
+    runner.Runner(base.runtime).run(base.add(site.url).record.id)
     assert (base.catalog.knowledge(), base.library.all()) == ([], [])
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.files import pdf
 from tests.support.hosts import Site
-from youju_ingest.connectors.http.client import Client
+from youju.deadline import Deadline
 from youju_ingest.connectors.site import connector, pages
 from youju_ingest.connectors.site.addresses import item_path, normal
 
@@ -117,7 +117,7 @@ def test_the_sitemap_and_llms_txt_are_found_and_twins_are_read_once(base, site, 
 
 def test_robots_txt_and_meta_rules_are_obeyed(base, site, docs, monkeypatch):
     pauses = []
-    monkeypatch.setattr(Client, "pause", lambda _, seconds: pauses.append(seconds))
+    monkeypatch.setattr(Deadline, "sleep", lambda _, seconds: pauses.append(seconds))
     monkeypatch.setattr("youju_ingest.connectors.site.visitor.time", type("Clock", (), {"monotonic": lambda: 0}))
     site.write(
         {
@@ -139,7 +139,7 @@ def test_robots_txt_and_meta_rules_are_obeyed(base, site, docs, monkeypatch):
 
 def test_a_busy_server_is_asked_again_when_it_says(base, site, docs, monkeypatch):
     pauses, replies = [], [(429, {"Retry-After": "30"}, b"")]
-    monkeypatch.setattr(Client, "pause", lambda _, seconds: pauses.append(seconds))
+    monkeypatch.setattr(Deadline, "sleep", lambda _, seconds: pauses.append(seconds))
     monkeypatch.setattr("youju_ingest.connectors.site.visitor.time", type("Clock", (), {"monotonic": lambda: 0}))
     site.replies["/docs/a.html"] = lambda _: replies and replies.pop()
     assert (base.follow(docs).added, max(pauses)) == (5, 30)

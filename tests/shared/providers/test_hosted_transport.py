@@ -54,7 +54,7 @@ def test_a_proxy_is_used_except_for_this_machine(model_server, monkeypatch):
         monkeypatch.setenv("http_proxy", proxy.url.replace("//", "//me:pass@"))
         monkeypatch.setenv("no_proxy", "")
         answer(Settings(**model_server.settings))
-        monkeypatch.setattr("youju.providers.hosted.transport._THIS_MACHINE", ())
+        monkeypatch.setattr("youju.http_client._THIS_MACHINE", ())
         answer(Settings(**model_server.settings))
     (proxied,) = proxy.chat.requests
     assert (proxied.path, len(model_server.chat.requests)) == (f"{model_server.url}/v1/chat/completions", 1)
@@ -64,7 +64,7 @@ def test_a_proxy_is_used_except_for_this_machine(model_server, monkeypatch):
 def test_a_connection_is_kept_even_when_an_earlier_request_is_cancelled_late(model_server, monkeypatch):
     accepted, accept = [], model_server.get_request
     monkeypatch.setattr(model_server, "get_request", lambda: accepted.append(1) or accept())
-    monkeypatch.setattr("youju.providers.hosted.transport._DRAIN_SECONDS", 10)
+    monkeypatch.setattr("youju.http_client._DRAIN_SECONDS", 10)
     llm = load_llm(Settings(**model_server.settings), "m")
     for _ in range(3):
         with Deadline(60).active() as deadline:

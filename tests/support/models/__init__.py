@@ -1,5 +1,7 @@
 """Fixtures for models. `tests/support/models/server.py` shows how to script the loopback server."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.models.server import ModelServer, Reply
@@ -46,4 +48,4 @@ def hosted_settings(model_server, monkeypatch):
 @pytest.fixture
 def short_pauses(monkeypatch):
     """Retries of a hosted model follow each other at once."""
-    monkeypatch.setattr("youju.providers.hosted.service._FIRST_PAUSE_SECONDS", 0.001)
+    monkeypatch.setattr("youju.http_client.random", SimpleNamespace(uniform=lambda *_: 0.002))

@@ -71,7 +71,7 @@ class Remote:
     def stream(self, request: ChatRequest) -> Iterator[Event]:
         name = answer = ""
         for line in self._server.lines("/api/chat/stream", _body(request)):
-            field, _, value = line.rstrip("\r\n").partition(": ")
+            field, _, value = line.partition(": ")
             name = value if field == "event" else name
             data = json.loads(value) if field == "data" else None
             if data and name == "error":

@@ -1,22 +1,24 @@
 """Requests to a Youju server. What it refuses is raised as the error that it was there."""
 
 import json
+import math
 import re
-import time
 from collections.abc import Callable, Iterator, Mapping
+from itertools import count
 from typing import Any
 from urllib.parse import quote
 
 import urllib3
 from urllib3.util import parse_url
 
+from youju.deadline import Deadline
 from youju.errors import InvalidRequestError, UnavailableError, YoujuError
-from youju.providers.hosted.transport import pool_manager
+from youju.http_client import Backoff, HttpClient, HttpResponse, lines
 from youju.text.names import storable
 
-_PAUSES = (0.5, 1, 2, 4, 8, 15)
-_LONGEST_PAUSE = 60
-_TIMEOUT = urllib3.Timeout(connect=10, read=3600)
+_BACKOFF = Backoff(attempts=7, first_seconds=0.7)
+_SILENCE_SECONDS = 3600
+_REQUEST_SECONDS = 24 * 3600
 
 Retry = Callable[[YoujuError], bool]
 
@@ -42,13 +44,12 @@ class Server:
     def __init__(self, url: str, key: str | None) -> None:
         if not re.match(r"https?://[^/]", url):
             raise InvalidRequestError("The server's address must start with https:// or http://.")
-        self._pools: dict[str, urllib3.PoolManager] = {}
+        self._client = HttpClient(_SILENCE_SECONDS)
         self._url = url.rstrip("/")
         self._key = {"Authorization": f"Bearer {key.strip()}"} if key else {}
 
     def close(self) -> None:
-        for pool in self._pools.values():
-            pool.clear()
+        self._client.close()
 
     def call(
         self,
@@ -61,57 +62,47 @@ class Server:
     ) -> Any:
         content, kind = urllib3.encode_multipart_formdata(files) if files else (encode(body), "application/json")
         headers = {**self._key, "Content-Type": kind}
-        response = self.request(method, self._url + path, headers, content if files or body else None, retry)
+        reply = self.request(method, self._url + path, headers, content if files or body else None, retry)
         try:
-            return response.json()
+            return json.loads(reply)
         except ValueError:
             raise self.stranger() from None
 
     def lines(self, path: str, body: object) -> Iterator[str]:
         """Of a streamed reply. The server stops its work once they are no longer read."""
         headers = {**self._key, "Content-Type": "application/json"}
-        with self.request("POST", self._url + path, headers, encode(body), preload=False) as response:
-            try:
-                yield from (line.decode(errors="replace") for line in response)
-            except urllib3.exceptions.HTTPError as error:
-                raise UnavailableError(f"The connection to the server broke ({error}). Ask again.") from None
+        chunks = self._reply("POST", self._url + path, headers, encode(body), is_busy, stream=True)
+        return (line.decode(errors="replace") for line in lines(chunks))
 
     def stranger(self) -> YoujuError:
         return GatewayError(f"{self._url} did not answer as this version of Youju does. Check the address.", 200)
 
-    def request(
-        self,
-        method: str,
-        url: str,
-        headers: dict[str, str],
-        body: bytes | None,
-        retry: Retry = is_busy,
-        *,
-        preload: bool = True,
-    ) -> urllib3.BaseHTTPResponse:
+    def request(self, method: str, url: str, headers: dict[str, str], body: bytes | None, retry: Retry) -> bytes:
+        return b"".join(self._reply(method, url, headers, body, retry, stream=False))
+
+    def _reply(
+        self, method: str, url: str, headers: dict[str, str], body: bytes | None, retry: Retry, *, stream: bool
+    ) -> Iterator[bytes]:
         try:
-            pauses, host = iter(_PAUSES), parse_url(url).host or ""
+            host = parse_url(url).host or ""
         except ValueError:
             raise InvalidRequestError("The address is not valid. Write one like https://youju.example.") from None
-        if host not in self._pools:
-            self._pools[host] = pool_manager(url)
-        options: dict[str, Any] = {"headers": headers, "body": body, "timeout": _TIMEOUT, "preload_content": preload}
-        while True:
-            fault: YoujuError
+        deadline = Deadline(_REQUEST_SECONDS)
+        for attempt in count(1):
+            asked = None
             try:
-                response = self._pools[host].urlopen(method, url, False, **options)
-            except urllib3.exceptions.HTTPError as error:
-                cause = error.__cause__ or error
-                fault, asked = UnavailableError(f"{host} cannot be reached ({cause}). Check the address."), ""
-            else:
-                if 200 <= response.status < 300:
-                    return response
-                fault, asked = _refusal(response, host), response.headers.get("Retry-After", "")
-            if asked.isdecimal():
-                fault.retry_after = int(asked)
-            if (pause := next(pauses, None)) is None or not retry(fault):
+                with self._client.request(method, url, headers, body, deadline) as response:
+                    if 200 <= response.status < 300:
+                        yield from response.chunks() if stream else [response.read()]
+                        return
+                    fault, asked = _refusal(response, host), response.retry_after
+            except (TimeoutError, ConnectionError) as error:
+                cause = f" ({error.__cause__})" if error.__cause__ else ""
+                fault = UnavailableError(f"{host} {error}{cause}. Check the address, or try again.")
+            if asked is not None:
+                fault.retry_after = math.ceil(asked)
+            if not (retry(fault) and _BACKOFF.wait(attempt, asked, deadline)):
                 raise fault
-            time.sleep(min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause)
 
 
 def base_path(knowledge: str) -> str:
@@ -138,9 +129,9 @@ def reported(detail: Mapping[str, Any], http_status: int = 500) -> YoujuError:
     return GatewayError(message, http_status)
 
 
-def _refusal(response: urllib3.BaseHTTPResponse, host: str) -> YoujuError:
+def _refusal(response: HttpResponse, host: str) -> YoujuError:
     try:
-        return reported(response.json()["error"], response.status)
+        return reported(json.loads(response.read())["error"], response.status)
     except (ValueError, KeyError, TypeError):
         advice = "Try again later." if response.status >= 500 else "Check the address, including its stage."
         return GatewayError(f"{host} answered {response.status} {response.reason}. {advice}", response.status)

@@ -13,7 +13,6 @@ from youju.runtime import Runtime
 from youju_cli import terminal
 from youju_cli.loading.progress import reading_bar
 from youju_cli.loading.tally import line
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.histories import history_folders
 from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary, ConnectorNotFoundError
 from youju_ingest.connectors.sync.runner import Runner
@@ -32,14 +31,13 @@ _ADVICE = {
 
 def sync(runtime: Runtime, record: ConnectorRecord) -> ConnectorInfo:
     """Waits for a sync that is under way elsewhere, which may have passed a file before it changed."""
-    runner = Runner(runtime)
     with reading_bar(record.name) as show_bar:
 
         def show_progress(report: SyncCounts) -> None:
             show_bar(report.done, report.total, f"{record.name}: {report.done:,} of {report.total:,}", report.done)
 
-        said = False
-        while runner.run(record.id, Control(), only_if_wanted=False, on_progress=show_progress) == "busy":
+        runner, said = Runner(runtime, on_progress=show_progress), False
+        while runner.run(record.id, only_if_wanted=False) == "busy":
             if not said:
                 terminal.remark(f'Waiting for another sync of "{record.name}" to end.')
             said = True

@@ -1,9 +1,8 @@
 """What a connector is: it lists items, and opens one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from threading import Event
 from typing import Any, ClassVar
 from urllib.parse import quote
 
@@ -28,26 +27,6 @@ class HeldError(SyncError):
     def __init__(self, message: str, cause: str, count: int) -> None:
         super().__init__(message, cause)
         self.count = count
-
-
-class SyncCancelledError(Exception):
-    """What the sync has written stays, and the next one goes on from there."""
-
-
-@dataclass(frozen=True, slots=True)
-class Control:
-    """`is_ending` stops a sync once it is a step further, and `cancelled` at once.
-
-    Once it `is_late`, a scan is left to the next invocation, since OCR gives up the pages that it has no time for.
-    """
-
-    is_ending: Callable[[], bool] = lambda: False
-    is_late: Callable[[], bool] | None = None
-    cancelled: Event = field(default_factory=Event)
-
-    def raise_if_cancelled(self) -> None:
-        if self.cancelled.is_set():
-            raise SyncCancelledError
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ from youju.db.sources.connectors import Spec
 from youju.errors import InvalidRequestError
 from youju.limits import MAX_NAME_CHARS
 from youju.text.names import storable
-from youju_ingest.connectors.http.client import PLAIN_HTTP, may_carry_token, parsed
+from youju_ingest.connectors.http.client import PLAIN_HTTP, may_carry_token, origin, parsed
 from youju_ingest.connectors.http.guard import permitted_addresses
 from youju_ingest.connectors.site.addresses import normal
 
@@ -108,9 +108,9 @@ def check_address(spec: Spec, allowed_hosts: tuple[str, ...]) -> None:
     if spec.type in ("git", "site") and "://" in spec.target:
         if spec.token and not may_carry_token(spec.target, allowed_hosts):
             raise InvalidRequestError(PLAIN_HTTP)
-        address = parsed(spec.target)
+        _, host, port = origin(spec.target)
         with suppress(OSError, UnicodeError):
-            permitted_addresses(address.host or "", address.port or 0, allowed_hosts)
+            permitted_addresses(host, port, allowed_hosts)
 
 
 def connector_name(raw: str) -> str:

@@ -1,6 +1,6 @@
 """Amazon Bedrock: its address and signatures, Cohere's and Titan's embeddings, and Rerank.
 
-boto3 finds the region, endpoint and credentials, and botocore signs and decodes. The bytes travel by `Transport`,
+boto3 finds the region, endpoint and credentials, and botocore signs and decodes. The bytes travel by `HttpClient`,
 because a boto3 call cannot be interrupted.
 """
 

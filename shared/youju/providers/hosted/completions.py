@@ -1,7 +1,6 @@
 """OpenAI's `/chat/completions`, as many servers offer it."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,10 +9,10 @@ from typing import Any
 
 from pydantic import AliasChoices, AliasPath, BaseModel, Field, ValidationError
 
+from youju.http_client import lines
 from youju.providers.chat import Finish, Prompt, PromptMessage, Reasoning, ReplyPart, TokenCount, ToolCall, merged
 from youju.providers.hosted.compatible import CompatibleServer
 from youju.providers.hosted.service import NonsenseError, RejectedError, ReportedError, Service
-from youju.providers.hosted.transport import Response
 from youju.usage import Usage
 
 _LOOK_UP_SECONDS = 2
@@ -190,10 +189,10 @@ def _from_model(turn: PromptMessage) -> dict[str, Any]:
     return message
 
 
-def _read_chat(response: Response) -> Iterator[ReplyPart]:
+def _read_chat(chunks: Iterator[bytes]) -> Iterator[ReplyPart]:
     pieces: list[_Call] = []
     thoughts: dict[str, list[Any]] = defaultdict(list)
-    for completion in _completions(response):
+    for completion in _completions(chunks):
         for choice in (completion.choices or ())[:1]:
             if message := choice.delta or choice.message:
                 if message.text:
@@ -245,10 +244,10 @@ def _joined(pieces: Sequence[_Call]) -> ToolCall:
     return ToolCall(pieces[0].id or "", name, "".join(piece.text for piece in pieces))
 
 
-def _completions(response: Response) -> Iterable[_Completion]:
+def _completions(chunks: Iterator[bytes]) -> Iterable[_Completion]:
     """Servers answer in either form, whichever was asked for and whatever their content type says."""
-    first = next(filter(bytes.strip, response.chunks), b"").removeprefix(b"\xef\xbb\xbf")
-    chunks = chain([first], response.chunks)
+    first = next(filter(bytes.strip, chunks), b"").removeprefix(b"\xef\xbb\xbf")
+    chunks = chain([first], chunks)
     if not first.lstrip().startswith(b"{"):
         return _read_events(chunks)
     completion = _Completion.read(b"".join(chunks))
@@ -259,7 +258,7 @@ def _completions(response: Response) -> Iterable[_Completion]:
 
 def _read_events(chunks: Iterable[bytes]) -> Iterator[_Completion]:
     began = finished = False
-    for line in _lines(chunks):
+    for line in lines(chunks):
         if not line.startswith(b"data:") or not (data := line.removeprefix(b"data:").strip()):
             continue
         if data == b"[DONE]":
@@ -272,11 +271,3 @@ def _read_events(chunks: Iterable[bytes]) -> Iterator[_Completion]:
         raise NonsenseError(
             "a stream that stops before the answer's end" if began else "neither JSON nor an event stream"
         )
-
-
-def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    rest = b""
-    for chunk in chunks:
-        *lines, rest = re.split(b"[\r\n]", rest + chunk)
-        yield from lines
-    yield rest

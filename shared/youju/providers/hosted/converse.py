@@ -12,7 +12,6 @@ from pydantic import AliasChoices, AliasPath, BaseModel, Field
 from youju.providers.chat import Finish, Prompt, PromptMessage, Reasoning, ReplyPart, TokenCount, ToolCall, merged
 from youju.providers.hosted.bedrock import BedrockServer, model_path
 from youju.providers.hosted.service import NonsenseError, ReportedError, Service
-from youju.providers.hosted.transport import Response
 from youju.usage import Usage
 
 
@@ -106,17 +105,17 @@ def _content(turn: PromptMessage) -> list[dict[str, Any]]:
     return [*turn.reasoning.get("blocks", ()), *blocks, *calls]
 
 
-def _read_answer(response: Response) -> Iterator[ReplyPart]:
-    answer = _Answer.model_validate_json(response.read())
+def _read_answer(chunks: Iterator[bytes]) -> Iterator[ReplyPart]:
+    answer = _Answer.model_validate_json(b"".join(chunks))
     yield "".join(block.text for block in answer.content)
     yield from answer.parts()
     yield from _calls([block] for block in answer.content)
 
 
-def _read_events(response: Response) -> Iterator[ReplyPart]:
+def _read_events(chunks: Iterator[bytes]) -> Iterator[ReplyPart]:
     frames, finished = EventStreamBuffer(), False
     blocks: dict[int, list[_Block]] = defaultdict(list)
-    for chunk in response.chunks:
+    for chunk in chunks:
         frames.add_data(chunk)
         try:
             messages: list[Any] = list(frames)  # botocore's stubs mistype the headers.

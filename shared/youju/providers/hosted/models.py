@@ -135,10 +135,9 @@ class HostedReranker(Reranker):
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         if monotonic() < self._rests_until:
             raise self._resting()
-        request = Deadline.current()
-        share = Deadline(min(_RERANK_SECONDS, request.remaining() / 3))
+        deadline = Deadline.current()
         try:
-            with request.on_cancel(share.cancel), share.active():
+            with deadline.with_limit(min(_RERANK_SECONDS, deadline.remaining() / 3)).active():
                 return self._batches.map(partial(self._send, query[:_MAX_CHARS]), passages)
         except ProviderUnavailableError as error:
             seconds = min(max(error.retry_after or 0, _REST_SECONDS), _LONGEST_REST_SECONDS)

@@ -3,27 +3,23 @@
 import json
 import logging
 import math
-import random
 import re
-import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
+from contextlib import AbstractContextManager
 from itertools import count
 from typing import Any, Literal, Protocol, TypeVar
 
 from youju import logs
 from youju.deadline import Deadline
 from youju.errors import ProviderUnavailableError
-from youju.providers.hosted.transport import Response, Transport
+from youju.http_client import Backoff, HttpClient, HttpResponse
 
 T = TypeVar("T")
 Cause = Literal["unreachable", "slow", "key", "address", "busy"]
 
-_ATTEMPTS = 3
-_ATTEMPTS_WHEN_THROTTLED = 6
-_FIRST_PAUSE_SECONDS = 0.4
-_LONGEST_PAUSE_SECONDS = 120
+_BACKOFF = Backoff(attempts=3, first_seconds=0.4)
+_BACKOFF_WHEN_THROTTLED = Backoff(attempts=6, first_seconds=0.4)
+_CONNECT_SECONDS = 5
 _SILENCE_SECONDS = 60
 _DETAIL_CHARS = 300
 
@@ -83,51 +79,63 @@ class Service:
 
         Nobody waits for an `optional` model to recover.
         """
-        self._pause = _reconnect_once if optional else _pause
+        self._optional = optional
         self._role = role
         self._server = server
-        self._transport = Transport(server.url(""), max(_SILENCE_SECONDS, patience))
+        self._client = HttpClient(max(_SILENCE_SECONDS, patience), _CONNECT_SECONDS)
 
     def call(self, path: str, body: Mapping[str, Any], parse: Callable[[bytes], T]) -> T:
         """Without a body, it is a GET. `parse` raises `ValueError` for a reply that makes no sense."""
-        (result,) = self.stream(path, body, lambda response: iter([parse(response.read())]))
+        (result,) = self.stream(path, body, lambda chunks: iter([parse(b"".join(chunks))]))
         return result
 
     def look_up(self, path: str, seconds: float, body: Mapping[str, Any] | None = None) -> bytes:
         """One try at a route that the server may lack: then the reply is empty. Raises `OSError` if it is not up."""
-        url, payload = self._server.url(path), _encoded(body)
-        headers = {"Content-Type": "application/json", **self._server.authorization(url, payload)}
-        request = Deadline.current()
-        share = Deadline(min(seconds, request.remaining() / 2))
-        with request.on_cancel(share.cancel), self._transport.request(url, headers, payload, share) as response:
+        deadline = Deadline.current()
+        with self._request(path, body, deadline.with_limit(min(seconds, deadline.remaining() / 2))) as response:
             if response.status == 503:
                 raise ConnectionError("is starting")
             return response.read() if response.status == 200 else b""
 
     def stream(
-        self, path: str, body: Mapping[str, Any], parse: Callable[[Response], Iterator[T]]
+        self, path: str, body: Mapping[str, Any], parse: Callable[[Iterator[bytes]], Iterator[T]]
     ) -> Generator[T, None, None]:
         """Try again after a passing fault, unless part of the reply has been passed on."""
         deadline = Deadline.current()
-        url, payload = self._server.url(path), _encoded(body)
         for attempt in count(1):
             started = False
             try:
-                headers = {"Content-Type": "application/json", **self._server.authorization(url, payload)}
-                with self._transport.request(url, headers, payload, deadline) as response:
+                with self._request(path, body, deadline) as response:
                     if response.status >= 300:
-                        raise ReportedError(response.read(), response.status, _retry_after(response.headers))
-                    for item in parse(response):
+                        raise ReportedError(response.read(), response.status, response.retry_after)
+                    for item in parse(response.chunks()):
                         started = True
                         yield item
                 return
             except (ReportedError, TimeoutError, ConnectionError, ValueError) as fault:
-                error, pause = self._explain(fault), self._pause(fault, attempt)
+                error, failure = self._explain(fault), fault
             if isinstance(error, RejectedError | FilteredError):
                 raise error
             logs.event("provider_failed", logging.WARNING, attempt=attempt, cause=error.message)
-            if started or pause is None or not deadline.wait(pause):
+            if started or not self._wait_to_retry(failure, attempt, deadline):
                 raise error
+
+    def _request(
+        self, path: str, body: Mapping[str, Any] | None, deadline: Deadline
+    ) -> AbstractContextManager[HttpResponse]:
+        url = self._server.url(path)
+        payload = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else b""
+        headers = {"Content-Type": "application/json", **self._server.authorization(url, payload)}
+        return self._client.request("POST" if body else "GET", url, headers, payload or None, deadline)
+
+    def _wait_to_retry(self, fault: Exception, attempt: int, deadline: Deadline) -> bool:
+        if self._optional:
+            # A kept connection may have been dropped while it was idle, which says nothing about the provider.
+            return isinstance(fault, ConnectionError) and attempt == 1 and deadline.wait(0)
+        if not isinstance(fault, ReportedError):
+            return _BACKOFF.wait(attempt, None, deadline)
+        backoff = _BACKOFF_WHEN_THROTTLED if fault.status == 429 else _BACKOFF
+        return _may_pass(fault) and backoff.wait(attempt, fault.retry_after, deadline)
 
     def _explain(self, fault: Exception) -> ProviderUnavailableError:
         check_address = f"Check {self._server.address_hint}."
@@ -155,10 +163,6 @@ class Service:
         return ServiceError("address", f"{cause} {check_address}")
 
 
-def _encoded(body: Mapping[str, Any] | None) -> bytes:
-    return json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else b""
-
-
 def _is_rejection(fault: ReportedError) -> bool:
     # llama.cpp and Ollama answer 500, and OpenRouter 404, to an input that is too large or that the model cannot take.
     unfit = re.search(r"batch size|\btool(s|\b)|image input", fault.detail)
@@ -169,31 +173,6 @@ def _may_pass(fault: ReportedError) -> bool:
     return not fault.out_of_credit and (
         fault.status is None or fault.status in (408, 409, 424, 429) or fault.status >= 500
     )
-
-
-def _pause(fault: Exception, attempt: int) -> float | None:
-    """How long to wait before the next attempt. None: give up."""
-    attempts, asked = _ATTEMPTS, None
-    if isinstance(fault, ReportedError):
-        if not _may_pass(fault):
-            return None
-        attempts, asked = _ATTEMPTS_WHEN_THROTTLED if fault.status == 429 else _ATTEMPTS, fault.retry_after
-    pause = _FIRST_PAUSE_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.5, 1) if asked is None else asked
-    return pause if attempt < attempts and pause <= _LONGEST_PAUSE_SECONDS else None
-
-
-def _reconnect_once(fault: Exception, attempt: int) -> float | None:
-    """A kept connection may have been dropped while it was idle, which says nothing about the provider."""
-    return 0 if isinstance(fault, ConnectionError) and attempt == 1 else None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    value = headers.get("Retry-After", "").strip()
-    if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", value):
-        return float(value)
-    with suppress(ValueError, OverflowError):
-        return max(0, parsedate_to_datetime(value).timestamp() - time.time())
-    return None
 
 
 def _detail(body: bytes) -> str:

@@ -22,7 +22,7 @@ from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, Item, SyncError, linked
 from youju_ingest.connectors.git.remote import MAX_FETCH_BYTES, GitRemote
 from youju_ingest.connectors.globs import Globs
-from youju_ingest.connectors.http.client import Client, OverLimitError
+from youju_ingest.connectors.http.client import GuardedClient, OverLimitError
 from youju_ingest.readers.files import File, decoded_path, file_date, source_id
 from youju_ingest.readers.reading import Reading
 from youju_ingest.readers.selection import Listing, Rules, select
@@ -37,7 +37,9 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 class GitConnector(Connector):
     """`resources` ends with the sync."""
 
-    def __init__(self, record: ConnectorRecord, settings: Settings, client: Client, resources: ExitStack) -> None:
+    def __init__(
+        self, record: ConnectorRecord, settings: Settings, client: GuardedClient, resources: ExitStack
+    ) -> None:
         self._record, self._spec = record, record.spec
         self._remote: GitRemote | None = None
         self._branch: str | None = None

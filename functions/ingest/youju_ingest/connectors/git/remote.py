@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import urllib3
@@ -13,16 +14,18 @@ from dulwich.objects import ObjectID
 
 from youju.db.sources.connectors import Spec
 from youju.encryption import decrypt
+from youju.http_client import HttpResponse
 from youju.settings import Settings
 from youju_ingest.connectors.base import SyncError
 from youju_ingest.connectors.http.client import (
     MAX_REDIRECTS,
     PLAIN_HTTP,
-    Client,
     FetchError,
+    GuardedClient,
     may_carry_token,
     origin,
     parsed,
+    redirect_of,
 )
 
 MAX_FETCH_BYTES = 2**30
@@ -43,10 +46,22 @@ class _Response:
         self.body.close()
 
 
+def _downloaded(reply: HttpResponse) -> IO[bytes]:
+    copy = SpooledTemporaryFile(2**24)  # noqa: SIM115 (returned)
+    try:
+        for chunk in reply.chunks(MAX_FETCH_BYTES):
+            copy.write(chunk)
+    except BaseException:
+        copy.close()
+        raise
+    copy.seek(0)
+    return copy
+
+
 class GitRemote(AbstractHttpGitClient):
     """`can_filter`, known after the first call, tells whether the server can send history without file contents."""
 
-    def __init__(self, spec: Spec, settings: Settings, client: Client) -> None:
+    def __init__(self, spec: Spec, settings: Settings, client: GuardedClient) -> None:
         super().__init__(spec.target, quiet=True)
         self._spec, self._settings, self._client = spec, settings, client
         self._login: dict[str, str] = {}
@@ -97,7 +112,7 @@ class GitRemote(AbstractHttpGitClient):
             # Hosts choose between their web pages and the protocol by the agent's name.
             sent = {"User-Agent": "git/2 (Youju)", **(headers or {}), **(self._login if is_own else {})}
             with self._client.request(url, sent, body) as reply:
-                if target := reply.redirect():
+                if target := redirect_of(reply):
                     url = target
                     continue
                 if reply.status == 401 and is_own and self._spec.token and not self._login:
@@ -109,9 +124,9 @@ class GitRemote(AbstractHttpGitClient):
                         raise FetchError(f"{answered} Try again later.")
                     is_refused = is_own and (reply.status == 401 or self._login)
                     raise SyncError(f"{answered} {_NO_ACCESS}", "token_needed" if is_refused else "not_git")
-                content = reply.download(MAX_FETCH_BYTES)
+                content = _downloaded(reply)
                 moved = "" if url == asked else url
-                return _Response(reply.status, reply.header("Content-Type"), moved, content), content.read
+                return _Response(reply.status, reply.headers.get("Content-Type", ""), moved, content), content.read
         raise SyncError(f"{self._spec.target} redirects more than {MAX_REDIRECTS} times. Check the address.")
 
     def _credentials(self, stored: str) -> dict[str, str]:

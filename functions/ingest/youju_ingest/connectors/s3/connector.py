@@ -12,7 +12,7 @@ from youju.db.sources.origins import ItemState, Origins
 from youju.errors import TooLargeError, UnsupportedFormatError
 from youju.runtime import Runtime
 from youju.sources import Source, Unread
-from youju_ingest.connectors.base import Connector, Control, Item
+from youju_ingest.connectors.base import Connector, Item
 from youju_ingest.connectors.s3.bucket import Address, Bucket, StoredObject
 from youju_ingest.connectors.s3.invocation import Invocation, OutOfTimeError
 from youju_ingest.connectors.sync.loop import Sync
@@ -35,7 +35,7 @@ def sync_object(runtime: Runtime, bucket: Bucket, address: Address, invocation: 
             Catalog(runtime.database).delete_origin(address.knowledge, address.origin)
             lease.forget()
             return "done"
-        sync = Sync(runtime, address.knowledge, lease, Control(invocation.is_ending))
+        sync = Sync(runtime, address.knowledge, lease, invocation)
         try:
             sync.run(_ObjectConnector(bucket, address, stored, origins), create=True)
         except OutOfTimeError:

@@ -18,12 +18,11 @@ from youju.db.sources.origins import Origins
 from youju.errors import InvalidRequestError, SetupError, YoujuError
 from youju.runtime import Runtime
 from youju.s3 import AWS_CONFIG
-from youju_ingest.connectors.base import Control
 from youju_ingest.connectors.s3.bucket import Address, Bucket
 from youju_ingest.connectors.s3.connector import sync_object
 from youju_ingest.connectors.s3.invocation import Invocation
 from youju_ingest.connectors.s3.queue import Queue, Schedule, SyncMessage
-from youju_ingest.connectors.sync.runner import Result, Runner, Share
+from youju_ingest.connectors.sync.runner import Result, Runner
 
 QueueMessage = Mapping[str, Any]
 _Job = Address | SyncMessage
@@ -87,9 +86,9 @@ class Worker:
             self._schedule.set(job.sync, every_seconds)
         if job.scheduled and record and every_seconds and not record.is_leased:
             connectors.request(job.sync)
-        share = Share(invocation.lease_seconds(), job.since or time.time(), continues=job.since is not None)
-        result = Runner(self._runtime).run(job.sync, Control(invocation.is_ending, invocation.is_late), share=share)
-        return result, SyncMessage(sync=job.sync, since=share.since if result == "unfinished" else job.since)
+        began = job.since or time.time()
+        result = Runner(self._runtime, invocation).run(job.sync, since=job.since)
+        return result, SyncMessage(sync=job.sync, since=began if result == "unfinished" else job.since)
 
     def _has_advanced(self, job: _Job) -> bool:
         return Origins(self._runtime.database).take_advance(_origin(job))

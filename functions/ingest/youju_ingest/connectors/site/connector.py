@@ -12,7 +12,7 @@ from youju.db.sources.origins import ItemState, Origins
 from youju.sources import Source, Unread
 from youju_ingest.connectors.base import Connector, HeldError, Item, SyncError
 from youju_ingest.connectors.globs import Globs
-from youju_ingest.connectors.http.client import MAX_REDIRECTS, Client, FetchError, OverLimitError
+from youju_ingest.connectors.http.client import MAX_REDIRECTS, FetchError, GuardedClient, OverLimitError, redirect_of
 from youju_ingest.connectors.site import indexes, pages
 from youju_ingest.connectors.site.addresses import SiteScope, is_pdf, item_path, normal, site_of
 from youju_ingest.connectors.site.pages import Notes, Page
@@ -32,7 +32,9 @@ _LINKS_ONLY = "links only"
 class SiteConnector(Connector):
     """Pages checked after `since` are not asked for again, which lets one crawl span several invocations."""
 
-    def __init__(self, record: ConnectorRecord, database: Database, client: Client, since: float | None = None) -> None:
+    def __init__(
+        self, record: ConnectorRecord, database: Database, client: GuardedClient, since: float | None = None
+    ) -> None:
         self._record, self._origins = record, Origins(database)
         self._name, self._target, self._since = record.name, record.spec.target, since
         self._visitor = Visitor(client)
@@ -176,7 +178,7 @@ class SiteConnector(Connector):
                         return kept or self._absent(asked, "is not a page, a PDF or a sitemap", "no_pages")
                     # A PDF keeps the address that links use, wherever it is served from.
                     return replace(page, url=kept.url if kept else url if self._scope.has(url) else asked)
-                target = normal(reply.redirect() or "")
+                target = normal(redirect_of(reply) or "")
             leads_on = target and (self._scope.has(target) or is_pdf(asked))
             if reply.status not in _LASTING:
                 self._in_doubt = True

@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser
 
+from youju.http_client import HttpResponse
 from youju.sources import Document, Source, Unread
-from youju_ingest.connectors.http.client import HttpReply
 from youju_ingest.connectors.site.addresses import SiteScope, is_pdf, normal
 from youju_ingest.connectors.site.indexes import markdown_links
 from youju_ingest.readers.files import File, file_date
@@ -89,18 +89,19 @@ class Page:
         return (replace(each, url=self.url) if isinstance(each, Document) else each for each in Reading([file]))
 
 
-def received(reply: HttpReply, scope: SiteScope) -> Page | None:
+def received(reply: HttpResponse, scope: SiteScope) -> Page | None:
     """None, without a download, if it is not a kind of page that is read."""
     kind = Message()
-    kind["Content-Type"] = reply.header("Content-Type")
+    kind["Content-Type"] = reply.headers.get("Content-Type", "")
     suffix = _SUFFIXES.get(kind.get_content_type(), "")
     if suffix != ".html" and urlsplit(reply.url).path.endswith((".md", ".mdx")):
         suffix = ".md"
     if not (suffix := suffix or (".pdf" if is_pdf(reply.url) else "")):
         return None
     content = reply.read(MAX_PDF_BYTES if suffix == ".pdf" else MAX_PAGE_BYTES)
-    robots = reply.raw.headers.getlist("X-Robots-Tag")
-    notes = Notes(hashlib.sha256(content).hexdigest(), reply.header("ETag"), reply.header("Last-Modified"))
+    robots = reply.headers.getlist("X-Robots-Tag")
+    etag, last_modified = reply.headers.get("ETag", ""), reply.headers.get("Last-Modified", "")
+    notes = Notes(hashlib.sha256(content).hexdigest(), etag, last_modified)
     if suffix == ".pdf":
         return Page(reply.url, replace(notes, is_indexable="noindex" not in _rules(robots)), suffix, content)
     text = _decoded(content, kind.get_content_charset())

@@ -3,24 +3,25 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from urllib.parse import urljoin
 
 from protego import Protego
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
+from youju.deadline import Deadline
+from youju.http_client import Backoff, HttpResponse
 from youju_ingest.connectors.base import SyncError
-from youju_ingest.connectors.http.client import AGENT, MAX_REDIRECTS, Client, FetchError, HttpReply
+from youju_ingest.connectors.http.client import AGENT, MAX_REDIRECTS, FetchError, GuardedClient, redirect_of
 
 PAUSE_SECONDS = 0.1
 
 _LONGEST_PAUSE_SECONDS = 60
-_RETRY_SECONDS = (1, 4)
+_BACKOFF = Backoff(attempts=3, first_seconds=2, longest_seconds=_LONGEST_PAUSE_SECONDS)
 _MAX_ROBOTS_BYTES = 4 * 2**20
 
 
 class Visitor:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: GuardedClient) -> None:
         self._client = client
         self._robots: dict[str, Protego] = {}
         self._not_before = 0.0
@@ -33,10 +34,10 @@ class Visitor:
         return list(self._rules(url).sitemaps)
 
     @contextmanager
-    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[HttpReply]:
+    def get(self, url: str, headers: Mapping[str, str] | None = None) -> Iterator[HttpResponse]:
         """A server that is busy or failing is asked twice more. After that it is a FetchError."""
-        for retry in (*_RETRY_SECONDS, None):
-            self._client.pause(self._not_before - time.monotonic())
+        for attempt in count(1):
+            Deadline.current().sleep(max(0.0, self._not_before - time.monotonic()))
             try:
                 with self._client.request(url, headers or {}) as reply:
                     if reply.status < 500 and reply.status not in (408, 429):
@@ -44,11 +45,8 @@ class Visitor:
                         return
             finally:
                 self._not_before = time.monotonic() + self._pause
-            asked = _retry_after(reply)
-            if retry is None or asked > _LONGEST_PAUSE_SECONDS:
-                break
-            self._not_before += asked or retry
-        raise FetchError(f"{url} answered {reply.status}. Try again later.")
+            if not _BACKOFF.wait(attempt, reply.retry_after, Deadline.current()):
+                raise FetchError(f"{url} answered {reply.status}. Try again later.")
 
     def read(self, url: str, limit: int, *, obeying: bool = True) -> tuple[int, bytes]:
         """The status after any redirects, and the body if that is 200."""
@@ -56,7 +54,7 @@ class Visitor:
             if obeying and not self.may_fetch(url):
                 return 403, b""
             with self.get(url) as reply:
-                if not (target := reply.redirect()):
+                if not (target := redirect_of(reply)):
                     return reply.status, reply.read(limit) if reply.status == 200 else b""
             url = target
         return reply.status, b""
@@ -72,10 +70,3 @@ class Visitor:
             self._pause = max(self._pause, min(rules.crawl_delay(AGENT) or 0, _LONGEST_PAUSE_SECONDS))
             self._not_before = time.monotonic() + self._pause
         return self._robots[address]
-
-
-def _retry_after(reply: HttpReply) -> float:
-    try:
-        return Retry().get_retry_after(reply.raw) or 0
-    except InvalidHeader:
-        return 0

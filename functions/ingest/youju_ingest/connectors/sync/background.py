@@ -8,9 +8,9 @@ from uuid import UUID
 
 from youju import logs
 from youju.db.sources.connectors import Connectors
-from youju.errors import YoujuError
+from youju.deadline import Deadline
+from youju.errors import CancelledError, YoujuError
 from youju.runtime import Runtime
-from youju_ingest.connectors.base import Control
 
 _AT_ONCE = 2
 _POLL_SECONDS = 2
@@ -23,7 +23,7 @@ class Background:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._places = threading.Semaphore(_AT_ONCE)
-        self._shutdown = threading.Event()
+        self._deadline = Deadline(renewing=True)
         self._lock = threading.Lock()
         self._threads: dict[UUID, threading.Thread] = {}
         self._asked: set[UUID] = set()
@@ -39,7 +39,7 @@ class Background:
 
     def close(self) -> None:
         """The syncs that this stops are resumed by the next `youju serve`."""
-        self._shutdown.set()
+        self._deadline.cancel()
         ends = time.monotonic() + _FAREWELL_SECONDS
         for thread in list(self._threads.values()):
             thread.join(max(0.0, ends - time.monotonic()))
@@ -54,8 +54,9 @@ class Background:
             self.close()
 
     def _poll(self) -> None:
-        while not self._shutdown.wait(_POLL_SECONDS):
+        while not self._deadline.is_cancelled:
             with _logged():
+                self._deadline.sleep(_POLL_SECONDS)
                 for record in Connectors(self._runtime.database).all():
                     if not record.is_leased and (record.is_due or record.awaits_sync):
                         self.submit(record.id)
@@ -64,12 +65,13 @@ class Background:
         from youju_ingest.connectors.sync.runner import Runner
 
         while self._take(connector):
-            result = "done"
-            with _logged(), self._places:
-                if not self._shutdown.is_set():
-                    result = Runner(self._runtime, self._shutdown).run(connector, Control())
-            if result == "busy" and not self._shutdown.wait(1):
-                self.submit(connector)
+            with _logged(), self._deadline.active():
+                with self._places:
+                    self._deadline.raise_if_cancelled()
+                    result = Runner(self._runtime).run(connector)
+                if result == "busy":
+                    self._deadline.sleep(1)
+                    self.submit(connector)
 
     def _take(self, connector: UUID) -> bool:
         with self._lock:
@@ -85,6 +87,8 @@ def _logged() -> Iterator[None]:
     """A thread must outlive an outage of the database."""
     try:
         yield
+    except CancelledError:
+        pass
     except YoujuError as error:
         logs.event("sync_postponed", error=error.message)
     except Exception:  # noqa: BLE001

@@ -15,12 +15,13 @@ from itertools import chain, islice
 from youju.db.catalog import Catalog
 from youju.db.sources.connectors import Connectors, SyncCounts
 from youju.db.sources.origins import ItemState, Lease, Origins
-from youju.errors import YoujuError
+from youju.deadline import Deadline
+from youju.errors import CancelledError, YoujuError
 from youju.runtime import Runtime
 from youju.sources import Document, Outcome, Source, Unread
 from youju.text.names import storable
-from youju_ingest.connectors.base import Connector, Control, HeldError, Item, SyncCancelledError
-from youju_ingest.connectors.s3.invocation import OutOfTimeError
+from youju_ingest.connectors.base import Connector, HeldError, Item
+from youju_ingest.connectors.s3.invocation import Invocation, OutOfTimeError
 from youju_ingest.connectors.sync.exclusions import Exclusions
 from youju_ingest.connectors.sync.guard import LONGEST_NOTICE, Guard
 from youju_ingest.readers import READER_VERSION, ocr
@@ -58,17 +59,22 @@ class _Waiting:
 
 
 class Sync:
-    """`earlier` is the report of the invocation that this one takes over from."""
+    """On Lambda, it stops a step after its `invocation` begins to end. `earlier` is the report of the one before."""
 
     _connector: Connector
     _guard: Guard | None
     _exclusions: Exclusions
 
     def __init__(
-        self, runtime: Runtime, knowledge: str, lease: Lease, control: Control, earlier: SyncCounts | None = None
+        self,
+        runtime: Runtime,
+        knowledge: str,
+        lease: Lease,
+        invocation: Invocation | None,
+        earlier: SyncCounts | None = None,
     ) -> None:
         self._runtime, self._knowledge, self._lease = runtime, knowledge, lease
-        self._control = control
+        self._invocation = invocation
         self._origins = Origins(runtime.database)
         self._listed: dict[str, ItemState] = {}
         self._unsaved: dict[str, ItemState] = {}
@@ -82,7 +88,7 @@ class Sync:
         self._counts = Counter({name: getattr(earlier, name, 0) for name in sums})
 
     def run(self, connector: Connector, *, guard: Guard | None = None, create: bool = False) -> None:
-        """Raises OutOfTimeError, SyncCancelledError, HeldError or the fault that stopped it. Its work is saved."""
+        """Raises OutOfTimeError, CancelledError, HeldError or the fault that stopped it. Its work is saved."""
         self._connector, self._guard = connector, guard
         self._exclusions = Exclusions(self._runtime, self._lease.name)
         inherited = connector.inherited()
@@ -93,7 +99,7 @@ class Sync:
             is_news = state.finished and not set(ids) <= set(state.ids)
             known[path] = replace(state, version="" if is_news else state.version, ids=list({*state.ids, *ids}))
         try:
-            scans = ocr.reporting(self._watch_scan) if self._control.is_late else nullcontext()
+            scans = ocr.reporting(self._watch_scan) if self._invocation else nullcontext()
             with scans, closing(self._changed_sources(known)) as sources:
                 self._write(sources, create)
             if isinstance(self._interruption, HeldError):
@@ -139,7 +145,7 @@ class Sync:
         """A fault ends them quietly and is raised later, so that what has been read by then is still written."""
         try:
             for item in self._connector.items(known):
-                self._control.raise_if_cancelled()
+                Deadline.current().raise_if_cancelled()
                 state = known.get(item.path, ItemState())
                 if not state.is_current(item.version):
                     yield from self._take(item, state)
@@ -148,8 +154,10 @@ class Sync:
                 else:
                     self._listed[item.path] = state
                     continue
-                if self._control.is_ending() and len(self._listed) < self._connector.total:
+                if self._is_ending() and len(self._listed) < self._connector.total:
                     raise OutOfTimeError
+        except CancelledError:
+            raise
         except YoujuError as error:
             self._interruption = error
 
@@ -189,8 +197,8 @@ class Sync:
         self._opened.append(opened := _Opened(item, replace(state, notes=item.notes)))
         self._note(item.path, opened.state)
         for position, source in enumerate(sources):
-            self._control.raise_if_cancelled()
-            if position > state.position and self._control.is_ending():
+            Deadline.current().raise_if_cancelled()
+            if position > state.position and self._is_ending():
                 raise OutOfTimeError
             if not isinstance(source, Unread) or source.status == "failed":
                 opened.ids[storable(source.id)] = None
@@ -203,8 +211,12 @@ class Sync:
         opened.exhausted = self._has_read = True
         self._close_written()
 
+    def _is_ending(self) -> bool:
+        return self._invocation is not None and self._invocation.is_ending()
+
     def _watch_scan(self, progress: ocr.Progress) -> None:
-        if not progress.done and self._has_read and self._control.is_late and self._control.is_late():
+        """A scan that comes late is left to the next invocation, since OCR gives up the pages it has no time for."""
+        if not progress.done and self._has_read and self._invocation and self._invocation.is_late():
             raise OutOfTimeError
 
     def _write(self, sources: Iterator[Source | Unread], create: bool) -> None:
@@ -215,7 +227,7 @@ class Sync:
         from youju_ingest.service import IngestService
 
         self._save()
-        embedder = ParkingEmbedder(self._runtime.embedder, self._lease, self._control)
+        embedder = ParkingEmbedder(self._runtime.embedder, self._lease, self._is_ending)
         outcomes = IngestService(Runtime(self._runtime.settings, self._runtime.database, embedder=embedder)).write(
             self._knowledge,
             chain([first], sources),
@@ -264,9 +276,9 @@ class Sync:
         self._unsaved, self._advanced, self._saved_at = {}, False, time.monotonic()
 
     def _delete_the_rest(self, inherited: Mapping[str, Sequence[str]]) -> None:
-        self._control.raise_if_cancelled()
+        Deadline.current().raise_if_cancelled()
         if not self._lease.renew(0):
-            raise SyncCancelledError
+            raise CancelledError
         if ids := list(chain.from_iterable(inherited.values())):
             self._origins.hand_over(self._knowledge, ids, owner=None, heir=self._lease.name)
         own = self._origins.sources(self._knowledge, self._lease.name)

@@ -4,20 +4,21 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 from uuid import UUID
 
 from youju import logs
 from youju.db.sources.connectors import ConnectorRecord, Connectors, State, SyncCounts, origin_of
 from youju.db.sources.origins import Lease, Origins
-from youju.errors import KnowledgeNotFoundError, UnavailableError, YoujuError
+from youju.deadline import Deadline
+from youju.errors import CancelledError, KnowledgeNotFoundError, UnavailableError, YoujuError
 from youju.runtime import Runtime
 from youju.text.names import storable
-from youju_ingest.connectors.base import Connector, Control, HeldError, SyncCancelledError, SyncError
-from youju_ingest.connectors.http.client import Client
+from youju_ingest.connectors.base import Connector, HeldError, SyncError
+from youju_ingest.connectors.http.client import GuardedClient
 from youju_ingest.connectors.http.guard import PrivateAddressError
-from youju_ingest.connectors.s3.invocation import OutOfTimeError
+from youju_ingest.connectors.s3.invocation import Invocation, OutOfTimeError
 from youju_ingest.connectors.sync.guard import Guard
 from youju_ingest.connectors.sync.loop import Sync
 
@@ -28,38 +29,29 @@ LEASE_SECONDS = 15.0
 _BEAT_SECONDS = 0.5
 
 
-@dataclass(frozen=True, slots=True)
-class Share:
-    """One invocation's part in a sync that began at `since`. It `continues` unless it is the first."""
-
-    lease_seconds: float
-    since: float
-    continues: bool
-
-
 class Runner:
-    """`shutdown` tells a sync that the process stops, and another is to resume it, from one that was cancelled."""
+    """Cancelling the caller's `Deadline` leaves a sync for another process to resume. A person's cancel ends it."""
 
-    def __init__(self, runtime: Runtime, shutdown: threading.Event | None = None) -> None:
-        self._runtime = runtime
+    def __init__(
+        self,
+        runtime: Runtime,
+        invocation: Invocation | None = None,
+        on_progress: Callable[[SyncCounts], None] = lambda _: None,
+    ) -> None:
+        self._runtime, self._invocation, self._on_progress = runtime, invocation, on_progress
         self._connectors = Connectors(runtime.database)
         self._origins = Origins(runtime.database)
-        self._shutdown = shutdown or threading.Event()
 
-    def run(
-        self,
-        connector: UUID,
-        control: Control,
-        *,
-        only_if_wanted: bool = True,
-        share: Share | None = None,
-        on_progress: Callable[[SyncCounts], None] = lambda _: None,
-    ) -> Result:
-        """After `busy` or `unfinished`, call again later. A failure is stored with the connector, not raised."""
+    def run(self, connector: UUID, *, only_if_wanted: bool = True, since: float | None = None) -> Result:
+        """After `busy` or `unfinished`, call again later. A failure is stored with the connector, not raised.
+
+        With `since`, it goes on with the sync that an earlier invocation began at that time.
+        """
         record = self._connectors.get(connector)
         if record is None or (only_if_wanted and not _is_wanted(record)):
             return "done"
-        with self._origins.hold(origin_of(connector), share.lease_seconds if share else LEASE_SECONDS) as lease:
+        seconds = self._invocation.lease_seconds() if self._invocation else LEASE_SECONDS
+        with self._origins.hold(origin_of(connector), seconds) as lease:
             if lease is None:
                 return "busy"
             if (record := self._connectors.get(connector)) is None:
@@ -67,39 +59,32 @@ class Runner:
                 return "done"
             if only_if_wanted and not _is_wanted(record):
                 return "done"
-            return self._attend(record, lease, control, share, on_progress)
+            return self._sync(record, lease, since)
 
-    def _attend(
-        self,
-        record: ConnectorRecord,
-        lease: Lease,
-        control: Control,
-        share: Share | None,
-        on_progress: Callable[[SyncCounts], None],
-    ) -> Result:
-        earlier = record.report if share and share.continues else SyncCounts()
-        sync = Sync(self._runtime, record.knowledge, lease, control, earlier)
+    def _sync(self, record: ConnectorRecord, lease: Lease, since: float | None) -> Result:
+        earlier = SyncCounts() if since is None else record.report
+        sync = Sync(self._runtime, record.knowledge, lease, self._invocation, earlier)
         self._connectors.start(record.id, earlier)
         try:
-            with self._heartbeat(record, lease, control, sync, on_progress), ExitStack() as resources:
-                connector = self._connector(record, control, share, resources)
+            with self._heartbeat(record, lease, sync), ExitStack() as resources:
+                connector = self._connector(record, since, resources)
                 sync.run(connector, guard=self._guard(record))
             if self._renamed(record):
                 raise KnowledgeNotFoundError(record.knowledge)
             report = sync.report()
             if report.failed and not report.added + report.updated + report.unchanged:
                 raise SyncError(f"No file could be read. {report.problems[0]}", "nothing_readable")
-        except (SyncCancelledError, KeyboardInterrupt) as stop:
-            if not self._shutdown.is_set():
+        except (CancelledError, KeyboardInterrupt) as stop:
+            if not Deadline.current().is_cancelled:
                 self._end(record, lease, "cancelled", sync)
             if isinstance(stop, KeyboardInterrupt):
                 raise
         except Exception as error:  # noqa: BLE001 (whatever stops a sync is shown with its connector)
             if isinstance(error, KnowledgeNotFoundError) and (renamed := self._renamed(record)):
-                return self._attend(renamed, lease, control, share, on_progress)
+                return self._sync(renamed, lease, since)
             # An outage after some progress, such as a throttled model, is no reason to give up a long sync.
             if isinstance(error, OutOfTimeError) or (
-                share and isinstance(error, UnavailableError) and self._origins.take_advance(lease.name)
+                self._invocation and isinstance(error, UnavailableError) and self._origins.take_advance(lease.name)
             ):
                 if self._connectors.report(record.id, sync.report()):
                     self._connectors.request(record.id)
@@ -123,11 +108,9 @@ class Runner:
         guard = Guard(self._runtime, record)
         return guard if guard.before else None
 
-    def _connector(
-        self, record: ConnectorRecord, control: Control, share: Share | None, resources: ExitStack
-    ) -> Connector:
+    def _connector(self, record: ConnectorRecord, since: float | None, resources: ExitStack) -> Connector:
         """Each is imported when it is needed, with its libraries."""
-        client = resources.enter_context(closing(Client(self._runtime.settings.sync_allowed_hosts, control)))
+        client = resources.enter_context(closing(GuardedClient(self._runtime.settings.sync_allowed_hosts)))
         match record.spec.type:
             case "folder":
                 from youju_ingest.connectors.folder import FolderConnector
@@ -144,35 +127,28 @@ class Runner:
             case "site":
                 from youju_ingest.connectors.site.connector import SiteConnector
 
-                return SiteConnector(record, self._runtime.database, client, share.since if share else None)
+                return SiteConnector(record, self._runtime.database, client, since)
 
     @contextmanager
-    def _heartbeat(
-        self,
-        record: ConnectorRecord,
-        lease: Lease,
-        control: Control,
-        sync: Sync,
-        on_progress: Callable[[SyncCounts], None],
-    ) -> Iterator[None]:
-        """Beside the sync, which one slow file can hold up: renews the lease, and hears of a cancellation."""
+    def _heartbeat(self, record: ConnectorRecord, lease: Lease, sync: Sync) -> Iterator[None]:
+        """Beside the block, which one slow file can hold up: renews the lease, and cancels the block when told to."""
         over = threading.Event()
 
-        def beat() -> None:
+        def beat(deadline: Deadline) -> None:
             while not over.wait(_BEAT_SECONDS):
-                on_progress(report := sync.report())
+                self._on_progress(report := sync.report())
                 with suppress(UnavailableError):
-                    goes_on = lease.renew(LEASE_SECONDS) and self._connectors.report(record.id, report)
-                    if not goes_on or self._shutdown.is_set():
-                        control.cancelled.set()
+                    if not (lease.renew(LEASE_SECONDS) and self._connectors.report(record.id, report)):
+                        deadline.cancel()
 
-        thread = threading.Thread(target=beat, name="youju-heartbeat", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            over.set()
-            thread.join()
+        with Deadline.branch() as deadline, deadline.active():
+            thread = threading.Thread(target=beat, args=(deadline,), name="youju-heartbeat", daemon=True)
+            thread.start()
+            try:
+                yield
+            finally:
+                over.set()
+                thread.join()
 
     def _end(
         self,
