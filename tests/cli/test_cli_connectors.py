@@ -11,7 +11,7 @@ from tests.support.hosts import Repository
 from tests.support.service import eventually
 from youju.db.catalog import Catalog
 from youju_cli.loading import progress, syncing
-from youju_ingest.connectors.library import ConnectorLibrary
+from youju_ingest.connectors.service import ConnectorService
 from youju_ingest.readers import ocr
 
 FILES = {"hr/leave.md": "Everyone has 20 days.", "pay.md": "Pay comes monthly."}
@@ -134,7 +134,7 @@ def test_serve_keeps_the_interval(installed, youju, docs, runtime, database_url)
         eventually(lambda: Catalog(runtime.database).knowledge()[0].sources == 1)
         process.send_signal(signal.SIGINT)
         assert process.wait() == 0
-    assert not ConnectorLibrary(runtime).all()[0].is_leased
+    assert not ConnectorService(runtime).all()[0].is_leased
 
 
 def test_a_long_scan_gives_its_estimate_once_where_there_is_no_bar(capsys):

@@ -21,7 +21,7 @@ from youju.errors import YoujuError
 from youju.runtime import Runtime
 from youju.settings import Settings
 from youju_ingest.connectors.s3.invocation import Invocation
-from youju_ingest.management import carry_out
+from youju_ingest.management import run_action
 
 URL = "https://abc.execute-api.eu-central-1.amazonaws.com/test"
 OUTPUTS = {"ServiceEndpoint": URL, "BucketName": "files", "ManageFunctionName": "youju-test-manage"}
@@ -35,7 +35,7 @@ class AwsHandler(BaseHTTPRequestHandler):
         elif self.path.endswith("/youju-test-manage/invocations"):
             self.server.invocations += 1
             try:
-                reply = carry_out(json.loads(body), self.server.runtime, Invocation(self.server.clock()))
+                reply = run_action(json.loads(body), self.server.runtime, Invocation(self.server.clock()))
                 self.answer(200, json.dumps(reply))
             except YoujuError as error:
                 self.answer(200, json.dumps({"errorMessage": str(error)}), {"X-Amz-Function-Error": "Unhandled"})

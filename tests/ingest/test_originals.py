@@ -20,9 +20,9 @@ from youju.db.keys import Keys
 from youju.originals.matching import PageCharacters
 from youju.originals.objects import Objects
 from youju.s3 import BucketUnavailableError
-from youju_ingest.connectors.library import ConnectorLibrary
 from youju_ingest.connectors.s3.invocation import Invocation
 from youju_ingest.connectors.s3.worker import Worker
+from youju_ingest.connectors.service import ConnectorService
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
 
@@ -132,7 +132,7 @@ def test_a_source_without_an_original_gets_it_with_nothing_embedded_and_it_can_b
 def test_every_way_in_keeps_the_file(youju, client, runtime, make_runtime, serve, tmp_path, way):
     (tmp_path / "a.pdf").write_bytes(handbook())
     if way == "connector":
-        record = ConnectorLibrary(runtime).add("kb", spec_of(NewConnector(target=str(tmp_path)), local=True))
+        record = ConnectorService(runtime).add("kb", spec_of(NewConnector(target=str(tmp_path)), local=True))
         Runner(make_runtime(keep_originals=False)).run(record.id, only_if_wanted=False)
         with runtime.database.connection() as connection:
             connection.execute("UPDATE origin_items SET reader = 2")  # As an earlier release left them.

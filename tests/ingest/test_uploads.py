@@ -17,7 +17,7 @@ from youju.db.catalog import Catalog
 from youju.db.sources import store
 from youju.deadline import Deadline
 from youju.errors import ProviderUnavailableError
-from youju_ingest.connectors.library import ConnectorLibrary
+from youju_ingest.connectors.service import ConnectorService
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
 
@@ -143,7 +143,7 @@ def test_an_outage_keeps_what_an_upload_had_embedded(client, runtime, monkeypatc
 def test_an_upload_in_a_connectors_path_is_kept_apart(client, runtime, tmp_path, aws, make_runtime):
     (folder := tmp_path / "docs").mkdir()
     (folder / "a.md").write_text("Synced")
-    record = ConnectorLibrary(runtime).add("kb", spec_of(NewConnector(target=str(folder)), local=True))
+    record = ConnectorService(runtime).add("kb", spec_of(NewConnector(target=str(folder)), local=True))
     Runner(runtime).run(record.id, only_if_wanted=False)
 
     [outcome] = upload(client, "docs/a.md", "Uploaded")

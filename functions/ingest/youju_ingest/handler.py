@@ -37,7 +37,7 @@ def worker(event: Mapping[str, Any], context: LambdaContext) -> Mapping[str, obj
 
 def manage(event: object, context: LambdaContext) -> management.Reply:
     with _invoked(context) as invocation:
-        return management.carry_out(event, _runtime(), invocation)
+        return management.run_action(event, _runtime(), invocation)
 
 
 @cache

@@ -106,7 +106,7 @@ class Reindex(_Action):
 Action = Migrate | CreateKey | ListKeys | RevokeKey | Prune | Reindex
 
 
-def carry_out(request: object, runtime: Runtime, invocation: Invocation) -> Reply:
+def run_action(request: object, runtime: Runtime, invocation: Invocation) -> Reply:
     actions: TypeAdapter[Action] = TypeAdapter(Annotated[Action, Field(discriminator="action")])
     try:
         action = actions.validate_python(request)

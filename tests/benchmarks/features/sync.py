@@ -12,7 +12,7 @@ from tests.support.hosts import Repository
 from youju import providers
 from youju.settings import Settings
 from youju_cli.postgres.server import EmbeddedServer
-from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
+from youju_ingest.connectors.service import ConnectorInfo, ConnectorService
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
 
@@ -30,7 +30,7 @@ def compare_syncs(server, items=2000):
 def _compare(server, label, target, embedder, items):
     with scratch_database(server) as url:
         runtime = runtime_for(url, embedder, sync_allowed_hosts="127.0.0.1")
-        library = ConnectorLibrary(runtime)
+        library = ConnectorService(runtime)
         record = library.add("a", spec_of(NewConnector(target=target), local=True))
 
         def sync():

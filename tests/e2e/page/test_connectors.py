@@ -8,7 +8,7 @@ from tests.support.browser import PHONE, button, confirm_delete, go_to, rows
 from tests.support.files import write_tree
 from tests.support.hosts import Site
 from tests.support.service import add_documents
-from youju_ingest.connectors.library import ConnectorLibrary
+from youju_ingest.connectors.service import ConnectorService
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
 
@@ -25,7 +25,7 @@ def share(tmp_path):
 def sync(runtime, share):
     """As the command line does it, unknown to the page."""
     request = NewConnector(target=str(share), exclude=["pay.md"], every="15m")
-    record = ConnectorLibrary(runtime).add("制度", spec_of(request, local=True))
+    record = ConnectorService(runtime).add("制度", spec_of(request, local=True))
 
     def run():
         Runner(runtime).run(record.id, only_if_wanted=False)

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.hosts import Repository, Site
 from youju.db.catalog import Catalog
-from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
-from youju_ingest.connectors.site import visitor
+from youju_ingest.connectors.service import ConnectorInfo, ConnectorService
+from youju_ingest.connectors.site import fetcher
 from youju_ingest.connectors.sync.runner import Runner
 from youju_ingest.connectors.targets import NewConnector, spec_of
 
@@ -12,11 +12,11 @@ class Base:
     """The knowledge base `kb`, and its connector that was added last."""
 
     def __init__(self, runtime):
-        self.runtime, self.library, self.catalog = runtime, ConnectorLibrary(runtime), Catalog(runtime.database)
+        self.runtime, self.service, self.catalog = runtime, ConnectorService(runtime), Catalog(runtime.database)
 
     def add(self, target, *, is_tool=False, name=None, **options):
         request = NewConnector(target=str(target), **options)
-        self.record = self.library.add("kb", spec_of(request, local=True, is_tool=is_tool), name, request.named())
+        self.record = self.service.add("kb", spec_of(request, local=True, is_tool=is_tool), name, request.named())
         return self
 
     def follow(self, target, **options):
@@ -27,7 +27,7 @@ class Base:
         return self.info
 
     def accept(self):
-        self.library.accept(self.record)
+        self.service.accept(self.record)
         return self.sync()
 
     @property
@@ -36,7 +36,7 @@ class Base:
 
     @property
     def info(self):
-        return ConnectorInfo.of(self.library.get(self.record.id))
+        return ConnectorInfo.of(self.service.get(self.record.id))
 
     @property
     def ids(self):
@@ -58,7 +58,7 @@ def base(runtime):
 
 @pytest.fixture
 def site(tmp_path, monkeypatch, short_pauses):
-    monkeypatch.setattr(visitor, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(fetcher, "PAUSE_SECONDS", 0)
     with Site(tmp_path / "site").serving() as served:
         yield served
 

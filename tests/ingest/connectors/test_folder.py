@@ -111,7 +111,7 @@ def test_only_its_own_sources_are_deleted(base, docs, tmp_path):
     list(IngestService(base.runtime).write("kb", written))
     shutil.rmtree(docs / "hr")
     assert base.sync().deleted == 1
-    assert base.library.remove(base.record) == 2
+    assert base.service.remove(base.record) == 2
     assert base.ids == ["docs-2/by-hand", "docs-2/hr/leave.md", "docs/a.md"]
 
 
@@ -160,9 +160,9 @@ def test_a_source_deleted_by_hand_is_excluded_until_it_is_restored(base, docs):
     base.catalog.delete_path("kb", "docs/hr/")
     write_tree(docs, {"hr/leave.md": "Changed."})
     assert (base.sync().excluded_sources, base.ids) == (IDS[:3], IDS[3:])
-    base.library.restore(base.library.get(base.record.id), [IDS[2]])
+    base.service.restore(base.service.get(base.record.id), [IDS[2]])
     assert (base.sync().excluded_sources, base.ids) == (IDS[:2], IDS[2:])
-    base.library.restore(base.library.get(base.record.id))
+    base.service.restore(base.service.get(base.record.id))
     assert (base.sync().excluded_sources, base.ids) == ([], IDS)
 
 
@@ -175,7 +175,7 @@ def test_an_excluded_file_stays_out_when_it_moves_and_its_stored_copy_stays_in(b
     (docs / "copy.md").touch()
     assert base.sync().excluded_sources == ["docs/hr/db.md", "docs/people/db.md"]
     assert "docs/people/db.md" not in base.ids and "docs/copy.md" in base.ids
-    base.library.restore(base.library.get(base.record.id), ["docs/people/db.md"])
+    base.service.restore(base.service.get(base.record.id), ["docs/people/db.md"])
     assert (base.sync().added, base.info.excluded_sources) == (1, ["docs/hr/db.md"])
 
 
@@ -202,7 +202,7 @@ def test_patterns_and_links_can_be_changed_by_adding_again(base, docs):
     base.follow(docs, include=["*.md", "*.txt"], exclude=["./hr/leave.md"])
     assert base.ids == ["docs/hr/报销.txt"]
     assert counts(base.follow(docs, include=["hr/**"], exclude=[], base_url="https://wiki.example/d/"))["embedded"] == 1
-    assert len(base.library.all("kb")) == 1
+    assert len(base.service.all("kb")) == 1
     assert base.source("docs/hr/报销.txt").info.url == "https://wiki.example/d/hr/%E6%8A%A5%E9%94%80.txt"
 
 
@@ -223,7 +223,7 @@ def test_a_cancelled_sync_deletes_nothing_and_the_next_goes_on(base, docs, stand
 
     def cancelling(*arguments):
         if stand_in_embedder.embedded > before:
-            base.library.cancel(base.record)
+            base.service.cancel(base.record)
             Deadline.current().sleep(60)
         return embed(*arguments)
 
@@ -254,7 +254,7 @@ def test_chats_stay_when_their_file_goes_and_when_the_connector_does(base, docs)
     (docs / "export.json").unlink()
     base.sync()
     assert base.ids == ["c1", *IDS]
-    base.library.remove(base.record)
+    base.service.remove(base.record)
     assert base.ids == ["c1"]
 
 

@@ -124,9 +124,9 @@ def test_a_token_goes_only_over_https_or_to_an_allowed_host(base):
 
 def test_a_connector_keeps_its_branch_when_added_again_and_its_token_only_on_its_host(base, repository):
     base.add(repository.url, branch="v1", token=TOKEN).add(repository.url, every="1h")
-    assert (len(base.library.all()), base.info.branch, base.info.has_token) == (1, "v1", True)
-    assert base.library.change(base.record, ConnectorChange(target=f"{repository.url[:-4]}-2")).spec.token
-    assert not base.library.change(base.record, ConnectorChange(target="http://127.0.0.1:1/a.git")).spec.token
+    assert (len(base.service.all()), base.info.branch, base.info.has_token) == (1, "v1", True)
+    assert base.service.change(base.record, ConnectorChange(target=f"{repository.url[:-4]}-2")).spec.token
+    assert not base.service.change(base.record, ConnectorChange(target="http://127.0.0.1:1/a.git")).spec.token
 
 
 def test_a_redirect_gets_no_token_and_passes_the_guard(base, repository, tmp_path):

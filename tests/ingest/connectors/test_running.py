@@ -119,7 +119,7 @@ def test_only_admins_see_or_change_connectors(client, base, site):
 def test_a_running_sync_excludes_another_and_can_be_cancelled(client, base, site, stalled):
     client.post(CONNECTORS, json={"target": site.url, "name": "s"})
     assert stalled.wait(60)
-    [record] = base.library.all("kb")
+    [record] = base.service.all("kb")
     assert runner.Runner(base.runtime).run(record.id, only_if_wanted=False) == "busy"
     client.post(f"{CONNECTORS}/s/cancel")
     assert (settled(client)["status"], settled(client)["cancelled"]) == ("failed", True)
@@ -129,17 +129,17 @@ def test_a_running_sync_excludes_another_and_can_be_cancelled(client, base, site
 
 
 def test_a_sync_that_a_shutdown_interrupts_is_left_to_be_resumed(base, site, stalled):
-    syncs = background.Background(base.runtime)
-    base.library.request_sync(base.add(site.url).record, syncs.submit)
+    syncs = background.BackgroundSyncs(base.runtime)
+    base.service.request_sync(base.add(site.url).record, syncs.submit)
     assert stalled.wait(60)
     syncs.close()
-    assert eventually(lambda: base.library.get(base.record.id).awaits_sync) and "interrupted" in base.info.error
+    assert eventually(lambda: base.service.get(base.record.id).awaits_sync) and "interrupted" in base.info.error
 
 
 def test_a_base_deleted_during_a_sync_stays_deleted(base, site):
     site.replies["/2.html"] = lambda _: base.catalog.delete("kb")
     runner.Runner(base.runtime).run(base.add(site.url).record.id)
-    assert (base.catalog.knowledge(), base.library.all()) == ([], [])
+    assert (base.catalog.knowledge(), base.service.all()) == ([], [])
 
 
 def test_the_schedule_resumes_an_interrupted_sync_and_repeats_it(base, site):
@@ -147,7 +147,7 @@ def test_the_schedule_resumes_an_interrupted_sync_and_repeats_it(base, site):
     with Origins(base.runtime.database).hold(base.record.origin, seconds=0):
         Connectors(base.runtime.database).start(base.record.id, SyncCounts())
         assert "interrupted" in base.info.error
-    with background.Background(base.runtime).keeping_schedule():
+    with background.BackgroundSyncs(base.runtime).keeping_schedule():
         eventually(lambda: len(base.ids) == 4)
         site.write({"1.html": "<p>Changed.</p>"})
         eventually(lambda: base.source("s/1.html").text == "Changed.")

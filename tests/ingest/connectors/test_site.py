@@ -118,7 +118,7 @@ def test_the_sitemap_and_llms_txt_are_found_and_twins_are_read_once(base, site, 
 def test_robots_txt_and_meta_rules_are_obeyed(base, site, docs, monkeypatch):
     pauses = []
     monkeypatch.setattr(Deadline, "sleep", lambda _, seconds: pauses.append(seconds))
-    monkeypatch.setattr("youju_ingest.connectors.site.visitor.time", type("Clock", (), {"monotonic": lambda: 0}))
+    monkeypatch.setattr("youju_ingest.connectors.site.fetcher.time", type("Clock", (), {"monotonic": lambda: 0}))
     site.write(
         {
             "robots.txt": "User-agent: *\nDisallow: /\n\nUser-agent: youju\nDisallow: /*.pdf$\nCrawl-delay: 7",
@@ -140,7 +140,7 @@ def test_robots_txt_and_meta_rules_are_obeyed(base, site, docs, monkeypatch):
 def test_a_busy_server_is_asked_again_when_it_says(base, site, docs, monkeypatch):
     pauses, replies = [], [(429, {"Retry-After": "30"}, b"")]
     monkeypatch.setattr(Deadline, "sleep", lambda _, seconds: pauses.append(seconds))
-    monkeypatch.setattr("youju_ingest.connectors.site.visitor.time", type("Clock", (), {"monotonic": lambda: 0}))
+    monkeypatch.setattr("youju_ingest.connectors.site.fetcher.time", type("Clock", (), {"monotonic": lambda: 0}))
     site.replies["/docs/a.html"] = lambda _: replies and replies.pop()
     assert (base.follow(docs).added, max(pauses)) == (5, 30)
 

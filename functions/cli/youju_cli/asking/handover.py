@@ -127,6 +127,6 @@ def _address(settings: Settings) -> Path | None:
         if name not in _OWN_TO_A_PROCESS
     }
     # The account and region decide which Bedrock answers, and the machine's zone what "yesterday" is.
-    surroundings = sorted(pair for pair in os.environ.items() if pair[0].startswith("AWS_")), time.tzname
-    identity = repr((metadata.version("youju"), __file__, values, surroundings)).encode(errors="replace")
+    environment = sorted(pair for pair in os.environ.items() if pair[0].startswith("AWS_")), time.tzname
+    identity = repr((metadata.version("youju"), __file__, values, environment)).encode(errors="replace")
     return home(settings) / "commands" / hashlib.sha256(identity).hexdigest()[:16]

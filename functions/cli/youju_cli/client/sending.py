@@ -29,7 +29,7 @@ _QUEUE_SECONDS = 3600
 
 
 @dataclass(frozen=True, slots=True)
-class _Parcel:
+class _Payload:
     """A source as it is sent, with the part of its outcome that only the sender knows."""
 
     id: str
@@ -56,20 +56,20 @@ class Sender:
     ) -> Iterator[Outcome]:
         base = base_path(knowledge)
         options = {"conversation": {"strategy": strategy, "pairing": pairing}, "document": {}}
-        batch: list[_Parcel] = []
+        batch: list[_Payload] = []
         for item in items:
             if isinstance(item, Unread):
                 yield Outcome(item.id, item.kind, item.status, error=item.reason, code=item.code)
                 continue
-            parcel = self._pack(item)
-            if batch and not self._has_room(batch, parcel):
+            payload = self._pack(item)
+            if batch and not self._has_room(batch, payload):
                 yield from self._send(base, batch, options[batch[0].kind])
                 batch = []
-            batch.append(parcel)
+            batch.append(payload)
         if batch:
             yield from self._send(base, batch, options[batch[0].kind])
 
-    def _pack(self, source: Source) -> _Parcel:
+    def _pack(self, source: Source) -> _Payload:
         if not isinstance(source, Conversation):
             document = redact_document(source) if self._redacting else source
             record = _document_record(document)
@@ -77,20 +77,20 @@ class Sender:
             warning = document.warning
             if document.original and document.original.size > _MOST_ORIGINAL_BYTES:
                 warning = f"{warning or ''} {_NOT_KEPT}".strip()
-            return _Parcel(source.id, "document", record, len(encode(record)), remarks | {"warning": warning})
+            return _Payload(source.id, "document", record, len(encode(record)), remarks | {"warning": warning})
         conversation, redactions = redact(source) if self._redacting else (source, 0)
         record = asdict(conversation)
         known = {"redactions": redactions, "unreadable_records": record.pop("unreadable_records")}
-        return _Parcel(source.id, "conversation", record, len(encode(record)), known)
+        return _Payload(source.id, "conversation", record, len(encode(record)), known)
 
-    def _has_room(self, batch: Sequence[_Parcel], parcel: _Parcel) -> bool:
+    def _has_room(self, batch: Sequence[_Payload], payload: _Payload) -> bool:
         return (
             len(batch) < _MOST_SOURCES
-            and all(other.kind == parcel.kind and other.id != parcel.id for other in batch)
-            and sum(other.size for other in batch) + parcel.size <= self._batch_bytes
+            and all(other.kind == payload.kind and other.id != payload.id for other in batch)
+            and sum(other.size for other in batch) + payload.size <= self._batch_bytes
         )
 
-    def _send(self, base: str, batch: Sequence[_Parcel], options: dict[str, Any]) -> Iterator[Outcome]:
+    def _send(self, base: str, batch: Sequence[_Payload], options: dict[str, Any]) -> Iterator[Outcome]:
         """A batch that is refused goes again in halves, until the one source at fault stands alone."""
         first = batch[0]
         if first.size > _MOST_BYTES and (queued := self._upload(base, first)):
@@ -102,7 +102,7 @@ class Sender:
             if not (_is_too_much(error) or status_of(error) == 422):
                 raise
             if len(batch) > 1:
-                self._batch_bytes = min(self._batch_bytes, sum(parcel.size for parcel in batch) // 2)
+                self._batch_bytes = min(self._batch_bytes, sum(payload.size for payload in batch) // 2)
                 yield from self._send(base, batch[: len(batch) // 2], options)
                 yield from self._send(base, batch[len(batch) // 2 :], options)
             elif _is_too_much(error) and first.size > _FIRST_BATCH_BYTES and (queued := self._upload(base, first)):
@@ -112,9 +112,9 @@ class Sender:
             else:
                 yield first.outcome(status="failed", error=error.message)
 
-    def _post(self, base: str, batch: Sequence[_Parcel], options: dict[str, Any]) -> list[Outcome]:
-        plural, size = f"{batch[0].kind}s", sum(parcel.size for parcel in batch)
-        body = {**options, plural: [parcel.record for parcel in batch]}
+    def _post(self, base: str, batch: Sequence[_Payload], options: dict[str, Any]) -> list[Outcome]:
+        plural, size = f"{batch[0].kind}s", sum(payload.size for payload in batch)
+        body = {**options, plural: [payload.record for payload in batch]}
         started = time.monotonic()
         reply = self._server.call("POST", f"{base}/{plural}", body, retry=_may_pass_whole if batch[1:] else _may_pass)
         affordable = int(size * _BATCH_SECONDS / max(time.monotonic() - started, 0.01))
@@ -123,13 +123,13 @@ class Sender:
             raise self._server.stranger()
         known = ("status", "nodes", "error", "embedded", "redactions")
         return [
-            parcel.outcome(**{name: written[name] for name in known if name in written})
-            for parcel, written in zip(batch, reply["sources"], strict=True)
+            payload.outcome(**{name: written[name] for name in known if name in written})
+            for payload, written in zip(batch, reply["sources"], strict=True)
         ]
 
-    def _upload(self, base: str, parcel: _Parcel) -> Outcome | None:
+    def _upload(self, base: str, payload: _Payload) -> Outcome | None:
         """Hand a source to the service's queue, which has no time limit. None where the service has no bucket."""
-        filename = f"youju-ingest/{hashlib.sha256(storable(parcel.id).encode()).hexdigest()[:32]}.json"
+        filename = f"youju-ingest/{hashlib.sha256(storable(payload.id).encode()).hexdigest()[:32]}.json"
         try:
             form = self._call("POST", f"{base}/uploads", {"filename": filename})
         except YoujuError as error:
@@ -137,17 +137,17 @@ class Sender:
                 return None
             raise
         status: WriteStatus = "updated" if self._exists(f"{base}/uploads/{filename}") else "added"
-        file = encode({"youju": 1, f"{parcel.kind}s": [parcel.record]})
+        file = encode({"youju": 1, f"{payload.kind}s": [payload.record]})
         body, content_type = urllib3.encode_multipart_formdata({**form["fields"], "file": ("upload", file)})
         self._server.request("POST", form["url"], {"Content-Type": content_type}, body, _may_pass)
         for _ in range(_QUEUE_SECONDS):
             state = self._call("GET", f"{base}/uploads/{filename}")
             if state["status"] == "failed" or state["failed"]:
-                return parcel.outcome(status="failed", error=state["error"])
+                return payload.outcome(status="failed", error=state["error"])
             if state["status"] == "indexed":
-                return parcel.outcome(status=status)
+                return payload.outcome(status=status)
             time.sleep(1)
-        return parcel.outcome(status="failed", error="It is uploaded, but still waits in the service's queue.")
+        return payload.outcome(status="failed", error="It is uploaded, but still waits in the service's queue.")
 
     def _exists(self, path: str) -> bool:
         try:

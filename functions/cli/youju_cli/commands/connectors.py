@@ -14,7 +14,7 @@ from youju_cli.commands.options import AsJson
 from youju_cli.loading.tally import line
 
 if TYPE_CHECKING:
-    from youju_ingest.connectors.library import ConnectorInfo
+    from youju_ingest.connectors.service import ConnectorInfo
 
 app = typer.Typer(no_args_is_help=True, help="Follow folders, git repositories, sites and chat histories.")
 
@@ -60,7 +60,7 @@ def add(
     """
     from youju_cli.loading import git_token, syncing
     from youju_ingest.connectors import targets
-    from youju_ingest.connectors.library import ConnectorLibrary
+    from youju_ingest.connectors.service import ConnectorService
 
     if (target is None) == (tool is None):
         raise typer.BadParameter("Name a target, or a tool with --from, but not both.")
@@ -69,7 +69,7 @@ def add(
     request = targets.NewConnector.checked(target=tool or target, username=username, **options)
     spec = targets.spec_of(request, local=True, is_tool=tool is not None)
     with workspace.open_runtime() as runtime:
-        info = git_token.first_sync(runtime, ConnectorLibrary(runtime).add(knowledge, spec, name, request.named()))
+        info = git_token.first_sync(runtime, ConnectorService(runtime).add(knowledge, spec, name, request.named()))
     if as_json:
         terminal.say_json(info.model_dump(mode="json"))
     else:
@@ -89,10 +89,10 @@ def add(
 def list_connectors(knowledge: AnyBase = None, as_json: AsJson = False) -> None:
     """List the connectors, with their last result, and what they leave out."""
     from youju_cli.loading import syncing
-    from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary
+    from youju_ingest.connectors.service import ConnectorInfo, ConnectorService
 
     with workspace.open_runtime() as runtime:
-        infos = list(map(ConnectorInfo.of, ConnectorLibrary(runtime).all(_base(knowledge))))
+        infos = list(map(ConnectorInfo.of, ConnectorService(runtime).all(_base(knowledge))))
     if as_json:
         _say_json(infos)
     elif infos:
@@ -110,11 +110,11 @@ def remove(
     keep_sources: Annotated[bool, typer.Option("--keep-sources", help="Leave its documents in the base.")] = False,
 ) -> None:
     """Remove a connector and the documents that it brought. Chats stay."""
-    from youju_ingest.connectors.library import ConnectorLibrary
+    from youju_ingest.connectors.service import ConnectorService
 
     with workspace.open_runtime() as runtime:
-        library = ConnectorLibrary(runtime)
-        deleted = library.remove(library.named(knowledge_name(knowledge), name), keep_sources=keep_sources)
+        service = ConnectorService(runtime)
+        deleted = service.remove(service.named(knowledge_name(knowledge), name), keep_sources=keep_sources)
     terminal.say(f'Removed "{name}", and deleted {terminal.count(deleted, "source")}.')
 
 
@@ -126,11 +126,11 @@ def restore(
 ) -> None:
     """Bring back a connector's sources that were deleted by hand."""
     from youju_cli.loading import syncing
-    from youju_ingest.connectors.library import ConnectorLibrary
+    from youju_ingest.connectors.service import ConnectorService
 
     with workspace.open_runtime() as runtime:
-        library = ConnectorLibrary(runtime)
-        info = syncing.sync(runtime, library.restore(library.named(knowledge_name(knowledge), name), sources or None))
+        service = ConnectorService(runtime)
+        info = syncing.sync(runtime, service.restore(service.named(knowledge_name(knowledge), name), sources or None))
     syncing.show(info)
     if info.status in ("failed", "held"):
         raise typer.Exit(1)
@@ -150,18 +150,18 @@ def sync(
     Only changes are fetched and embedded, and an interrupted sync resumes. Exits with 1 if one failed or is held.
     """
     from youju_cli.loading import syncing
-    from youju_ingest.connectors.library import ConnectorLibrary
+    from youju_ingest.connectors.service import ConnectorService
 
     with workspace.open_runtime() as runtime:
-        library, infos = ConnectorLibrary(runtime), []
+        service, infos = ConnectorService(runtime), []
         knowledge = _base(knowledge)
         if name is not None and (knowledge is None or watch):
             raise typer.BadParameter("A connector's name goes with -k, and without --watch.")
-        records = [library.named(knowledge, name)] if name is not None and knowledge else library.all(knowledge)
+        records = [service.named(knowledge, name)] if name is not None and knowledge else service.all(knowledge)
         if watch and not records:
             raise InvalidRequestError(_NONE_YET)
         for record in records if full else ():
-            library.accept(record, full=True)
+            service.accept(record, full=True)
         if watch:
             with suppress(KeyboardInterrupt):
                 for info in syncing.watch(runtime, knowledge):

@@ -14,7 +14,7 @@ from youju_cli import terminal
 from youju_cli.loading.progress import reading_bar
 from youju_cli.loading.tally import line
 from youju_ingest.connectors.histories import history_folders
-from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary, ConnectorNotFoundError
+from youju_ingest.connectors.service import ConnectorInfo, ConnectorNotFoundError, ConnectorService
 from youju_ingest.connectors.sync.runner import Runner
 
 _WAIT_SECONDS = 0.5
@@ -42,7 +42,7 @@ def sync(runtime: Runtime, record: ConnectorRecord) -> ConnectorInfo:
                 terminal.remark(f'Waiting for another sync of "{record.name}" to end.')
             said = True
             time.sleep(_WAIT_SECONDS)
-    return ConnectorInfo.of(ConnectorLibrary(runtime).get(record.id))
+    return ConnectorInfo.of(ConnectorService(runtime).get(record.id))
 
 
 def show(info: ConnectorInfo) -> None:
@@ -77,9 +77,9 @@ def show_exclusions(info: ConnectorInfo) -> None:
 
 def watch(runtime: Runtime, knowledge: str | None) -> Iterator[ConnectorInfo]:
     """The first sync of each connector, and after that those that changed something or failed anew."""
-    library = ConnectorLibrary(runtime)
+    service = ConnectorService(runtime)
     last: dict[UUID, ConnectorInfo] = {}
-    for changed in _changes(library, knowledge):
+    for changed in _changes(service, knowledge):
         for record in changed:
             with suppress(ConnectorNotFoundError):
                 info, before = sync(runtime, record), last.get(record.id)
@@ -89,16 +89,16 @@ def watch(runtime: Runtime, knowledge: str | None) -> Iterator[ConnectorInfo]:
                     yield info
 
 
-def _changes(library: ConnectorLibrary, knowledge: str | None) -> Iterator[list[ConnectorRecord]]:
+def _changes(service: ConnectorService, knowledge: str | None) -> Iterator[list[ConnectorRecord]]:
     """The connectors to sync. All are, once the watch is in place, and again whenever it has to be set up anew."""
-    records = library.all(knowledge)
+    records = service.all(knowledge)
     terminal.remark("Watching for changes (Ctrl-C stops it).")
     while True:
         watched, is_new = _watched(records), True
         with closing(_events([folder for _, folder, _ in watched])) as events:
             for paths in events:
                 with suppress(UnavailableError):
-                    records = library.all(knowledge)
+                    records = service.all(knowledge)
                 if _watched(records) != watched:
                     break
                 touched = {id_ for id_, folder, _ in watched if any(_concerns(folder, path) for path in paths)}

@@ -30,7 +30,7 @@ def install(folder: Path) -> None:
 
 
 def account_variables(folder: Path) -> dict[str, str]:
-    """initdb refuses a user id without an account, as containers often have. These variables lend it one."""
+    """initdb refuses a user id without an account, as containers often have. These variables give it one."""
     user = os.geteuid()
     try:
         pwd.getpwuid(user)

@@ -25,7 +25,7 @@ from youju_cli.asking import handover
 from youju_cli.asking.work import work
 from youju_cli.configuration import load_settings
 from youju_cli.serving import demo, pruning
-from youju_ingest.connectors.sync.background import Background
+from youju_ingest.connectors.sync.background import BackgroundSyncs
 
 
 @contextmanager
@@ -77,7 +77,7 @@ def run(runtime: Runtime, listener: socket.socket, *, with_demo: bool) -> None:
     shown = "127.0.0.1" if address.is_unspecified and address.version == 4 else host
     _announce(runtime, f"http://{f'[{shown}]' if ':' in shown else shown}:{port}", address.is_loopback, with_demo)
     commands = handover.accepting(runtime.settings, partial(work, runtime))
-    with commands, Background(runtime).keeping_schedule(), pruning.hourly(runtime):
+    with commands, BackgroundSyncs(runtime).keeping_schedule(), pruning.hourly(runtime):
         uvicorn.Server(config).run([listener])
 
 

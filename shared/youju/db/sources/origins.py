@@ -83,12 +83,12 @@ class Lease:
             connection.execute("DELETE FROM origins WHERE origin = %s", (self.name,))
 
     def vectors(self, digests: Sequence[bytes]) -> dict[bytes, bytes]:
-        """Those of the digests' vectors that were parked."""
+        """Those of the digests' vectors that an earlier try has saved."""
         with self._database.connection() as connection:
             query = "SELECT digest, vector FROM origin_vectors WHERE origin = %s AND digest = ANY(%b::bytea[])"
             return dict(connection.execute(query, (self.name, list(digests)), binary=True).fetchall())
 
-    def park(self, vectors: Mapping[bytes, bytes]) -> None:
+    def save_vectors(self, vectors: Mapping[bytes, bytes]) -> None:
         with self._database.connection() as connection:
             connection.execute(
                 """

@@ -11,13 +11,13 @@ from starlette.concurrency import run_in_threadpool
 from youju.errors import SetupError
 from youju.runtime import Runtime
 from youju_ingest.api.connectors import bucket, native, spring
-from youju_ingest.connectors.library import ConnectorLibrary
 from youju_ingest.connectors.s3.queue import Queue
-from youju_ingest.connectors.sync.background import Background
+from youju_ingest.connectors.service import ConnectorService
+from youju_ingest.connectors.sync.background import BackgroundSyncs
 
 
 def router(runtime: Runtime) -> APIRouter:
-    background, queue, library = Background(runtime), cache(Queue), ConnectorLibrary(runtime)
+    background, queue, service = BackgroundSyncs(runtime), cache(Queue), ConnectorService(runtime)
 
     def submit(connector: UUID) -> None:
         if runtime.settings.queue_url:
@@ -33,6 +33,6 @@ def router(runtime: Runtime) -> APIRouter:
         await run_in_threadpool(background.close)
 
     routes = APIRouter(lifespan=lifespan)
-    for part in (native.router(library, submit), spring.router(library, submit), bucket.router(runtime)):
+    for part in (native.router(service, submit), spring.router(service, submit), bucket.router(runtime)):
         routes.include_router(part)
     return routes

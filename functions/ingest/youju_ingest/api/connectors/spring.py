@@ -13,7 +13,7 @@ from youju.text.names import knowledge_name
 from youju.web.auth.guard import AdminKey
 from youju.web.fields import Envelope
 from youju_ingest.api.parameters import query_or_form
-from youju_ingest.connectors.library import ConnectorInfo, ConnectorLibrary, ConnectorNotFoundError
+from youju_ingest.connectors.service import ConnectorInfo, ConnectorNotFoundError, ConnectorService
 from youju_ingest.connectors.targets import NewConnector, default_name, spec_of
 
 TaskId = Annotated[str, query_or_form("taskId")]
@@ -47,12 +47,12 @@ class TaskProgress(BaseModel):
         )
 
 
-def router(library: ConnectorLibrary, submit: Callable[[UUID], None]) -> APIRouter:
+def router(service: ConnectorService, submit: Callable[[UUID], None]) -> APIRouter:
     routes = APIRouter(prefix="/api/v1/rag", tags=["Spring AI"])
 
     def task(task_id: str) -> ConnectorRecord:
         try:
-            return library.get(UUID(task_id))
+            return service.get(UUID(task_id))
         except ValueError:
             raise ConnectorNotFoundError("No task has this id. Use the one that started the import.") from None
 
@@ -66,8 +66,8 @@ def router(library: ConnectorLibrary, submit: Callable[[UUID], None]) -> APIRout
         """Follow the repository in a base that is named after it. `data` is the task's id."""
         target = f"git+{url.strip().removeprefix('git+')}"
         spec = spec_of(NewConnector.checked(target=target, username=username, token=token))
-        record = library.add(knowledge_name(default_name(spec).replace(",", "-")), spec)
-        return Envelope(data=library.request_sync(record, submit).id)
+        record = service.add(knowledge_name(default_name(spec).replace(",", "-")), spec)
+        return Envelope(data=service.request_sync(record, submit).id)
 
     @routes.get("/query_task_progress")
     def spring_progress(caller: AdminKey, task_id: TaskId) -> Envelope[TaskProgress]:
@@ -78,7 +78,7 @@ def router(library: ConnectorLibrary, submit: Callable[[UUID], None]) -> APIRout
         record = task(task_id)
         if ConnectorInfo.of(record).status != "running":
             return Envelope(data="任务已经结束，无需取消")
-        library.cancel(record)
+        service.cancel(record)
         return Envelope(data="任务已取消")
 
     return routes

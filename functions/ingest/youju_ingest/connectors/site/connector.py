@@ -15,8 +15,8 @@ from youju_ingest.connectors.globs import Globs
 from youju_ingest.connectors.http.client import MAX_REDIRECTS, FetchError, GuardedClient, OverLimitError, redirect_of
 from youju_ingest.connectors.site import indexes, pages
 from youju_ingest.connectors.site.addresses import SiteScope, is_pdf, item_path, normal, site_of
+from youju_ingest.connectors.site.fetcher import SiteFetcher
 from youju_ingest.connectors.site.pages import Notes, Page
-from youju_ingest.connectors.site.visitor import Visitor
 from youju_ingest.readers.files import source_id
 
 MAX_PAGES = 5000
@@ -37,7 +37,7 @@ class SiteConnector(Connector):
     ) -> None:
         self._record, self._origins = record, Origins(database)
         self._name, self._target, self._since = record.name, record.spec.target, since
-        self._visitor = Visitor(client)
+        self._fetcher = SiteFetcher(client)
         self._globs = Globs(record.spec.include, record.spec.exclude)
         self._follows_links = not indexes.is_index(self._target)
         self._scope = SiteScope.under(self._target) if self._follows_links else SiteScope(site_of(self._target))
@@ -100,9 +100,9 @@ class SiteConnector(Connector):
         if self._follows_links:
             self._queued.add(self._target)
             self._waiting.append((self._target, 0))
-            self._lists = indexes.discover(self._visitor, self._target, self._scope)
+            self._lists = indexes.discover(self._fetcher, self._target, self._scope)
         else:
-            self._lists = indexes.read_index(self._visitor, self._target)
+            self._lists = indexes.read_index(self._fetcher, self._target)
         yield from self._crawl(self._lists.pages, 0)
         yield from self._crawl((url for url in self._lists.llms if not self._has_twin(item_path(url))), MAX_DEPTH)
         had_sitemap = self._follows_links and any(state.notes.get("was_in_sitemap") for state in known.values())
@@ -163,13 +163,13 @@ class SiteConnector(Connector):
         """None where there is no page for the crawl, as after a 404. A stored page outlasts a reply that may pass."""
         asked, kept = url, None
         for _ in range(MAX_REDIRECTS + 1):
-            if not self._visitor.may_fetch(url):
+            if not self._fetcher.may_fetch(url):
                 advice = "is forbidden by robots.txt. Allow Youju there, or follow its repository"
                 return kept or self._absent(asked, advice, "robots")
             state = known.get(item_path(url), ItemState())
             earlier = replace(Notes(**state.notes), failure="", may_pass=False)
             conditions = earlier.conditions if state.version else {}
-            with self._visitor.get(url, conditions) as reply:
+            with self._fetcher.get(url, conditions) as reply:
                 if reply.status == 304 and conditions:
                     return kept or Page(url, earlier)
                 if reply.status == 200:

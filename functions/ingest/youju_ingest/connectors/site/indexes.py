@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 
 from youju_ingest.connectors.base import SyncError
 from youju_ingest.connectors.site.addresses import SiteScope, normal, site_of
-from youju_ingest.connectors.site.visitor import Visitor
+from youju_ingest.connectors.site.fetcher import SiteFetcher
 
 _MAX_BYTES = 50 * 2**20
 _MAX_SITEMAPS = 200
@@ -40,20 +40,20 @@ class _MissingError(SyncError):
     """There is no list at the address."""
 
 
-def read_index(visitor: Visitor, url: str) -> Listed:
+def read_index(fetcher: SiteFetcher, url: str) -> Listed:
     """Raises SyncError unless all of it can be read."""
-    return Listed(_llms(visitor, url)) if url.endswith("/llms.txt") else _sitemaps(visitor, [url], required=True)
+    return Listed(_llms(fetcher, url)) if url.endswith("/llms.txt") else _sitemaps(fetcher, [url], required=True)
 
 
-def discover(visitor: Visitor, start: str, scope: SiteScope) -> Listed:
+def discover(fetcher: SiteFetcher, start: str, scope: SiteScope) -> Listed:
     """What the sitemaps and llms.txt list, where the site has them in the usual places."""
-    declared = [url for link in visitor.sitemaps(start) if (url := normal(link, start)) and site_of(url) == scope.site]
+    declared = [url for link in fetcher.sitemaps(start) if (url := normal(link, start)) and site_of(url) == scope.site]
     folders = dict.fromkeys(urljoin(start, folder) for folder in (scope.folder, "/"))
     guessed = [url for folder in folders if (url := f"{folder}sitemap.xml") not in declared]
-    listed = _sitemaps(visitor, declared, guessed, required=False)
+    listed = _sitemaps(fetcher, declared, guessed, required=False)
     for folder in folders:
         try:
-            listed.llms = listed.llms or _llms(visitor, f"{folder}llms.txt")
+            listed.llms = listed.llms or _llms(fetcher, f"{folder}llms.txt")
         except SyncError as error:
             listed.whole &= isinstance(error, _MissingError)
     return listed
@@ -63,15 +63,15 @@ def markdown_links(text: str, page: str) -> list[str]:
     return [url for link in _MARKDOWN_LINK.findall(text) if (url := normal(link, page))]
 
 
-def _llms(visitor: Visitor, url: str) -> Pages:
-    text = _fetch(visitor, url).decode("utf-8-sig", "replace")
+def _llms(fetcher: SiteFetcher, url: str) -> Pages:
+    text = _fetch(fetcher, url).decode("utf-8-sig", "replace")
     # Many sites answer any address with their front page.
     if text.lstrip().startswith("<"):
         raise SyncError(f"{url} is a web page, and no list of pages. Check the address.", "bad_sitemap")
     return dict.fromkeys(markdown_links(text, url), "")
 
 
-def _sitemaps(visitor: Visitor, named: Sequence[str], guessed: Sequence[str] = (), *, required: bool) -> Listed:
+def _sitemaps(fetcher: SiteFetcher, named: Sequence[str], guessed: Sequence[str] = (), *, required: bool) -> Listed:
     listed, seen = Listed(), dict.fromkeys([*named, *guessed])
     waiting = deque(seen)
     while waiting:
@@ -82,7 +82,7 @@ def _sitemaps(visitor: Visitor, named: Sequence[str], guessed: Sequence[str] = (
                 "too_many_pages",
             )
         try:
-            entries = _entries(_fetch(visitor, url), url)
+            entries = _entries(_fetch(fetcher, url), url)
         except SyncError as error:
             if required:
                 raise
@@ -121,10 +121,10 @@ def _entries(content: bytes, url: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def _fetch(visitor: Visitor, url: str) -> bytes:
-    status, content = visitor.read(url, _MAX_BYTES)
+def _fetch(fetcher: SiteFetcher, url: str) -> bytes:
+    status, content = fetcher.read(url, _MAX_BYTES)
     if status != 200:
-        cause = f"answered {status}" if visitor.may_fetch(url) else "is forbidden by robots.txt"
+        cause = f"answered {status}" if fetcher.may_fetch(url) else "is forbidden by robots.txt"
         raise (_MissingError if status in (404, 410) else SyncError)(
             f"{url} {cause}. Check the address.", "bad_sitemap"
         )

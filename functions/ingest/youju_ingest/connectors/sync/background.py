@@ -17,7 +17,7 @@ _POLL_SECONDS = 2
 _FAREWELL_SECONDS = 5
 
 
-class Background:
+class BackgroundSyncs:
     """Its threads are daemons, so that a slow file cannot keep the process from ending."""
 
     def __init__(self, runtime: Runtime) -> None:

@@ -20,7 +20,7 @@ _ALIKE, _EDITED = 0.65, 0.5
 _WORD = re.compile(r"[\u4e00-\u9fff]|[^\s\u4e00-\u9fff]+")
 
 
-class Guard:
+class SyncGuard:
     """Judges the changes of one sync by the documents that its connector had when it began."""
 
     def __init__(self, runtime: Runtime, record: ConnectorRecord) -> None:

@@ -23,7 +23,7 @@ from youju.text.names import storable
 from youju_ingest.connectors.base import Connector, HeldError, Item
 from youju_ingest.connectors.s3.invocation import Invocation, OutOfTimeError
 from youju_ingest.connectors.sync.exclusions import Exclusions
-from youju_ingest.connectors.sync.guard import LONGEST_NOTICE, Guard
+from youju_ingest.connectors.sync.guard import LONGEST_NOTICE, SyncGuard
 from youju_ingest.readers import READER_VERSION, ocr
 
 _SAVE_SECONDS = 2
@@ -62,7 +62,7 @@ class Sync:
     """On Lambda, it stops a step after its `invocation` begins to end. `earlier` is the report of the one before."""
 
     _connector: Connector
-    _guard: Guard | None
+    _guard: SyncGuard | None
     _exclusions: Exclusions
 
     def __init__(
@@ -87,7 +87,7 @@ class Sync:
         sums = ("added", "updated", "embedded", "redactions")
         self._counts = Counter({name: getattr(earlier, name, 0) for name in sums})
 
-    def run(self, connector: Connector, *, guard: Guard | None = None, create: bool = False) -> None:
+    def run(self, connector: Connector, *, guard: SyncGuard | None = None, create: bool = False) -> None:
         """Raises OutOfTimeError, CancelledError, HeldError or the fault that stopped it. Its work is saved."""
         self._connector, self._guard = connector, guard
         self._exclusions = Exclusions(self._runtime, self._lease.name)
@@ -182,7 +182,7 @@ class Sync:
     def _unwritten(self) -> list[Document]:
         return [source for each in self._waiting for source in each.sources if isinstance(source, Document)]
 
-    def _losses(self, guard: Guard, known: Mapping[str, ItemState]) -> set[str]:
+    def _losses(self, guard: SyncGuard, known: Mapping[str, ItemState]) -> set[str]:
         """The sources that this sync would remove, or newly mark as failed."""
         lost = set(guard.before)
         lost.difference_update(*(state.ids for state in self._listed.values()))
@@ -223,11 +223,11 @@ class Sync:
         """Where nothing has changed, neither the model nor LlamaIndex is loaded."""
         if (first := next(sources, None)) is None:
             return
-        from youju_ingest.connectors.sync.parking import ParkingEmbedder
+        from youju_ingest.connectors.sync.checkpoints import CheckpointingEmbedder
         from youju_ingest.service import IngestService
 
         self._save()
-        embedder = ParkingEmbedder(self._runtime.embedder, self._lease, self._is_ending)
+        embedder = CheckpointingEmbedder(self._runtime.embedder, self._lease, self._is_ending)
         outcomes = IngestService(Runtime(self._runtime.settings, self._runtime.database, embedder=embedder)).write(
             self._knowledge,
             chain([first], sources),

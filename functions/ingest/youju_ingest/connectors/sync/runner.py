@@ -19,7 +19,7 @@ from youju_ingest.connectors.base import Connector, HeldError, SyncError
 from youju_ingest.connectors.http.client import GuardedClient
 from youju_ingest.connectors.http.guard import PrivateAddressError
 from youju_ingest.connectors.s3.invocation import Invocation, OutOfTimeError
-from youju_ingest.connectors.sync.guard import Guard
+from youju_ingest.connectors.sync.guard import SyncGuard
 from youju_ingest.connectors.sync.loop import Sync
 
 Result = Literal["done", "busy", "unfinished"]
@@ -101,11 +101,11 @@ class Runner:
         now = self._connectors.get(record.id)
         return replace(record, knowledge=now.knowledge) if now and now.knowledge != record.knowledge else None
 
-    def _guard(self, record: ConnectorRecord) -> Guard | None:
+    def _guard(self, record: ConnectorRecord) -> SyncGuard | None:
         """A commit is always meant, and a history deletes nothing."""
         if record.accepting or record.spec.type not in ("folder", "site"):
             return None
-        guard = Guard(self._runtime, record)
+        guard = SyncGuard(self._runtime, record)
         return guard if guard.before else None
 
     def _connector(self, record: ConnectorRecord, since: float | None, resources: ExitStack) -> Connector:

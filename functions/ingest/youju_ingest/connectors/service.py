@@ -96,7 +96,7 @@ class ConnectorInfo(BaseModel):
         )
 
 
-class ConnectorLibrary:
+class ConnectorService:
     """Bases' names are taken as `youju.text.names.knowledge_name` returns them."""
 
     def __init__(self, runtime: Runtime) -> None:

@@ -1,6 +1,6 @@
 """Spreading one huge source over several tries, each of which gets at least one step further.
 
-A source is written whole or not at all. So the slow part, its vectors, is parked in the database until all are there.
+A source is written whole or not at all. So the slow part, its vectors, is saved in the database until all are there.
 """
 
 import hashlib
@@ -14,7 +14,7 @@ from youju.providers.base import Embedder, Vectors
 from youju_ingest.connectors.s3.invocation import OutOfTimeError
 
 
-class ParkingEmbedder(Embedder):
+class CheckpointingEmbedder(Embedder):
     _inner: Embedder = PrivateAttr()
     _lease: Lease = PrivateAttr()
     _is_ending: Callable[[], bool] = PrivateAttr()
@@ -35,7 +35,7 @@ class ParkingEmbedder(Embedder):
                 raise OutOfTimeError
             rows = self._inner.embed_passages(list(missing.values()))
             made = {digest: row.tobytes() for digest, row in zip(missing, rows, strict=True)}
-            self._lease.park(made)
+            self._lease.save_vectors(made)
             vectors |= made
             self._has_advanced = True
         return np.array([np.frombuffer(vectors[digest], np.float32) for digest in digests], np.float32)

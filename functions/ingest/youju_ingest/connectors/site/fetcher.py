@@ -20,7 +20,7 @@ _BACKOFF = Backoff(attempts=3, first_seconds=2, longest_seconds=_LONGEST_PAUSE_S
 _MAX_ROBOTS_BYTES = 4 * 2**20
 
 
-class Visitor:
+class SiteFetcher:
     def __init__(self, client: GuardedClient) -> None:
         self._client = client
         self._robots: dict[str, Protego] = {}
