@@ -19,6 +19,9 @@ from youju_cli.configuration import load_settings
 if TYPE_CHECKING:
     from youju_cli.postgres.server import EmbeddedServer
 
+ALL_ROWS = 2**31
+"""The limit of a listing for a command, which cannot ask its user to turn pages."""
+
 _WAKING_SECONDS = 20
 
 

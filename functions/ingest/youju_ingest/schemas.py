@@ -22,7 +22,6 @@ from youju.sources import (
     Picture,
     Role,
     ScannedLine,
-    SourceKind,
     Strategy,
     Syntax,
 )
@@ -197,27 +196,14 @@ class SourceList(BaseModel):
     next_cursor: str | None
 
 
-class WholeSource(BaseModel):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WholeSource(ListedSource):
     """A document has `text`, a conversation `messages`."""
 
-    id: str
-    kind: SourceKind
-    title: str
-    status: str
-    error: str | None
-    url: str | None
-    project: str | None
-    nodes: int
-    created_at: datetime | None
-    updated_at: datetime
     metadata: dict[str, Any]
     text: str | None
     messages: list[ConversationMessage] | None
-    warning: str | None = None
-    code: str | None = None
-    syntax: Syntax | None = None
-    original_url: str | None = None
-    page_image_url: str | None = None
+    syntax: Syntax | None
 
 
 class Attached(BaseModel):

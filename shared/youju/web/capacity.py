@@ -12,13 +12,15 @@ import anyio.to_thread
 
 from youju.errors import OverloadedError
 
+WRITES = ("POST /api/knowledge/", "POST /api/v1/rag/", "POST /api/attachments")
+
 _SPARE_THREADS = 40
 _RETRY_SECONDS = 2
 _KINDS = {
     "questions": ("POST /api/chat", "POST /api/verify", "POST /v1/chat/", "GET /api/v1/ai/"),
     "searches": ("POST /api/search", "POST /retrieval", "GET /api/insights"),
     "MCP calls": ("POST /mcp",),
-    "writes": ("POST /api/knowledge/", "POST /api/v1/rag/", "POST /api/attachments"),
+    "writes": WRITES,
 }
 
 

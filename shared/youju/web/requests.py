@@ -9,9 +9,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from youju import logs
 from youju.deadline import Deadline
 from youju.runtime import Runtime
+from youju.web.capacity import WRITES
 from youju.web.errors import error_response, public_error
-
-_WRITES = ("/api/knowledge/", "/api/v1/rag/", "/api/attachments")
 
 
 class RequestMiddleware:
@@ -63,5 +62,5 @@ class RequestMiddleware:
 
     def _deadline(self, scope: Scope) -> Deadline:
         """Away from API Gateway, a write may take as long as its input needs."""
-        is_write = scope["method"] == "POST" and scope["path"].startswith(_WRITES)
+        is_write = f"{scope['method']} {scope['path']}".startswith(WRITES)
         return Deadline(self._runtime.settings.request_timeout, renewing=is_write and not self._on_lambda)

@@ -14,8 +14,7 @@ from youju.sources import Outcome, Pairing, Source, Strategy, Unread
 from youju_chat.schemas import ChatRequest, ChatResponse, SearchRequest, SearchResponse
 from youju_chat.service import ChatService, Meta
 from youju_cli.client.backend import Event
-from youju_cli.inventory import all_sources
-from youju_cli.workspace import load_models
+from youju_cli.workspace import ALL_ROWS, load_models
 from youju_ingest.schemas import Attached
 
 
@@ -29,7 +28,7 @@ class Local:
         return self._catalog.knowledge()
 
     def sources(self, knowledge: str, containing: str = "") -> Iterator[SourceInfo]:
-        return all_sources(self._catalog, knowledge, containing)
+        return iter(self._catalog.sources(knowledge, limit=ALL_ROWS, containing=containing)[0])
 
     def write(
         self, knowledge: str, items: Iterable[Source | Unread], *, strategy: Strategy, pairing: Pairing

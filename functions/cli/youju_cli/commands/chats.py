@@ -9,9 +9,9 @@ from youju.db.catalog import Catalog
 from youju.errors import InvalidRequestError
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson, Selection
+from youju_cli.workspace import ALL_ROWS
 
 _TITLE_CHARS = 60
-_ALL = 2**31
 
 
 def chats(
@@ -19,7 +19,7 @@ def chats(
     project: Annotated[str | None, typer.Option(metavar="NAME", help="Only this project's conversations.")] = None,
     after: Annotated[str | None, typer.Option(metavar="DATE", help="With a message from this day on.")] = None,
     before: Annotated[str | None, typer.Option(metavar="DATE", help="With a message before this day.")] = None,
-    limit: Annotated[int | None, typer.Option(min=1, max=_ALL, metavar="N", help="Only the latest N.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, max=ALL_ROWS, metavar="N", help="Only the latest N.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List the imported conversations, the latest first."""
@@ -33,7 +33,7 @@ def chats(
     with workspace.open_runtime() as runtime:
         timezone = zone(None, runtime.settings)
         catalog = Catalog(runtime.database)
-        page = conversation_page(catalog, LOCAL, knowledge, project, dates, timezone, limit=limit or _ALL)
+        page = conversation_page(catalog, LOCAL, knowledge, project, dates, timezone, limit=limit or ALL_ROWS)
     if as_json:
         terminal.say_json(page.model_dump(mode="json"))
     elif page.notice:

@@ -34,10 +34,10 @@ def evaluate(
     from youju_cli.client.local import Local
     from youju_cli.client.youju import Youju
     from youju_cli.evaluation import report
-    from youju_cli.evaluation.calibration import require_enough
-    from youju_cli.evaluation.grading import USUAL_TOP_K
+    from youju_cli.evaluation.calibration import calibrate as fit_threshold
+    from youju_cli.evaluation.calibration import require_enough, without_gate
+    from youju_cli.evaluation.grading import USUAL_TOP_K, Grader
     from youju_cli.evaluation.questions import read_questions
-    from youju_cli.evaluation.run import Evaluation
 
     if save and not calibrate:
         raise typer.BadParameter("--save needs --calibrate.")
@@ -47,13 +47,13 @@ def evaluate(
     if calibrate:
         require_enough(questions)
     with Youju(url, settings=(settings := load_settings())) as youju:
-        evaluation = Evaluation(backend := youju.backend, questions, knowledge, top_k)
-        results = evaluation.results()
+        results = Grader(backend := youju.backend, questions, knowledge, top_k).results("Asking")
         if not as_json:
             report.show(results, top_k or USUAL_TOP_K)
         calibration = None
         if calibrate and isinstance(backend, Local):
-            calibration = evaluation.calibration(backend.runtime, results, error_rate)
+            ungated = without_gate(backend.runtime, results, knowledge, top_k)
+            calibration = fit_threshold(ungated, error_rate, max(result.threshold for result in results))
             if save:
                 Catalog(backend.runtime.database).save_gate_threshold(calibration.threshold)
     if as_json:

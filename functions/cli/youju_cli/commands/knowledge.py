@@ -13,7 +13,6 @@ from youju.errors import InvalidRequestError
 from youju.text.names import identifier, knowledge_name
 from youju_cli import terminal, workspace
 from youju_cli.commands.options import AsJson
-from youju_cli.inventory import all_sources
 
 app = typer.Typer(no_args_is_help=True, help="List, rename, share, delete and re-embed knowledge bases.")
 
@@ -119,7 +118,7 @@ def _show_bases(catalog: Catalog, as_json: bool) -> None:
 
 
 def _show_sources(catalog: Catalog, name: str, as_json: bool) -> None:
-    sources = all_sources(catalog, name)
+    sources, _ = catalog.sources(name, limit=workspace.ALL_ROWS)
     if as_json:
         terminal.say_json({"sources": [asdict(source) for source in sources]})
     else:

@@ -1,11 +1,15 @@
 """Choosing the gate's threshold on one half of the questions, and measuring it on the other."""
 
+import copy
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from youju.errors import InvalidRequestError
+from youju.runtime import Runtime
+from youju_cli.client.local import Local
+from youju_cli.evaluation.grading import Grader
 from youju_cli.evaluation.questions import LabelledQuestion
 from youju_cli.evaluation.results import QuestionResult, Scores
 
@@ -32,6 +36,17 @@ def require_enough(questions: Sequence[LabelledQuestion]) -> None:
             f"Calibration needs at least {_FEWEST_OF_EACH_KIND} answerable and {_FEWEST_OF_EACH_KIND} unanswerable "
             f"questions, and this file has {answerable} and {len(kinds) - answerable}. Aim for 50 of each."
         )
+
+
+def without_gate(
+    runtime: Runtime, results: Sequence[QuestionResult], knowledge: Sequence[str] | None, top_k: int | None
+) -> list[QuestionResult]:
+    """Ask again, with the gate open, what it stopped: whether those answers would be right decides."""
+    passed = [result for result in results if result.score >= result.threshold]
+    stopped = [result.question for result in results if result.score < result.threshold]
+    ungated = copy.copy(runtime)  # shares the loaded models
+    ungated.settings = runtime.settings.model_copy(update={"gate_threshold": 0.0})
+    return passed + Grader(Local(ungated), stopped, knowledge, top_k).results("Calibrating")
 
 
 def calibrate(ungated: Sequence[QuestionResult], error_rate: float, former_threshold: float) -> Calibration:

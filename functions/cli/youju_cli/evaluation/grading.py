@@ -2,12 +2,15 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
+from youju.access import LOCAL
 from youju.db.catalog import SourceInfo
+from youju.errors import KnowledgeNotFoundError
 from youju.limits import MAX_TOP_K
 from youju_chat.schemas import ChatRequest, ChatResponse, Context, SearchRequest
+from youju_cli import terminal
 from youju_cli.client.backend import Backend
 from youju_cli.evaluation.questions import LabelledQuestion
 from youju_cli.evaluation.results import Miss, QuestionResult
@@ -18,18 +21,39 @@ Place = tuple[str, str]
 """A knowledge base's name and a source's id."""
 
 
-class ExpectedSources:
-    """What the questions' source names stand for: a whole id or, failing that, the end of one or a title."""
-
-    def __init__(self, service: Backend, questions: Iterable[LabelledQuestion]) -> None:
+class Grader:
+    def __init__(
+        self,
+        service: Backend,
+        questions: Sequence[LabelledQuestion],
+        knowledge: Sequence[str] | None,
+        top_k: int | None,
+    ) -> None:
+        self._service, self._questions = service, questions
+        self._knowledge = list(LOCAL.selection(knowledge)) if knowledge else None
+        self._top_k = top_k or USUAL_TOP_K
+        # Left to itself, an LLM is shown as many passages as fit.
+        self._limit: dict[str, Any] = {"top_k": top_k} if top_k else {}
+        bases = [base.name for base in service.knowledge()]
+        if missing := [name for name in self._knowledge or () if name not in bases]:
+            raise KnowledgeNotFoundError(*missing)
         wanted = {_folded(name) for question in questions for name in question.sources}
         self._named: dict[str, dict[Place, SourceInfo]] = defaultdict(dict)
-        for base in (each.name for each in service.knowledge()):
+        for base in bases:
             for source in service.sources(base):
                 for name in wanted.intersection(_names_of(source)):
                     self._named[name][base, source.id] = source
 
-    def of(self, question: LabelledQuestion) -> dict[Place, SourceInfo]:
+    def results(self, label: str) -> list[QuestionResult]:
+        results = []
+        with terminal.progress_bar(label) as bar:
+            for question in self._questions:
+                results.append(self._grade(question))
+                bar.show(len(results), len(self._questions))
+        return results
+
+    def _expected(self, question: LabelledQuestion) -> dict[Place, SourceInfo]:
+        """What its source names stand for: a whole id or, failing that, the end of one or a title."""
         expected: dict[Place, SourceInfo] = {}
         for name in question.sources:
             named = self._named[_folded(name)]
@@ -39,19 +63,7 @@ class ExpectedSources:
             }
         return expected
 
-
-class Grader:
-    def __init__(
-        self, service: Backend, expected: ExpectedSources, knowledge: list[str] | None, top_k: int | None
-    ) -> None:
-        self._service = service
-        self._expected = expected
-        self._knowledge = knowledge
-        self._top_k = top_k or USUAL_TOP_K
-        # Left to itself, an LLM is shown as many passages as fit.
-        self._limit: dict[str, Any] = {"top_k": top_k} if top_k else {}
-
-    def grade(self, question: LabelledQuestion) -> QuestionResult:
+    def _grade(self, question: LabelledQuestion) -> QuestionResult:
         request = ChatRequest(
             message=question.text, language="auto", explain=True, **self._scope(question), **self._limit
         )
@@ -70,7 +82,7 @@ class Grader:
         instead = f"the answer cites {', '.join(dict.fromkeys(source_id for _, source_id in cited))}"
         if not question.sources:
             return False, Miss("passed the gate", f"{standing}; {instead}") if cited else None
-        expected = self._expected.of(question)
+        expected = self._expected(question)
         if expected.keys() & cited:
             return True, _wording_miss(question.answers, reply.answer)
         if miss := self._absence(question, expected):

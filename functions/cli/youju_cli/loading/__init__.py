@@ -1,1 +1,1 @@
-"""What `youju ingest` and `youju sync` do beside the write path: progress, reports, watching and sending."""
+"""What `youju ingest` and `youju sync` do beside the write path: progress, reports and watching."""

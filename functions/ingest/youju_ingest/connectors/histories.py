@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from youju.db.sources.origins import ItemState
 from youju.errors import InvalidRequestError
@@ -14,8 +13,6 @@ from youju_ingest.connectors.base import Connector, Item, SyncError
 from youju_ingest.connectors.folder import file_version
 from youju_ingest.readers.files import File, digest
 from youju_ingest.readers.reading import Folder, Reading, on_disk
-
-Tool = Literal["cursor", "claude-code", "codex", "copilot"]
 
 # Folders, each with the patterns of the files to read in it.
 _Places = list[tuple[Path, tuple[str, ...]]]
@@ -59,7 +56,7 @@ def _changed(file: File | Unread) -> float:
 def _places(tool: str) -> _Places:
     if tool not in _PLACES:
         raise InvalidRequestError(f'There is no history for "{tool}". Choose one of {", ".join(_PLACES)}.')
-    return _PLACES[tool](Path.home(), os.environ)
+    return _PLACES[tool](Path.home())
 
 
 def _history(tool: str) -> Folder:
@@ -72,12 +69,12 @@ def _history(tool: str) -> Folder:
     return Folder(tool, files, if_empty, only_chats=True)
 
 
-def _user_folders(editor: str, home: Path, environment: Mapping[str, str]) -> list[Path]:
+def _user_folders(editor: str, home: Path) -> list[Path]:
     """Where VS Code, or an editor built on it, keeps its user's data."""
     settings = {
         "darwin": home / "Library/Application Support",
-        "linux": Path(environment.get("XDG_CONFIG_HOME") or home / ".config"),
-        "win32": Path(environment.get("APPDATA") or home / "AppData/Roaming"),
+        "linux": Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config"),
+        "win32": Path(os.environ.get("APPDATA") or home / "AppData/Roaming"),
     }
     # The folders of other systems count where they exist, as in a home that was copied from one.
     own = settings.get(sys.platform, settings["linux"])
@@ -88,31 +85,31 @@ def _user_folders(editor: str, home: Path, environment: Mapping[str, str]) -> li
     ]
 
 
-def _cursor(home: Path, environment: Mapping[str, str]) -> _Places:
+def _cursor(home: Path) -> _Places:
     """Databases come first, since they know a chat's title and project, which its transcript does not."""
-    folders = _user_folders("Cursor", home, environment)
+    folders = _user_folders("Cursor", home)
     databases = ("globalStorage/state.vscdb", "workspaceStorage/*/state.vscdb")
     transcripts = tuple(f"*/agent-transcripts/{name}" for name in ("*/*.jsonl", "*.jsonl", "*/*.txt", "*.txt"))
     return [*((folder, databases) for folder in folders), (home / ".cursor/projects", transcripts)]
 
 
-def _claude_code(home: Path, environment: Mapping[str, str]) -> _Places:
-    return [(Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude").expanduser() / "projects", ("*/*.jsonl",))]
+def _claude_code(home: Path) -> _Places:
+    return [(Path(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude").expanduser() / "projects", ("*/*.jsonl",))]
 
 
-def _codex(home: Path, environment: Mapping[str, str]) -> _Places:
-    root = Path(environment.get("CODEX_HOME") or home / ".codex").expanduser()
+def _codex(home: Path) -> _Places:
+    root = Path(os.environ.get("CODEX_HOME") or home / ".codex").expanduser()
     return [(root / folder, ("**/*.jsonl", "**/*.jsonl.zst")) for folder in ("sessions", "archived_sessions")]
 
 
-def _copilot(home: Path, environment: Mapping[str, str]) -> _Places:
+def _copilot(home: Path) -> _Places:
     folders = ("workspaceStorage/*/chatSessions", "globalStorage/emptyWindowChatSessions")
     sessions = tuple(f"{folder}/*.{suffix}" for folder in folders for suffix in ("jsonl", "json"))
     editors = ("Code", "Code - Insiders", "VSCodium")
-    return [(folder, sessions) for editor in editors for folder in _user_folders(editor, home, environment)]
+    return [(folder, sessions) for editor in editors for folder in _user_folders(editor, home)]
 
 
-_PLACES: dict[str, Callable[[Path, Mapping[str, str]], _Places]] = {
+_PLACES: dict[str, Callable[[Path], _Places]] = {
     "cursor": _cursor,
     "claude-code": _claude_code,
     "codex": _codex,
