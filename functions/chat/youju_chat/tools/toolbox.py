@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from llama_index.core.base.llms.types import ContentBlock, TextBlock
 from llama_index.core.tools import FunctionTool, ToolMetadata
-from pydantic import BaseModel, create_model
+from pydantic import BaseModel, TypeAdapter, create_model
 
 from youju_chat.inquiry import Language
 from youju_chat.tools.compare_sources import compare_sources
@@ -25,12 +25,8 @@ _SUMMARY_VALUE_CHARS = 80
 
 class _Arguments(BaseModel):
     @classmethod
-    @cache
     def model_json_schema(cls, *arguments: Any, **options: Any) -> dict[str, Any]:
-        """Only types and descriptions: every call pays for these tokens, and some servers refuse the rest."""
-        schema = super().model_json_schema(*arguments, **options)
-        properties = {name: _plain(field) for name, field in schema["properties"].items()}
-        return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+        return _schema(cls)
 
 
 @dataclass(frozen=True)
@@ -98,6 +94,14 @@ def offered(scope: Scope) -> Iterator[Tool]:
     """A model gets no tool that its caller could not call. Anyone may read their own attachments whole."""
     reads = scope.caller.is_admin or scope.caller.read_sources or scope.question.attachments
     return (tool for tool in TOOLS if reads or not tool.reads_sources)
+
+
+@cache
+def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
+    """Only types and descriptions: every call pays for these tokens, and some servers refuse the rest."""
+    schema = TypeAdapter(arguments).json_schema()
+    properties = {name: _plain(field) for name, field in schema["properties"].items()}
+    return {"type": "object", "properties": properties, "required": schema.get("required", [])}
 
 
 def _plain(field: dict[str, Any]) -> dict[str, Any]:
