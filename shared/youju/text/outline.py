@@ -1,7 +1,7 @@
 """A Markdown text's sections, and the prose, tables and code in each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,8 +15,9 @@ BlockKind = Literal["heading", "prose", "table", "code"]
 _MAX_HEADING_CHARS = 200
 # Only what divides a text is parsed. A table is left as lines, since a token for each cell of a sheet costs too much.
 _PARSER = MarkdownIt("zero").enable(["fence", "heading", "lheading"]).disable(["normalize", "inline", "text_join"])
-# The lines that may open or close code, each with the marks of the quotation and the list that it stands in.
-_MAYBE_FENCE = re.compile(r"(?m)^[ \t>]*+(?P<item>(?:[-*+]|\d++\.) ++)?(?P<rest>(?:```|~~~).*\n?)")
+# The lines that may open or close code, without the marks of the quotation that they stand in.
+_MAYBE_FENCE = re.compile(r"(?m)^[ \t>]*+((?:(?:[-*+]|\d++\.) ++)?(?:```|~~~).*\n?)")
+_ITEM_FENCE = re.compile(r"(?m)^(?:[-*+]|\d++\.) ++((?:```|~~~).*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,15 +98,13 @@ def fences(text: str) -> list[Fence]:
     """The fenced code, also within lists and quotations. Only lines that may be fences are parsed, so it is quick."""
     if not (lines := list(_MAYBE_FENCE.finditer(text))):
         return []
-    # A list's item can open code but not close it, and neither can a fence with a language.
-    tokens = _tokens([line["rest"].rstrip() + " text" * bool(line["item"]) for line in lines])
     found = []
-    for token in tokens:
+    for token in _tokens([line[1] for line in lines]):
         if token.type == "fence" and token.map:
             opening, last = lines[token.map[0]], lines[token.map[1] - 1]
             is_closed = token.map[1] - token.map[0] == token.content.count("\n") + 2
             code_end, end = last.span() if is_closed else (len(text), len(text))
-            language, code = opening["rest"].removeprefix(token.markup).strip(), text[opening.end() : code_end]
+            language, code = opening[1].partition(token.markup)[2].strip(), text[opening.end() : code_end]
             found.append(Fence(opening.start(), end, token.markup, language, code, is_closed))
     return found
 
@@ -116,9 +115,19 @@ def fenced(code: str, language: str = "") -> str:
     return f"{marker}{language}\n{code}\n{marker}"
 
 
+def unwrapped(text: str, languages: Container[str] | None = None) -> str:
+    """Without the fences that a chat puts around a whole file, which any fences within it do not end."""
+    opening, _, rest = text.strip().partition("\n")
+    inside, _, closing = rest.rpartition("\n")
+    around = [one for one in fences(f"{opening}\n{closing}") if languages is None or one.language in languages]
+    return inside if around and around[0].is_closed else text
+
+
 def _tokens(lines: list[str]) -> list[Token]:
-    """Without indentation, so that a fence within a list is found too."""
-    return _PARSER.parse("".join(line.rstrip().lstrip(" \t") + "\n" for line in lines))
+    """Lists are not parsed, so their indentation and marks are taken from before a fence."""
+    text = "".join(line.rstrip().lstrip(" \t") + "\n" for line in lines)
+    # An item can open code but not close it, just as a fence with a language.
+    return _PARSER.parse(_ITEM_FENCE.sub(r"\1 text", text))
 
 
 def _is_heading(lines: list[str]) -> bool:

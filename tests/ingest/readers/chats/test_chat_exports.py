@@ -94,7 +94,7 @@ def test_claude_sorts_by_time_and_leaves_out_reasoning():
         claude_message("1", "human", 1, "Which index?"),
     ]
     chat = only({"uuid": "u", "name": "", "chat_messages": messages})
-    assert said(chat) == alternating("Which index?", "````\nHNSW\n````", "And for words?", "GIN.")
+    assert said(chat) == alternating("Which index?", "```\nHNSW\n```", "And for words?", "GIN.")
     assert chat.title == "Which index?"
 
 

@@ -42,6 +42,10 @@ def test_an_icon_in_a_cell_is_read(icon, text):
     assert document(page, "a.html").text.endswith(f"| Log | {text} |")
 
 
+def test_a_remark_in_code_is_no_title():
+    assert document("<pre># install\nmake</pre><h1>Setup</h1>", "a.html").title == "Setup"
+
+
 @pytest.mark.parametrize("tags", ["<div>", "<span>", "<ul><li>", "<table><tbody><tr><td>"])
 def test_the_depth_limit_holds_from_both_sides(tags):
     times = MAX_HTML_DEPTH // tags.count("<")

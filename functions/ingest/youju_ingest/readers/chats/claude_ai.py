@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 from youju.sources import Conversation, Role
+from youju.text.outline import fenced
 from youju_ingest.readers.chats.branches import visible_thread
 from youju_ingest.readers.chats.dialogue import Dialogue, at, items, joined, seconds, string, texts, without_tags
 from youju_ingest.readers.files import RecordIds, digest
@@ -71,4 +72,4 @@ def _text(message: dict[str, Any], role: Role) -> str:
     if role == "user":
         return text
     text = without_tags(_PLACEHOLDER.sub("", text), "antThinking", "antthinking")
-    return _ARTIFACT.sub(lambda artifact: f"````\n{artifact[1]}\n````", text)
+    return _ARTIFACT.sub(lambda artifact: fenced(artifact[1]), text)

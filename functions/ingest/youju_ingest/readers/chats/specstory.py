@@ -3,6 +3,7 @@
 import re
 
 from youju.sources import Conversation
+from youju.text.outline import fences
 from youju_ingest.readers.chats import markers
 from youju_ingest.readers.chats.copies import derived_id
 from youju_ingest.readers.chats.dialogue import Dialogue, at, joined, neighbour, parsed, string, without_tags
@@ -42,7 +43,7 @@ def recognises(head: str) -> bool:
     if not first and _OPENING.match(head):  # A chat in which nothing has been said yet has headings alone.
         return all(line.startswith(("#", "<!--", "---")) for line in head.strip().split("\n") if line.strip())
     top = head[: first.start()] if first else ""
-    return bool(first and first[1] and "```" not in top and len(top) < 4000)
+    return bool(first and first[1] and len(top) < 4000 and not fences(top))
 
 
 def read(file: File) -> Conversation:

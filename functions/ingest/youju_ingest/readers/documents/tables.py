@@ -5,6 +5,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from youju.text.outline import unwrapped
+
 _FIGURE = re.compile(r"[-+−(<>≤≥~]?[$¥￥€£]? ?\d|\(=[A-Z]+\)")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:\D{0,2}|[-/ ]?[QH]\d)|\d\d?月")
 _MAX_PADDING = 16
@@ -66,7 +68,7 @@ def flattened(blocks: Iterable[str]) -> str:
     return " ".join(
         "; ".join(line.strip("| ").replace(" | ", ", ") for line in block.split("\n") if not line.startswith("| ---"))
         if block.startswith("| ")
-        else re.sub(r"^#+ |^```\n|\n```$", "", block)
+        else re.sub("^#+ ", "", unwrapped(block))
         for block in blocks
     )
 

@@ -12,6 +12,7 @@ from youju import isolation
 from youju.errors import YoujuError
 from youju.sources import PAGE_BREAK, Document, Picture
 from youju.text.names import storable
+from youju.text.outline import fences
 from youju_ingest.readers import limits
 from youju_ingest.readers.errors import UnreadableError, explained
 from youju_ingest.readers.figures.marks import WHOLE, Figure, Marks, Slot, filled
@@ -28,8 +29,7 @@ _LOGO_POINTS = 150
 _LOGO_USES = 3
 _POINTS_PER_PIXEL = 0.5
 _ALT_CHARS = 300
-# Large type in a screenshot opens no section of the document.
-_STRUCTURE = re.compile(r"(?m)^#+ |^(?:```|~~~).*\n?|[\ufdd0-\ufdd2]")
+_MARKS = re.compile(r"(?m)^#+ |[\ufdd0-\ufdd2]")
 
 _MISSING = "they are not among the files given. Give the folder or zip that holds both"
 _UNDECODED = "they are damaged, or drawings such as EMF. Save the document as PDF"
@@ -136,4 +136,9 @@ def _texts(file_id: str, pictures: Sequence[Picture], unread: _UnreadPictures) -
     unread.reasons.update(reason for reason in found.unread.values() if reason != scans.ILLEGIBLE)
     unread.transient |= found.transient
     texts = (found.texts.get(at) or markdown.render([found.blocks.get(at, [])])[0] for at in makers)
-    return [_STRUCTURE.sub("", storable(text)).strip() if sum(map(str.isalnum, text)) > 1 else "" for text in texts]
+    return [_as_prose(storable(text)) if sum(map(str.isalnum, text)) > 1 else "" for text in texts]
+
+
+def _as_prose(text: str) -> str:
+    """Large type in a screenshot opens no section of the document, and a fence in it no code."""
+    return _MARKS.sub("", "\n".join(line for line in text.split("\n") if not fences(line))).strip()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from PIL.Image import Image
 
+from youju.text.outline import unwrapped
 from youju_ingest.readers.ocr.engine import is_blank
 
 if TYPE_CHECKING:
@@ -22,7 +23,6 @@ _INSTRUCTION = (
     f"Reply with the transcription alone, or with {_NO_TEXT} if there is no text that you can read."
 )
 _CHINESE = re.compile("[一-鿿]")
-_FENCED = re.compile(r"```(?:markdown|md)?\n(.*)\n```", re.DOTALL)
 
 
 def as_jpeg(picture: Callable[[], Image]) -> bytes | None:
@@ -43,7 +43,7 @@ def transcribe(model: "ChatModel", jpeg: bytes) -> str | None:
     text = (reply.message.content or "").replace("\f", "\n").strip()
     if text == _NO_TEXT or reply.additional_kwargs.get("finish_reason") in ("length", "content_filter"):
         return None
-    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    return unwrapped(text, ("", "markdown", "md"))
 
 
 def may_be_invented(text: str, model: str) -> bool:

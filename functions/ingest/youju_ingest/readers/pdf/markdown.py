@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from youju.text.outline import fenced, fences
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.pdf.hyphens import LineJoiner
 from youju_ingest.readers.pdf.layout.phrases import BULLETS, ENUMERATOR, is_chinese, is_figure
@@ -14,7 +15,7 @@ from youju_ingest.readers.pdf.layout.shapes import Block, Line, Mark, PageTable
 _BULLET = re.compile(rf"[{BULLETS.replace('□', '')}]\s*")
 _starts_item = re.compile(rf"[{BULLETS}☐☑]|[o*–-] |{ENUMERATOR}|第.{{1,5}}[章节節条條]\s").match
 _ends_sentence = re.compile(r"[.!?:;。！？：；][\"'”’)）]?$").search
-_is_markup = re.compile(r"#{1,6} |```|~~~|\||[-=]{3,}$").match
+_is_markup = re.compile(r"#{1,6} |\||[-=]{3,}$").match
 _HEADING_CHARS = 120
 
 
@@ -115,7 +116,7 @@ class _Writer:
         if self._is_code(lines[0]):
             margin = min(line.left for line in lines)
             code = (" " * round((line.left - margin) / (0.6 * line.size)) + line.text for line in lines)
-            return "\n".join(["````", *code, "````"])
+            return fenced("\n".join(code))
         if level := self._level(lines):
             return f"{'#' * level} {self._join([line.text for line in lines])}"
         paragraphs = [[lines[0].text]]
@@ -160,4 +161,4 @@ def _is_wrapped(above: Line, below: Line) -> bool:
 def _as_text(paragraph: str) -> str:
     if bullet := _BULLET.match(paragraph):
         return f"- {paragraph[bullet.end() :]}"
-    return f"\\{paragraph}" if _is_markup(paragraph) else paragraph
+    return f"\\{paragraph}" if _is_markup(paragraph) or fences(paragraph) else paragraph

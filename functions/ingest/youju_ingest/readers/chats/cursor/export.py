@@ -3,6 +3,7 @@
 import re
 
 from youju.sources import Conversation
+from youju.text.outline import fences
 from youju_ingest.readers.chats import markers
 from youju_ingest.readers.chats.copies import derived_id
 from youju_ingest.readers.chats.dialogue import Dialogue, without_tags
@@ -15,7 +16,7 @@ _SPEAKER = re.compile(r"^---[ \t]*\n\s*\*\*(User|Cursor)\*\*[ \t]*$", re.MULTILI
 
 def recognises(head: str) -> bool:
     header = _HEADER.search(head[:4000])
-    if not header or "```" in head[: header.start()]:
+    if not header or fences(head[: header.start()]):
         return False
     return bool(_SPEAKER.search(head)) or not head[header.end() :].strip("-\r\n ")
 

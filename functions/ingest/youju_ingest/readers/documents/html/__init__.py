@@ -5,6 +5,7 @@ from functools import partial
 
 from youju import isolation
 from youju.sources import Document
+from youju.text import outline
 from youju_ingest.readers import figures
 from youju_ingest.readers.documents.fields import described
 from youju_ingest.readers.figures import relative
@@ -31,8 +32,10 @@ def read_page(markup: str, id: str, url: str | None = None, name: str = "", mark
     """`url` and `name` stand in where the page states no address or title."""
     marks = marks or Marks()
     text, fields, marks.met[:] = isolation.call(_page, markup, url, marks)
-    heading = re.search(r"^# (.+)", text, re.MULTILINE)
-    return described(Document(id, text, heading[1] if heading else name, has_hidden=hides(markup)), fields)
+    if not fields["title"]:
+        headings = (block.text for block in outline.blocks(text) if block.kind == "heading")
+        name = next((heading[2:] for heading in headings if heading.startswith("# ")), name)
+    return described(Document(id, text, name, has_hidden=hides(markup)), fields)
 
 
 def hides(markup: str) -> bool:

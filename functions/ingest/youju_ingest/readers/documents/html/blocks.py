@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from selectolax.lexbor import LexborNode
 
+from youju.text.outline import fenced
 from youju_ingest.readers.documents import equations, tables
 from youju_ingest.readers.documents.inline import Run, numeral, written
 from youju_ingest.readers.figures.marks import Marks, Slot
@@ -145,8 +146,7 @@ def _code(node: LexborNode) -> str:
     for line_break in node.css("br"):
         line_break.replace_with("\n")
     code = (node.css_first("div > code") or node).text().strip("\n")
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`{3,}", code))])
-    return f"{fence}\n{code}\n{fence}" if code.strip() else ""
+    return fenced(code) if code.strip() else ""
 
 
 def _rows(table: LexborNode) -> list[LexborNode]:

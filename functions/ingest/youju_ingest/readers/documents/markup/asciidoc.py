@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from youju.sources import Document
+from youju.text.outline import fenced
 from youju_ingest.readers.documents import html, tables
 from youju_ingest.readers.documents.inline import linked, lowered, raised, struck
 from youju_ingest.readers.documents.markup import markdown
@@ -112,7 +113,7 @@ class _Reader:
     def _block(self, mark: str, body: str, options: str) -> str:
         if mark in "|,":
             return f"\n{self._table(body, options, mark == ',' or 'format=csv' in options)}\n"
-        return "" if mark == "/" else html.to_markdown(body) if mark == "+" else f"```\n{body}\n```"
+        return "" if mark == "/" else html.to_markdown(body) if mark == "+" else fenced(body)
 
     def _table(self, body: str, options: str, is_csv: bool) -> str:
         if is_csv:

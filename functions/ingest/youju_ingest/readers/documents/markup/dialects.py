@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from html import unescape
 from itertools import groupby, pairwise
 
+from youju.text.outline import fences
 from youju_ingest.readers.documents import html
 from youju_ingest.readers.documents.inline import lowered, raised, struck
 from youju_ingest.readers.figures.marks import Marks, Slot
 
-_FENCE = re.compile(r"[\s>]*+(?:[-*+] +|\d+\. +)?(`{3,}+(?!.*`)|~{3,}+)")
 _ADMONITION = re.compile(r'(?:!!!|\?\?\?\+?) +([\w-]+)[\w -]*+(?:"(.*)")?|===[+!]? +"(.*)"()')
 _COMPONENT_LINE = re.compile(r"<([A-Z][\w.]*|details|div)\b.*(?<!/)>")
 _CODE_SPAN = r"(?P<code>(?<![`\\])(?P<ticks>`++)(?:[^\n]|\n(?!\s*\n)){1,1000}?(?<!`)(?P=ticks)(?!`))"
@@ -69,31 +69,29 @@ def plain(text: str, is_mdx: bool = False, marks: Marks | None = None) -> str:
 
     components = set(re.findall(r"</([A-Z][\w.]*+)>", text))
     parts = []
-    for is_code, lines in groupby(_unnested(text.split("\n")), lambda line: line[0]):
+    for is_code, lines in groupby(_unnested(text), lambda line: line[0]):
         part = "\n".join(line for _, line in lines)
         parts.append(part if is_code else _prose(part, components, is_mdx, marked))
     return "\n".join(parts)
 
 
-def _unnested(lines: list[str]) -> Iterator[tuple[bool, str]]:
+def _unnested(text: str) -> Iterator[tuple[bool, str]]:
     """Each line and whether it is code, without the indentation that admonitions, tabs and components give it."""
-    fence, follows_blank, in_list = "", True, False
+    code_ends = {fence.start: fence.end for fence in fences(text)}
+    at, code_end, follows_blank, in_list = 0, 0, True, False
     indents: list[int] = []  # Of the open containers' content. Negative until its first line shows how far.
-    for line, following in pairwise([*lines, ""]):
+    for line, following in pairwise([*text.split("\n"), ""]):
+        start, at = at, at + len(line) + 1
         words = line.strip()
         depth = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
-        if words and not fence:
+        if words and start >= code_end:
             if indents and indents[-1] < 0:
                 indents[-1:] = [depth] if depth > ~indents[-1] else []
             while indents and depth < indents[-1]:
                 indents.pop()
         if indents and indents[-1] > 0:
             line = " " * (depth - indents[-1]) + line.lstrip()
-        if fence:
-            fence = "" if words.lstrip("> ").startswith(fence) and not words.lstrip("> ").strip(fence[0]) else fence
-            yield True, line
-        elif opening := _FENCE.match(line):
-            fence = opening[1]
+        if start < (code_end := code_ends.get(start, code_end)):
             yield True, line
         elif marker := _ADMONITION.fullmatch(words):
             indents.append(~depth)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from youju.sources import Document
+from youju.text.outline import fences
 from youju_ingest.readers import figures
 from youju_ingest.readers.documents.fields import described
 from youju_ingest.readers.documents.markup import dialects
@@ -39,7 +40,8 @@ def read(file: File) -> Document:
 
 
 def titled(file: File, text: str) -> Document:
-    heading = _TITLE.search(text[:4000].partition("```")[0])
+    top = text[:4000]
+    heading = _TITLE.search(top[: min((fence.start for fence in fences(top)), default=None)])
     return Document(file.id, text, (heading[1] or heading[2]).strip() if heading else file.name.stem)
 
 

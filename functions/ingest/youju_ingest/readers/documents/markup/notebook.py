@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from youju.sources import Document
+from youju.text.outline import fenced
 from youju_ingest.readers.documents import html
 from youju_ingest.readers.documents.markup import dialects, markdown
 from youju_ingest.readers.files import File
@@ -51,5 +52,4 @@ def _cell(cell: dict[str, Any], language: str) -> Iterator[str]:
 
 
 def _fenced(code: str, language: str) -> str:
-    fence = "````" if "```" in code else "```"
-    return code.strip() and f"{fence}{language}\n{code.rstrip()}\n{fence}"
+    return code.strip() and fenced(code.rstrip(), language)

@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import islice
 
 from youju.sources import Document
+from youju.text.outline import unwrapped
 from youju_ingest.readers.documents.sheets import regions
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.files import File
@@ -15,7 +16,6 @@ from youju_ingest.readers.limits import MAX_TEXT_BYTES
 _SUFFIXES = {".csv", ".tsv", ".tab"}
 _SEPARATORS = "\t;,|，"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
-_FENCED = re.compile(r"```\w*\n(.*)\n```", re.DOTALL)
 _TEXT_FORMULA = re.compile(r'="(.*)"')
 
 
@@ -33,9 +33,7 @@ def recognises(file: File, head: str) -> bool:
 
 
 def read(file: File) -> Document:
-    text = file.text()
-    if fenced := _FENCED.fullmatch(text.strip()):
-        text = fenced[1]
+    text = unwrapped(file.text())
     if declared := _DECLARATION.match(text):
         text = text[declared.end() :]
     rows = _rows(text, declared[1] if declared else _separator(text[:100_000]))

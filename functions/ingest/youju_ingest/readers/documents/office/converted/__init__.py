@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from youju import isolation
 from youju.sources import PAGE_BREAK, Document
+from youju.text.outline import fenced
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.inline import Run, numeral, written
 from youju_ingest.readers.documents.office import symbols
@@ -75,7 +76,7 @@ class _DocumentWriter:
         elif table := block.table:
             yield from self._table(table)
         elif block.text:
-            yield f"```\n{block.text}\n```" if block.kind == "code_block" else f"${block.text}$"
+            yield fenced(block.text) if block.kind == "code_block" else f"${block.text}$"
         else:
             yield from (text, *self.blocks(block.blocks or []))
 
