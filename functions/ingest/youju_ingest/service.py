@@ -253,7 +253,7 @@ class _Write:
         embedded = embed_sources(self._embedder, nodes, partial(self._store.vectors, knowledge))
         for (source, mark), (rows, count) in zip(changed, embedded, strict=True):
             turns = pair(source.messages, pairing) if isinstance(source, Conversation) else []
-            indexes = [turn.index for turn in turns for _ in turn.messages]
+            indexes = [index for index, turn in enumerate(turns) for _ in turn]
             yield Version(source, strategy, pairing, CHUNKER_VERSION, mark, indexes, rows), count
 
     def _commit_prepared(self, prepared: Future[_Batch]) -> list[Outcome]:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import pypdfium2 as pdfium
-from PIL import Image, ImageChops, ImageOps
+from PIL import Image, ImageChops
 
+from youju.originals import images
 from youju.originals.addresses import Citation, Span
 from youju.originals.matching import PageCharacters
 
@@ -20,7 +21,6 @@ PIXELS = 2_000_000
 _LONGEST_SIDE = 16_000
 _MARK_COLOUR = (255, 226, 110)
 _MARGIN = 16
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF")
 
 _Box = tuple[int, int, int, int]
 _Layer = tuple[str, Callable[[Span], Iterable[_Box]]]
@@ -88,18 +88,14 @@ def _characters(layer: pdfium.PdfTextPage) -> str:
 
 @contextmanager
 def _picture_page(path: Path, number: int) -> Iterator[tuple[Image.Image, _Layer]]:
-    with Image.open(path, formats=_FORMATS) as opened:
+    with images.opened(path) as opened:
         if number > getattr(opened, "n_frames", 1):
             raise LookupError(number)
         opened.seek(number - 1)
-        image = ImageOps.exif_transpose(opened)
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda shade: shade / 256)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = images.upright(opened)
     scale = min(1, math.sqrt(PIXELS / (image.width * image.height)), _LONGEST_SIDE / max(image.size))
     size = math.ceil(image.width * scale), math.ceil(image.height * scale)
-    yield image.convert("RGB").resize(size), ("", lambda _: ())
+    yield image.resize(size), ("", lambda _: ())
 
 
 def _scanned(lines: Sequence[Any], size: tuple[int, int]) -> Iterator[_Layer]:

@@ -16,8 +16,9 @@ from youju.sources import Document, Unread
 from youju_ingest.connectors import folder as folder_connector
 from youju_ingest.connectors.s3.invocation import Invocation
 from youju_ingest.connectors.sync.runner import Runner
-from youju_ingest.readers import Reading, ocr, read_paths
+from youju_ingest.readers import ocr, read_paths
 from youju_ingest.readers.files import path_name
+from youju_ingest.readers.reading import Reading
 from youju_ingest.service import IngestService
 
 FILES = {

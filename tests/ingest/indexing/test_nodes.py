@@ -45,16 +45,15 @@ def squeezed(text):
 def test_pairing(roles, merged, strict):
     for pairing, expected in (("merge", merged), ("strict", strict)):
         turns = pair(messages(roles), pairing)
-        assert ["".join(message.role[0] for message in turn.messages) for turn in turns] == expected
+        assert ["".join(message.role[0] for message in turn) for turn in turns] == expected
 
 
 @quick
 @given(st.text("ua", max_size=12), st.sampled_from(["merge", "strict"]))
 def test_every_message_is_in_one_turn_and_no_prompt_follows_a_reply(roles, pairing):
     turns = pair(messages(roles), pairing)
-    assert tuple(message for turn in turns for message in turn.messages) == messages(roles)
-    assert [turn.index for turn in turns] == list(range(len(turns)))
-    assert all("au" not in "".join(message.role[0] for message in turn.messages) for turn in turns)
+    assert tuple(message for turn in turns for message in turn) == messages(roles)
+    assert all("au" not in "".join(message.role[0] for message in turn) for turn in turns)
 
 
 def test_chunks_follow_headings_and_carry_the_title():

@@ -18,7 +18,7 @@ from tests.support.files.pdf_files import HEIGHT, drawn, pasted, text
 from youju import isolation
 from youju.sources import PAGE_BREAK, Picture
 from youju_ingest.readers import ocr, read_paths, read_streams
-from youju_ingest.readers.figures.marks import Figure, Marks, Slot, filled
+from youju_ingest.readers.figures.marks import Marks, Slot, filled
 from youju_ingest.readers.ocr import engine
 
 WORDS = "Port 9107"
@@ -222,7 +222,7 @@ def test_each_picture_stands_once_at_its_words_and_nothing_else_is_lost(parts):
     said = ["one\n\ntwo", "", "three"]
     marks = Marks({Slot(str(number)): number for number in range(3)})
     marked = "".join(part if isinstance(part, str) else marks.mark(Slot(str(part))) for part in parts)
-    whole, pictures = filled(marked, [Figure(Picture(str(at), "", 0, 0), words) for at, words in enumerate(said)])
+    whole, pictures = filled(marked, [Picture(str(at), "", 0, 0) for at in range(len(said))], said)
     assert [int(one.digest) for one in pictures] == list(dict.fromkeys(p for p in parts if isinstance(p, int)))
     assert all(whole[one.start : one.end].split() == said[int(one.digest)].split() for one in pictures)
     assert whole.isascii() and all(whole.count(kept) == marked.count(kept) for kept in "ab\f")

@@ -17,7 +17,7 @@ from youju_cli.configuration import load_settings
 from youju_cli.loading.tally import Tally, line
 
 if TYPE_CHECKING:
-    from youju_ingest.readers import Reading
+    from youju_ingest.readers.reading import Reading
 
 _Write = Callable[..., Iterator[Outcome]]
 

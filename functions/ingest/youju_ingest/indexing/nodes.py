@@ -12,12 +12,12 @@ from typing import Any
 from llama_index.core.schema import TextNode
 
 from youju.providers.base import Embedder
-from youju.sources import PAGE_BREAK, Conversation, Document, Message, NodeKind, Pairing, Source, Strategy
+from youju.sources import PAGE_BREAK, Document, Message, NodeKind, Pairing, Source, Strategy
 from youju.text import pages
 from youju.text.outline import Block, Outline, Section
 from youju.text.passages import Passage, model_text, node_id
 from youju_ingest.indexing.chunks import Chunker
-from youju_ingest.indexing.turns import Turn, pair
+from youju_ingest.indexing.turns import pair
 
 # Raised whenever the same source would give other nodes or terms, so that writing it again rebuilds them.
 CHUNKER_VERSION = 2
@@ -49,8 +49,8 @@ def build_nodes(
     common |= {"project": source.project, "created_at": _iso(source.created_at), "strategy": strategy}
     return [
         node
-        for turn in pair(source.messages, pairing)
-        for node in _nodes(_turn_drafts(source, turn, chunker, strategy), common | {"turn_index": turn.index})
+        for index, turn in enumerate(pair(source.messages, pairing))
+        for node in _nodes(_turn_drafts(source.title, turn, chunker, strategy), common | {"turn_index": index})
     ]
 
 
@@ -101,24 +101,24 @@ def _document_drafts(document: Document, chunker: Chunker) -> Iterator[_Draft]:
                 yield _Draft(chunk, label, {"kind": "chunk", "section": path or None, "page": page})
 
 
-def _turn_drafts(conversation: Conversation, turn: Turn, chunker: Chunker, strategy: Strategy) -> Iterator[_Draft]:
+def _turn_drafts(title: str, turn: list[Message], chunker: Chunker, strategy: Strategy) -> Iterator[_Draft]:
     """A turn stands under its conversation's title, a message by itself: two views that err differently."""
     messages = [
         _Draft(part, "", _spoken("message", [message]) | {"role": message.role})
-        for message in (turn.messages if strategy != "turn" else ())
+        for message in (turn if strategy != "turn" else ())
         for part in chunker.split(_blocks([message]))
     ]
     if strategy != "message":
-        label, reserved = chunker.label([conversation.title])
-        blocks = _blocks(turn.messages)
+        label, reserved = chunker.label([title])
+        blocks = _blocks(turn)
         parts = chunker.split(blocks, reserved)
         prompt = None
-        if len(parts) > 1 and turn.messages[0].role == "user":
+        if len(parts) > 1 and turn[0].role == "user":
             # A later part of a long reply makes sense only with the question that it answers.
-            prompt = " ".join(turn.messages[0].content[:_PROMPT_CHARS].split())
-            label, reserved = chunker.label([conversation.title, prompt])
+            prompt = " ".join(turn[0].content[:_PROMPT_CHARS].split())
+            label, reserved = chunker.label([title, prompt])
             parts = chunker.split(blocks, reserved)
-        spoken = _spoken("turn", turn.messages[:_MESSAGE_IDS]) | {"section": prompt}
+        spoken = _spoken("turn", turn[:_MESSAGE_IDS]) | {"section": prompt}
         for part, blend in zip(parts, _blends(parts, [each.text for each in messages], label), strict=True):
             yield _Draft(part, label, spoken, blend)
     yield from messages

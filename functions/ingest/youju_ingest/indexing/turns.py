@@ -1,32 +1,23 @@
 """Pairing a conversation's messages into turns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from youju.sources import Message, Pairing
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
-    """Prompts, then their replies. Either side may be missing."""
-
-    index: int
-    messages: tuple[Message, ...]
-
-
-def pair(messages: Sequence[Message], pairing: Pairing = "merge") -> list[Turn]:
-    """Put every message into exactly one turn, in order.
+def pair(messages: Sequence[Message], pairing: Pairing = "merge") -> list[list[Message]]:
+    """Put every message into exactly one turn, in order: prompts, then their replies. Either side may be missing.
 
     `merge` joins a run of prompts with all the replies up to the next prompt. `strict` joins a reply only with the
     prompt just before it, and leaves every other message alone.
     """
-    runs: list[list[Message]] = []
+    turns: list[list[Message]] = []
     for message in messages:
-        if runs and _continues(runs[-1][-1], message, pairing):
-            runs[-1].append(message)
+        if turns and _continues(turns[-1][-1], message, pairing):
+            turns[-1].append(message)
         else:
-            runs.append([message])
-    return [Turn(index, tuple(run)) for index, run in enumerate(runs)]
+            turns.append([message])
+    return turns
 
 
 def _continues(previous: Message, message: Message, pairing: Pairing) -> bool:

@@ -15,8 +15,6 @@ from youju_ingest.readers.formats import unopened
 from youju_ingest.readers.reading import Folder, Reading, on_disk, path_id
 from youju_ingest.readers.selection import Disk
 
-__all__ = ["READER_VERSION", "Reading", "read_paths", "read_stream", "read_streams"]
-
 READER_VERSION = 3
 """Raise it when a file's text would come out differently. Whatever skips an unchanged file then reads it again."""
 

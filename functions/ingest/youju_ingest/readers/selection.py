@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Protocol
 
 from pathspec import GitIgnoreSpec
 
@@ -30,13 +29,6 @@ _REST_OF_EXPORT = re.compile(r"chat\.html|file[-_].*|.*\.(?:json|dat|png|jpe?g|w
 _CODE_SIGNS = {".git", "package.json", "pyproject.toml", "pom.xml", "build.gradle", "Cargo.toml", "go.mod"}
 _ARTWORK_FOLDER = re.compile(r"assets|static|public|icons?|res|resources|.*\.(?:xcassets|iconset)", re.IGNORECASE)
 _PICTURE = re.compile(r".*\.(?:png|jpe?g|webp|gif|bmp|ico|tiff?)", re.IGNORECASE)
-
-
-class Tree(Protocol):
-    def entries(self, folder: PurePosixPath) -> Mapping[str, bool]:
-        """The names in a folder, each with whether it is a folder itself."""
-
-    def content(self, file: PurePosixPath) -> bytes: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +62,7 @@ class Rules:
         return bool(_CLUTTER.fullmatch(path.name)) or self.ignored(path, is_folder)
 
 
-def select(tree: Tree, folder: PurePosixPath, rules: Rules) -> Iterator[PurePosixPath]:
+def select(tree: "Listing | Disk", folder: PurePosixPath, rules: Rules) -> Iterator[PurePosixPath]:
     entries = tree.entries(folder)
     if "pyvenv.cfg" in entries:
         return
@@ -91,7 +83,7 @@ class Listing:
     """The tree of files that are known by their relative paths."""
 
     def __init__(self, files: Iterable[PurePosixPath], content: Callable[[PurePosixPath], bytes]) -> None:
-        self._content = content
+        self.content = content
         self._folders: dict[PurePosixPath, dict[str, bool]] = defaultdict(dict)
         for path in files:
             self._folders[path.parent].setdefault(path.name, False)
@@ -99,10 +91,8 @@ class Listing:
                 self._folders[folder.parent][folder.name] = True
 
     def entries(self, folder: PurePosixPath) -> Mapping[str, bool]:
+        """The names in a folder, each with whether it is a folder itself."""
         return self._folders[folder]
-
-    def content(self, file: PurePosixPath) -> bytes:
-        return self._content(file)
 
 
 class Disk:

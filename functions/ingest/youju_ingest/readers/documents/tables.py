@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from youju.text.outline import unwrapped
 
@@ -88,6 +89,11 @@ def is_labels(row: Sequence[str]) -> bool:
 def has_values(row: Sequence[str]) -> bool:
     """Whether a row has figures other than the years and months that name columns."""
     return any(is_figure(cell) and not _YEAR.fullmatch(cell) for cell in own(row))
+
+
+def runs(numbers: Iterable[int]) -> list[list[int]]:
+    """Rising numbers, in groups of neighbours."""
+    return [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
 
 
 def _tidy(cell: str) -> str:

@@ -15,7 +15,7 @@ from youju.text.names import storable
 from youju.text.outline import fences
 from youju_ingest.readers import limits
 from youju_ingest.readers.errors import UnreadableError, explained
-from youju_ingest.readers.figures.marks import WHOLE, Figure, Marks, Slot, filled
+from youju_ingest.readers.figures.marks import WHOLE, Marks, Slot, filled
 from youju_ingest.readers.ocr import PIXELS
 
 if TYPE_CHECKING:
@@ -59,12 +59,11 @@ def added(
         return document, words
     unread = _UnreadPictures()
     pages = document.text.count(PAGE_BREAK) + 1 if document.paged else 0
-    chosen = list(_chosen(slots, maker, 2 if pages == 2 else _LOGO_USES, unread))
-    if chosen:
-        pictures = [picture for _, picture in chosen]
-        figures = list(map(Figure, pictures, _texts(document.id, pictures, unread)))
-        words = {slot: figure.text for (slot, _), figure in zip(chosen, figures, strict=True)}
-        text, placed = filled(marked(Marks({slot: at for at, (slot, _) in enumerate(chosen)})), figures)
+    if chosen := dict(_chosen(slots, maker, 2 if pages == 2 else _LOGO_USES, unread)):
+        pictures = list(chosen.values())
+        texts = _texts(document.id, pictures, unread)
+        words = dict(zip(chosen, texts, strict=True))
+        text, placed = filled(marked(Marks({slot: at for at, slot in enumerate(chosen)})), pictures, texts)
         document = replace(document, text=text, pictures=placed)
     remarks = (f"{count:,} of its pictures could not be read: {why}." for why, count in unread.reasons.items())
     document = replace(

@@ -5,19 +5,15 @@ import math
 from collections.abc import Callable
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
+from youju.originals.images import opened, upright
 from youju_ingest.readers.figures.marks import Area, Slot
 
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF")
 _ICON_SIDE = 256
 _SQUARE_ICON_SIDE = 1024
 # A screenshot packs well without loss. What does not is a photograph.
 _PNG_BYTES = 400_000
-
-
-def opened(source: Path | bytes) -> Image.Image:
-    return Image.open(source if isinstance(source, Path) else io.BytesIO(source), formats=_FORMATS)
 
 
 def is_icon(image: Image.Image) -> bool:
@@ -30,7 +26,7 @@ def page(source: Path | bytes, number: int, pixels: int) -> Image.Image:
     """Upright, on white, and with no more than so many pixels."""
     with opened(source) as stored:
         stored.seek(number - 1)
-        return _reduced(_upright(stored), pixels)
+        return _reduced(upright(stored), pixels)
 
 
 def shown(content: bytes, slot: Slot, pixels: int) -> Image.Image | None:
@@ -38,7 +34,7 @@ def shown(content: bytes, slot: Slot, pixels: int) -> Image.Image | None:
     with opened(content) as stored:
         if is_icon(stored):
             return None
-        image = _upright(stored)
+        image = upright(stored)
     image = image.crop(_box(slot.crop, image))
     for area in slot.covered:
         image.paste("grey", _box(area, image))
@@ -55,15 +51,6 @@ def encoded(make: Callable[[], Image.Image | None]) -> tuple[bytes, str, int] | 
         return content.getvalue(), "image/png", image.height
     image.save(content := io.BytesIO(), "JPEG", quality=90)
     return content.getvalue(), "image/jpeg", image.height
-
-
-def _upright(stored: Image.Image) -> Image.Image:
-    image = ImageOps.exif_transpose(stored)
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda shade: shade / 256)
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
 
 
 def _reduced(image: Image.Image, pixels: int) -> Image.Image:

@@ -36,12 +36,6 @@ class Slot(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
-    picture: Picture
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
 class Marks:
     """Notes each picture that a reader meets, and gives a mark for those that have a number."""
 
@@ -53,16 +47,15 @@ class Marks:
         return f"\ufdd0{self.numbers[slot]}\ufdd1" if slot in self.numbers else ""
 
 
-def filled(marked: str, figures: Sequence[Figure]) -> tuple[str, tuple[Picture, ...]]:
+def filled(marked: str, figures: Sequence[Picture], texts: Sequence[str]) -> tuple[str, tuple[Picture, ...]]:
     """The text with each figure's words at its first mark: within a table's cell, or else below the line."""
-    left = dict(enumerate(figures))
+    left = dict(enumerate(texts))
 
     def words(number: str, in_cell: bool) -> str:
-        if (figure := left.pop(int(number), None)) is None:
+        if (text := left.pop(int(number), None)) is None:
             return ""
-        text = (
-            " ".join(tables.flattened(figure.text.split("\n\n")).split()).replace("|", "/") if in_cell else figure.text
-        )
+        if in_cell:
+            text = " ".join(tables.flattened(text.split("\n\n")).split()).replace("|", "/")
         gap = text and (" " if in_cell else "\n\n")
         return f"{gap}\ufdd0{number}\ufdd1{text}\ufdd2"
 
@@ -77,7 +70,7 @@ def filled(marked: str, figures: Sequence[Figure]) -> tuple[str, tuple[Picture, 
     first, *parts = _FILLED.split(_BLANK_PAGE_TOP.sub(r"\1", _MARKED_LINE.sub(line, storable(marked))))
     pictures, length = [], len(first)
     for number, text, following in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        pictures.append(replace(figures[int(number)].picture, start=length, end=length + len(text)))
+        pictures.append(replace(figures[int(number)], start=length, end=length + len(text)))
         length += len(text) + len(following)
     del parts[::3]
     return "".join([first, *parts]), tuple(pictures)

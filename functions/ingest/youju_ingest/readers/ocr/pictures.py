@@ -49,10 +49,11 @@ def read(file: File) -> Document:
 def _count_pages(path: Path) -> int:
     from PIL import Image
 
+    from youju.originals.images import opened
     from youju_ingest.readers.figures import images
 
     try:
-        image = images.opened(path)
+        image = opened(path)
     except Image.DecompressionBombError:
         raise UnreadableError("The picture has too many pixels. Save a smaller copy.", "too_large") from None
     except OSError:

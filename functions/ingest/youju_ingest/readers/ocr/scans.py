@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from itertools import groupby
 
 from PIL.Image import Image
 
@@ -16,6 +15,7 @@ from youju import isolation, logs
 from youju.errors import ProviderUnavailableError
 from youju.sources import ScannedLine
 from youju_ingest.readers import ocr
+from youju_ingest.readers.documents.tables import runs
 from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.ocr import engine, vision
 from youju_ingest.readers.pdf.layout import batches, lay_out
@@ -160,6 +160,5 @@ def _report(progress: ocr.Progress) -> None:
 
 def _named(numbers: list[int]) -> str:
     """Such as `Pages 2, 5-9 were`."""
-    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs(numbers))
     return f"Pages {listed} were" if numbers[1:] else f"Page {listed} was"

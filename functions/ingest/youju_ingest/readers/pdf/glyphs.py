@@ -7,7 +7,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from ctypes import CFUNCTYPE, byref, c_double, c_int, c_uint, c_void_p, cast, create_string_buffer
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby, product
 from typing import Any
 
@@ -27,7 +26,6 @@ _COMPATIBLE = re.compile("[\u2f00-\u2fdf\uf900-\ufaff\ufb00-\ufb06]")
 _HYPHENS = str.maketrans("\x02\ufffe\xad\u2010\u2011", "-----")
 _LEADERS = re.compile(r"(?:[.·…] ?){5,}|_{4,}")
 _UNNAMED = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
-_private_signs = cache(symbols.private_signs)
 _MAX_SLANT = math.radians(8)
 # The same call, giving an address that can be compared, at a fraction of a pointer object's cost.
 _text_object = cast(raw.FPDFText_GetTextObject, CFUNCTYPE(c_void_p, raw.FPDF_TEXTPAGE, c_int))
@@ -44,14 +42,6 @@ class _Style:
     bold: bool
     monospaced: bool
     is_faint: bool
-
-
-@dataclass(frozen=True, slots=True)
-class AngledWords:
-    """The words at one angle, in coordinates turned so that they stand upright."""
-
-    angle: float
-    words: list[Word]
 
 
 def upright(x: float, y: float, angle: float) -> tuple[float, float]:
@@ -78,8 +68,11 @@ class TextLayer:
         self.angle = max(turns, key=turns.__getitem__, default=0) * math.pi / 2
         self._least_size = sorted(style.size for style in styles)[len(styles) // 4] if styles else 0
 
-    def runs(self, marks: Sequence[tuple[Box, str]]) -> list[AngledWords]:
-        """`marks` are the places of links and strike-outs, as the page's main text stands upright."""
+    def runs(self, marks: Sequence[tuple[Box, str]]) -> dict[float, list[Word]]:
+        """The words at each angle, in coordinates turned so that they stand upright.
+
+        `marks` are the places of links and strike-outs, as the page's main text stands upright.
+        """
         found: dict[float, list[Word]] = defaultdict(list)
         letters: list[str] = []
         first, right, first_style = Word("", 0, 0, 0, 0), 0.0, None
@@ -106,7 +99,7 @@ class TextLayer:
                 first = first._replace(left=left)
         if first_style:
             found[first_style.angle].append(_word(letters, first, right, first_style))
-        return [AngledWords(angle, [word for word in words if word.text]) for angle, words in found.items()]
+        return {angle: [word for word in words if word.text] for angle, words in found.items()}
 
     def _pieces(self, whole_words: bool) -> Iterator[tuple[str, float, float, float, _Style, bool]]:
         """Each piece of text with its left, right and baseline, its style, and whether a space precedes it."""
@@ -203,6 +196,6 @@ def _word(letters: list[str], first: Word, right: float, style: _Style) -> Word:
     if not text.isascii():
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace").translate(_RADICALS)
         text = _COMPATIBLE.sub(lambda one: unicodedata.normalize("NFKC", one[0]), text)
-        text = text.translate(_private_signs(style.font))
+        text = text.translate(symbols.private_signs(style.font))
     # A glyph without a name leaves a mark, or the figures on both sides of it would join.
     return Word(_UNNAMED.sub("\ufffd", text), first.left, right, *first[3:])

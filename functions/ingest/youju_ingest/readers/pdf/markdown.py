@@ -10,7 +10,7 @@ from youju.text.outline import fenced, fences
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.pdf.hyphens import LineJoiner
 from youju_ingest.readers.pdf.layout.phrases import BULLETS, ENUMERATOR, is_chinese, is_figure
-from youju_ingest.readers.pdf.layout.shapes import Block, Line, Mark, PageTable
+from youju_ingest.readers.pdf.layout.shapes import Block, Line, PageTable
 
 _BULLET = re.compile(rf"[{BULLETS.replace('□', '')}]\s*")
 _starts_item = re.compile(rf"[{BULLETS}☐☑]|[o*–-] |{ENUMERATOR}|第.{{1,5}}[章节節条條]\s").match
@@ -19,7 +19,8 @@ _is_markup = re.compile(r"#{1,6} |\||[-=]{3,}$").match
 _HEADING_CHARS = 120
 
 
-def render(pages: Sequence[Sequence[Block | Mark]]) -> list[str]:
+def render(pages: Sequence[Sequence[Block | str]]) -> list[str]:
+    """A text among the blocks is the mark of a picture."""
     lines = [block for page in pages for block in page if isinstance(block, Line)]
     cells = (
         cell for page in pages for block in page if isinstance(block, PageTable) for row in block.rows for cell in row
@@ -28,7 +29,7 @@ def render(pages: Sequence[Sequence[Block | Mark]]) -> list[str]:
     return [writer.page(page) for page in _with_continued_tables(pages)]
 
 
-def _with_continued_tables(pages: Sequence[Sequence[Block | Mark]]) -> list[list[Block | Mark]]:
+def _with_continued_tables(pages: Sequence[Sequence[Block | str]]) -> list[list[Block | str]]:
     """A table that goes on from the page before gets its header again, and a row cut in two is made whole."""
     result = [list(page) for page in pages]
     for before, page in pairwise(result):
@@ -72,16 +73,16 @@ class _Writer:
         self._is_typewritten = sum(line.monospaced for line in lines) > 0.8 * len(lines)
         self._is_all_bold = sum(line.bold for line in lines) > 0.6 * len(lines)
 
-    def page(self, blocks: Sequence[Block | Mark]) -> str:
+    def page(self, blocks: Sequence[Block | str]) -> str:
         return "\n\n".join(self._parts(blocks))
 
-    def _parts(self, blocks: Sequence[Block | Mark]) -> Iterator[str]:
+    def _parts(self, blocks: Sequence[Block | str]) -> Iterator[str]:
         """Tables, and the lines that stand together. A picture waits for the end of a paragraph that flows by."""
         lines: list[Line] = []
         marks: list[str] = []
         for block in blocks:
-            if isinstance(block, Mark):
-                marks.append(block.text)
+            if isinstance(block, str):
+                marks.append(block)
                 continue
             if lines and not (isinstance(block, Line) and self._are_together(lines[-1], block)):
                 yield self._text(lines)

@@ -17,7 +17,7 @@ from youju_ingest.readers.errors import UnreadableError
 from youju_ingest.readers.garbled import is_garbled
 from youju_ingest.readers.pdf import pasted
 from youju_ingest.readers.pdf.drawing import Drawing, annotations, box_of, drawing_of
-from youju_ingest.readers.pdf.glyphs import AngledWords, TextLayer, upright
+from youju_ingest.readers.pdf.glyphs import TextLayer, upright
 from youju_ingest.readers.pdf.layout import lay_out
 from youju_ingest.readers.pdf.layout.phrases import phrases_of
 from youju_ingest.readers.pdf.layout.shapes import STRUCK, Block, Box, Rule, Sheet, Word
@@ -130,12 +130,12 @@ def _sheet(number: int, page: pdfium.PdfPage, text_page: pdfium.PdfTextPage) -> 
     drawing = drawing_of(page, place)
     marks, typed, drawing.has_hidden = annotations(page, place)
     runs = layer.runs(marks)
-    words = [word for run in runs if run.angle == layer.angle for word in run.words]
+    words = runs.pop(layer.angle, [])
     if strikes := _strikes(drawing, words):
-        words = [word for run in layer.runs(strikes + marks) if run.angle == layer.angle for word in run.words]
+        words = layer.runs(strikes + marks).get(layer.angle, [])
     drawing.horizontals += [Rule(word.centre[1], word.left, word.right) for word in words if _is_typed_rule(word.text)]
     words = [word for word in words if frame.holds(*word.centre) and not _is_typed_rule(word.text)]
-    turned = [word for run in runs if run.angle != layer.angle for word in _turned(run, layer.angle)]
+    turned = [word for angle, run in runs.items() for word in _turned(run, angle, layer.angle)]
     sheet = Sheet(number, frame, words + typed, drawing.horizontals, drawing.verticals, turned)
     if layer.is_unnamed or is_garbled(" ".join(word.text for word in words)):
         return Sheet(number, frame, []), None
@@ -157,10 +157,10 @@ def _strikes(drawing: Drawing, words: list[Word]) -> list[tuple[Box, str]]:
     ]
 
 
-def _turned(run: AngledWords, angle: float) -> Iterator[Word]:
-    for phrase in phrases_of(run.words):
+def _turned(words: list[Word], own_angle: float, angle: float) -> Iterator[Word]:
+    for phrase in phrases_of(words):
         middle = (phrase.left + phrase.right) / 2, phrase.baseline - 0.3 * phrase.size
-        x, y = upright(*upright(*middle, run.angle), angle)  # The turn is its own inverse.
+        x, y = upright(*upright(*middle, own_angle), angle)  # The turn is its own inverse.
         yield Word(phrase.text, x - phrase.size / 2, x + phrase.size / 2, y + 0.3 * phrase.size, phrase.size)
 
 

@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from youju_ingest.readers.pdf.drawing import Drawing, box_of
-from youju_ingest.readers.pdf.layout.shapes import Block, Box, Mark, PageTable, Sheet
+from youju_ingest.readers.pdf.layout.shapes import Block, Box, PageTable, Sheet
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -69,21 +69,21 @@ def rendered(page: pdfium.PdfPage, region: Region, pixels: int) -> "Image":
     return image
 
 
-def marked(blocks: Sequence[Block], marks: Sequence[tuple[Box, str]]) -> list[Block | Mark]:
+def marked(blocks: Sequence[Block], marks: Sequence[tuple[Box, str]]) -> list[Block | str]:
     """Each mark follows the nearest text above its picture, in the same column if there is any."""
     boxes = [
         one.box if isinstance(one, PageTable) else Box(one.left, one.baseline, one.right, one.baseline)
         for one in blocks
     ]
-    following: dict[int, list[Mark]] = {}
+    following: dict[int, list[str]] = {}
     for box, mark in sorted(marks, key=lambda one: (round(one[0].top), one[0].left)):
         above = [
             (other.left < box.right and box.left < other.right, other.top, at)
             for at, other in enumerate(boxes)
             if other.left < other.right and other.top < (box.top + box.bottom) / 2
         ]
-        following.setdefault(max(above)[2] if above else -1, []).append(Mark(mark))
-    parts: list[Block | Mark] = [*following.get(-1, [])]
+        following.setdefault(max(above)[2] if above else -1, []).append(mark)
+    parts: list[Block | str] = [*following.get(-1, [])]
     for at, block in enumerate(blocks):
         parts += [block, *following.get(at, [])]
     return parts

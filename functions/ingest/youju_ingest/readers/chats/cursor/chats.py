@@ -75,9 +75,8 @@ class _Chats:
             if chat.get("conversation"):
                 yield (conversation := self._composer(self._id(chat, "composerId"), chat))
                 inline.add(_wording(conversation))
-        for tab in map(
-            members, items(self._object("ItemTable", "workbench.panel.aichat.view.aichat.chatdata").get("tabs"))
-        ):
+        panel = self._object("ItemTable", "workbench.panel.aichat.view.aichat.chatdata")
+        for tab in map(members, items(panel.get("tabs"))):
             time = tab.get("lastSendTime")
             conversation = _dialogue(items(tab.get("bubbles"))).conversation(
                 self._id(tab, "tabId"), tab.get("chatTitle"), self._projects.of_workspace, time, time
@@ -90,7 +89,7 @@ class _Chats:
         # A subagent's prompts are written by its parent, which may come later in the table.
         subagents = {chat_id for chat_id, header in self._headers.items() if header.get("isSubagent")}
         for chat_id in chat_ids:
-            chat = parsed(self._database.value("cursorDiskKV", f"composerData:{chat_id}"))
+            chat = self._database.json("cursorDiskKV", f"composerData:{chat_id}")
             subagents.update(map(string, items(at(chat, "subComposerIds")) + items(at(chat, "subagentComposerIds"))))
         for chat_id in chat_ids:
             if chat_id not in subagents and not chat_id.startswith("task-"):
@@ -116,15 +115,13 @@ class _Chats:
         if listed := items(chat.get("conversation")) or list(inline.values()):
             return listed
         keys = self._database.keys("cursorDiskKV", f"bubbleId:{chat_id}:")
-        times = {key: seconds(at(parsed(self._database.value("cursorDiskKV", key)), "createdAt")) for key in keys}
+        times = {key: seconds(at(self._database.json("cursorDiskKV", key), "createdAt")) for key in keys}
         in_order = sorted(keys, key=times.__getitem__) if all(times.values()) else keys
-        return (parsed(self._database.value("cursorDiskKV", key)) for key in in_order)
+        return (self._database.json("cursorDiskKV", key) for key in in_order)
 
     def _bubble(self, chat_id: str, header: dict[str, Any], inline: dict[str, Any]) -> dict[str, Any] | None:
         bubble_id = string(header.get("bubbleId"))
-        bubble = parsed(self._database.value("cursorDiskKV", f"bubbleId:{chat_id}:{bubble_id}")) or inline.get(
-            bubble_id
-        )
+        bubble = self._database.json("cursorDiskKV", f"bubbleId:{chat_id}:{bubble_id}") or inline.get(bubble_id)
         return header | bubble if isinstance(bubble, dict) else None
 
     def _object(self, table: Table, key: str) -> dict[str, Any]:

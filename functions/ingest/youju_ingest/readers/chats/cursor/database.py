@@ -8,7 +8,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from youju_ingest.readers.chats.dialogue import parsed
 
 Table = Literal["ItemTable", "cursorDiskKV"]
 
@@ -30,6 +32,9 @@ class CursorDatabase:
             return None
         rows = self._connection.execute(f"SELECT value FROM {table} WHERE key = ?", [key]).fetchall()
         return rows[0][0] if rows else None
+
+    def json(self, table: Table, key: str) -> Any:
+        return parsed(self.value(table, key))
 
     def keys(self, table: Table, prefix: str) -> list[str]:
         """The keys with a prefix, in the order they were written. A range uses the index, which LIKE would not."""

@@ -51,18 +51,18 @@ class Projects:
 
     def _from_request_context(self, chat_id: str) -> str | None:
         for key in self._database.keys("cursorDiskKV", f"messageRequestContext:{chat_id}:"):
-            for layout in items(at(parsed(self._database.value("cursorDiskKV", key)), "projectLayouts")):
+            for layout in items(at(self._database.json("cursorDiskKV", key), "projectLayouts")):
                 if name := folder_name(at(parsed(layout) if isinstance(layout, str) else layout, "rootPath")):
                     return name
         return None
 
 
 def _chat_ids(database: CursorDatabase) -> Iterator[str]:
-    listing = parsed(database.value("ItemTable", "composer.composerData"))
+    listing = database.json("ItemTable", "composer.composerData")
     yield from (string(at(chat, "composerId")) for chat in items(at(listing, "allComposers")))
     yield from map(string, items(at(listing, "selectedComposerIds")))
     for key in database.keys("ItemTable", "workbench.panel.composerChatViewPane"):
-        yield from (view.removeprefix(_PANE_KEY) for view in members(parsed(database.value("ItemTable", key))))
+        yield from (view.removeprefix(_PANE_KEY) for view in members(database.json("ItemTable", key)))
 
 
 def workspace_name(folder: Path) -> str | None:

@@ -54,10 +54,8 @@ class _Body:
         self._styles = {attribute(one, "styleId"): one for p in package.related_xml(self._part, "styles") for one in p}
         self._numbering = Numbering(package.related_xml(self._part, "numbering"), self._styles)
         self._notes: dict[tuple[str, str | None], tuple[str, Element]] = {}
-        for part in [
-            *package.related(self._part, "footnotes").values(),
-            *package.related(self._part, "endnotes").values(),
-        ]:
+        listings = package.related(self._part, "footnotes") | package.related(self._part, "endnotes")
+        for part in listings.values():
             self._addresses[part] = package.addresses(part)
             self._notes |= {
                 (f"{tag(note)}Reference", attribute(note, "id")): (part, note) for note in package.xml(part)

@@ -5,7 +5,7 @@ also look like the start of another.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from youju_ingest.readers.documents import tables
 from youju_ingest.readers.documents.tables import has_values, is_figure, is_labels, own
@@ -24,7 +24,7 @@ def render(grid: Iterable[Sequence[str]]) -> str:
 def _side_by_side(rows: Grid) -> Iterator[Grid]:
     # A title merged across the sheet closes no gap.
     used = sorted({at for row in rows if len(own(row)) > 1 for at, cell in enumerate(row) if cell})
-    runs = [[at for _, at in run] for _, run in groupby(enumerate(used), lambda pair: pair[1] - pair[0])]
+    runs = tables.runs(used)
     start = 0
     for before, after in pairwise(runs[:20]):
         left = [row[start : after[0]] for row in rows[:_SAMPLE_ROWS]]

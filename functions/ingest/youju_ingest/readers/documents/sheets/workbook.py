@@ -5,7 +5,6 @@ import math
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 from youju import isolation
@@ -135,7 +134,7 @@ def _hidden_names(grid: list[list[str]], found: Details) -> str:
 
 
 def _spans(noun: str, indexes: list[int], name: Callable[[int], str]) -> str:
-    runs = [[at for _, at in run] for _, run in groupby(enumerate(indexes), lambda pair: pair[1] - pair[0])]
+    runs = tables.runs(indexes)
     spans = ", ".join("-".join(map(name, sorted({run[0], run[-1]}))) for run in runs[:_MOST_NAMED])
     rest = sum(map(len, runs[_MOST_NAMED:]))
     return spans and f"{noun}{'s' * (len(indexes) > 1)} {spans}{f' (and {rest:,} more)' * bool(rest)}"

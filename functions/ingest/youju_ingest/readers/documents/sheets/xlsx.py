@@ -44,7 +44,7 @@ class _Scan:
 
     def run(self, package: Package, part: str) -> Details:
         found, addresses = self._found, package.addresses(part)
-        filters: list[Element | None] = []
+        filters: list[Element] = []
         for element in _stream(package, part, "row", "col", "autoFilter", "customSheetView", "hyperlink"):
             match tag(element):
                 case "row":
@@ -60,12 +60,13 @@ class _Scan:
                         filter(None, [addresses[attribute(element, "id")], element.get("location")])
                     )
         for table in package.related_xml(part, "table"):
-            filters.append(child(table, "autoFilter"))
+            filters += table.findall("{*}autoFilter")
             if table.get("totalsRowCount") == "1" and (area := _area(table.get("ref", ""))):
                 (top, left), (bottom, _) = area
                 found.totals[bottom, left] = "SUBTOTAL", range(top + 1, bottom)
         for auto_filter in filters:
-            self._keep_filtered(auto_filter)
+            if (area := _area(auto_filter.get("ref", ""))) and any(map(len, outermost(auto_filter, "filterColumn"))):
+                found.keep_filtered(area[0][0], area[1][0])
         found.notes = _notes(package, part)
         for drawing in package.related(part, "drawing").values():
             shapes = (
@@ -95,12 +96,6 @@ class _Scan:
             self._found.add_formula(place, first.text or "")
         elif rich := self._rich_texts.get(first.text or "") if cell.get("t") == "s" else _rich(first):
             self._found.rich_texts[place] = rich
-
-    def _keep_filtered(self, auto_filter: Element | None) -> None:
-        if auto_filter is None or not any(len(column) for column in outermost(auto_filter, "filterColumn")):
-            return
-        if area := _area(auto_filter.get("ref", "")):
-            self._found.keep_filtered(area[0][0], area[1][0])
 
 
 def _stream(package: Package, part: str, *tags: str) -> Iterator[Element]:

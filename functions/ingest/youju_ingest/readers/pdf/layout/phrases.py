@@ -162,7 +162,3 @@ def _space(before: Word, word: Word) -> str:
     if left or right:
         return " " if gap > 0.4 or (word.spaced and gap > 0.1) else ""
     return " " if gap > 0.17 or (word.spaced and (gap > 0.03 or not word.order)) else ""
-
-
-def text_of(rows: Iterable[Row]) -> str:
-    return "\n".join(spell([word for phrase in row for word in phrase.words]) for row in rows)

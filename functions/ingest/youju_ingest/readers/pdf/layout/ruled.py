@@ -13,7 +13,7 @@ from youju_ingest.readers.pdf.layout.phrases import (
     is_figure,
     phrases_of,
     rows_of,
-    text_of,
+    spell,
     with_markers,
 )
 from youju_ingest.readers.pdf.layout.shapes import Box, PageTable, Rule, Sheet, Word
@@ -170,7 +170,7 @@ def _unmerged(cell: _Cell, placed: dict[tuple[int, int], list[Word]]) -> list[_C
 
 
 def _text(words: list[Word]) -> str:
-    return text_of(rows_of(phrases_of(words)))
+    return "\n".join(spell([word for phrase in row for word in phrase.words]) for row in rows_of(phrases_of(words)))
 
 
 def _is_table(found: list[_Cell]) -> bool:

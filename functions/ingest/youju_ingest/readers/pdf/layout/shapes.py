@@ -82,11 +82,4 @@ class PageTable:
     box: Box
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
-    """Stands for a picture."""
-
-    text: str
-
-
 Block = Line | PageTable

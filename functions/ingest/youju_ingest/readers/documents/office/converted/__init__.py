@@ -37,7 +37,7 @@ def read(file: File, kind: Format) -> Document:
 def _text(content: bytes, kind: Format) -> tuple[str, bool]:
     import anydoc
 
-    prepared, italic_is_raised, boxes, has_hidden = content, kind == "rtf", "", False
+    italic_is_raised, boxes = kind == "rtf", ""
     if kind == "doc":
         prepared, italic_is_raised, boxes, has_hidden = doc.prepared(content)
     else:
