@@ -116,7 +116,7 @@ def test_a_quotation_says_how_many_rows_it_shows(make_runtime, language, words):
 @pytest.mark.reference
 @pytest.mark.timeout(1800)
 def test_a_model_that_makes_the_right_calls_meets_the_research_floors(tmp_path):
-    tool = Path(__file__).parents[3] / "shared/tools/research.py"
+    tool = Path(__file__).parents[4] / "shared/tools/research.py"
     command = [sys.executable, tool, "--youju", PROGRAM, "--home", tmp_path, "hops", "tables", "sheets"]
     run = subprocess.run(command, capture_output=True, text=True)
     print(run.stdout)

@@ -15,7 +15,7 @@ from youju_chat.insights.report import MAX_DAYS
 from youju_cli.postgres import backup
 from youju_cli.postgres.server import EmbeddedServer
 
-DUMPS = sorted((Path(__file__).parents[1] / "data").glob("*.dump"))
+DUMPS = sorted((Path(__file__).parents[2] / "data").glob("*.dump"))
 SHOP = bearer("yj_qdgMb0S3s6ZrvtUiDw2aEOMlQ1sRZP_-2WFlkychHwo")
 MEMBER = "yj_uXtckCo8-50VTaDhmXhtug2yPl8lrB_kApa6l936os4"
 SESSION = "1fc08719-1148-4b37-940e-77f1121c9c24"

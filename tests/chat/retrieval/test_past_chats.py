@@ -13,7 +13,7 @@ from youju.settings import Settings
 from youju_chat import service
 
 NOW = "2026-01-07T10:00:00+08:00"
-PUBLIC_CHATS = Path(__file__).parents[3] / "shared/data/chats"
+PUBLIC_CHATS = Path(__file__).parents[4] / "shared/data/chats"
 
 
 def chat(id, title, time, *said, project="shop"):

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import pytest
 
-from tests.ingest.connectors.test_site import HTML, page, sitemap
+from tests.ingest.connectors.site.test_site import HTML, page, sitemap
 from tests.support.files import write_tree
 
 NOTES = {f"hr/{number}.md": f"# Note {number}\r\n\r\nRule {number} holds." for number in range(19)}
