@@ -9,7 +9,7 @@ from tests.benchmarks import corpus
 from tests.support.postgres import copy_of
 from youju.db import migrate
 from youju.db.catalog import Catalog
-from youju.db.connection import Database
+from youju.db.connection import Database, long_statements
 from youju.db.index import graph
 from youju.db.index.search_index import SearchIndex
 from youju.runtime import Runtime
@@ -76,5 +76,5 @@ def _load(runtime, chunks):
             documents = corpus.documents(base, each // CHUNKS_PER_DOCUMENT, CHUNKS_PER_DOCUMENT)
             assert sum(outcome.nodes for outcome in IngestService(runtime).write(base, documents)) == each
     if not live:
-        with runtime.database.transaction() as connection:
+        with long_statements(), runtime.database.transaction() as connection:
             graph.build(connection, corpus.DIMENSION)

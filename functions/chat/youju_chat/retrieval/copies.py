@@ -1,6 +1,7 @@
 """Shows a passage once that several sources of a base have word for word, such as the versions of one file."""
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from youju_chat.types.hits import Hit, Stage
@@ -36,7 +37,13 @@ def passage_key(text: str, metadata: Mapping[str, Any]) -> Hashable | None:
     if metadata.get("kind") != "chunk":
         return None
     heading = str(metadata.get("section") or "").rpartition(" > ")[2]
-    return " ".join(text.split()), heading, *map(metadata.get, ("knowledge", "product_id", "sku_id"))
+    return _single_spaced(text), heading, *map(metadata.get, ("knowledge", "product_id", "sku_id"))
+
+
+# The retriever and this stage each ask for the key of every candidate.
+@lru_cache(maxsize=256)
+def _single_spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _key(hit: Hit) -> Hashable:

@@ -47,14 +47,19 @@ class HybridRetriever(BaseRetriever):
         """A passage that several parts of a question find belongs to the part that ranks it highest."""
         query = Query.of(query_bundle)
         with stage("retrieve"):
-            first, *others = _searches(query)
-            with ThreadPoolExecutor() as pool:
-                beside = [pool.submit(copy_context().run, self._search, search, query) for search in others]
-                rankings = [self._search(first, query), *(future.result() for future in beside)]
+            rankings = self._search_all(_searches(query), query)
         taken: dict[tuple[str, tuple[str, str]], Hit] = {}
         for hit in filter(None, chain.from_iterable(zip_longest(*rankings))):
             taken.setdefault((hit.node_id, hit.source), hit)
         return list(by_points(taken.values()))
+
+    def _search_all(self, searches: Sequence[_FilteredQuery], query: Query) -> list[list[Hit]]:
+        first, *others = searches
+        if not others:
+            return [self._search(first, query)]
+        with ThreadPoolExecutor() as pool:
+            beside = [pool.submit(copy_context().run, self._search, search, query) for search in others]
+            return [self._search(first, query), *(future.result() for future in beside)]
 
     def _search(self, search: _FilteredQuery, query: Query) -> list[Hit]:
         part, filters = search.asked, [*query.filters, *search.filters]
@@ -63,7 +68,7 @@ class HybridRetriever(BaseRetriever):
         limit = max(_CANDIDATES, _CANDIDATES_PER_RESULT * query.top_k)
         found = self._query(embedding, terms, filters, limit)
         # The many nodes of one long turn, or the copies of a passage, make one result, and can crowd out the others.
-        while limit <= len(found.matches) < _MAX_CANDIDATES and _places(found) < query.top_k:
+        while limit <= len(found.matches) < _MAX_CANDIDATES and not _fills(found, query.top_k):
             limit *= 4
             found = self._query(embedding, terms, filters, limit)
         narrowings = [any_of(key, *values) for key, values in page_keys(query.page).items()] + search.narrowings
@@ -116,11 +121,11 @@ def _terms(part: QueryBundle, query: Query) -> dict[str, float]:
     return whole | {term: weight * (1 if term in others else _OWN_TERMS) for term, weight in own.items()}
 
 
-def _places(found: Candidates) -> int:
-    return len(
-        {
-            passage_key(match.text, match.metadata)
-            or (place(match.metadata) if "position" in match.metadata else match.id)
-            for match in found.matches
-        }
-    )
+def _fills(found: Candidates, results: int) -> bool:
+    places = set()
+    for match in found.matches:
+        metadata = match.metadata
+        places.add(passage_key(match.text, metadata) or (place(metadata) if "position" in metadata else match.id))
+        if len(places) >= results:
+            return True
+    return False
