@@ -52,6 +52,11 @@ def closeness(cosine: float, unrelated: float) -> float:
     return (cosine - unrelated) / max(1 - unrelated, 1e-6)
 
 
+def nearest_closeness(embedder: "Embedder", vector: "Vectors", texts: tuple[str, ...]) -> float:
+    """To the nearest of a few fixed texts."""
+    return closeness(float(cosines(embedder, vector, texts).max()), unrelated_cosine(embedder, vector))
+
+
 def is_same_question(asked: str, known: str, near: float, also_known: str = "") -> bool:
     """`near` is their closeness. `also_known` holds other wordings of `known`."""
     figures, known_figures = (set(_FIGURE.findall(normalise(text))) for text in (asked, known))

@@ -24,6 +24,7 @@ from youju.settings import Settings
 from youju_chat import pipeline
 from youju_chat.gate import scoring
 from youju_chat.gate.verdict import ON_TOPIC
+from youju_chat.inquiry import Question
 from youju_cli.postgres.server import EmbeddedServer
 
 # Each set's share of the fit. Natural questions to real documents are what Youju is for.
@@ -35,7 +36,7 @@ FOLDS = 4
 OTHER_PASSAGE = 0.2
 # The features that lower the loss on the bases left out.
 _ALL = "coverage_by_source across_languages closeness_across_languages no_subject lacks_code clauses"
-_PASSAGE = f"{_ALL} base_size in_focus is_recalled"
+_PASSAGE = f"{_ALL} base_size in_focus is_turn"
 _PRODUCT = f"{_ALL} sentence coverage_beyond_title words has_code history_weight"
 FEATURES = {
     "on_topic": "best_closeness coverage_by_source base_size",
@@ -154,15 +155,18 @@ def observe(database, cases):
 
 
 def measure_answers(runtime, left_out):
-    """The tool's figures for `docs`, each base answered by the weights that were fitted without it."""
-    tool, client, scores = labelled.load_tool("answers"), client_for(runtime), defaultdict(list)
+    """The tool's figures, each question answered by the weights that were fitted without it."""
+    tool, client = labelled.load_tool("answers"), client_for(runtime)
     tool.post = lambda url, path, body: client.post(path, json=body).raise_for_status().json()
-    for group, weights in zip(labelled.groups("docs"), left_out, strict=True):
-        with patch.object(scoring, "_weights", return_value=weights):
-            for *_, row in tool.quoted("", group):
-                for figure, value in row.items():
-                    scores[figure].append(value)
-    print(tool.line("docs, each base left out", {figure: fmean(values) for figure, values in scores.items()}, {}))
+    for name in labelled.ANSWER_SETS:
+        scores = defaultdict(list)
+        for group, query in ((group, query) for group in labelled.groups(name) for query in group["queries"]):
+            case = labelled.Case(name, Question(query["query"], (group["knowledge"],)), "")
+            with patch.object(scoring, "_weights", return_value=left_out[fold(case)]):
+                [(*_, row)] = tool.quoted("", group | {"queries": [query]})
+            for figure, value in row.items():
+                scores[figure].append(value)
+        print(tool.line(f"{name}, left out", {figure: fmean(values) for figure, values in scores.items()}, {}))
 
 
 def main():

@@ -243,7 +243,6 @@ def test_the_words_around_a_question_are_not_missing_evidence(client, question, 
         "What did we decide last month about Kubernetes?",
         "上次我们讨论了什么？",
         "I bought a toaster from you. Is it dishwasher safe?",
-        "我买了一个 X217，怎么开启童锁？",
     ],
 )
 def test_the_words_around_a_question_are_no_evidence_either(client, question):
@@ -259,7 +258,9 @@ def test_every_part_of_a_question_is_answered(client, question, facts):
     assert [fact for fact in facts if fact in reply["answer"]] == facts, reply["explain"]
 
 
-@pytest.mark.parametrize("question", ["Who invented getUserById?", "你好，想问下有实体店吗，谢谢"])
+@pytest.mark.parametrize(
+    "question", ["Who invented getUserById?", "你好，想问下有实体店吗，谢谢", "我买了一个 X217，怎么开启童锁？"]
+)
 def test_the_reranker_tells_a_shared_word_from_an_answer(reranked, question):
     assert_declined(ask(reranked, question))
 

@@ -15,7 +15,7 @@ from youju_chat.schemas import DateRange
 from youju_chat.types.hits import Hit
 
 _LISTED = 20
-# From the first likeness on, a question is an overview. From the second, it is one if no passage answers it.
+# From the first closeness on, a question is an overview. From the second, it is one if no passage answers it.
 _SURELY, _POSSIBLY = 0.75, 0.6
 _LEAST_TOKENS = 100
 
@@ -43,7 +43,7 @@ def find(runtime: Runtime, question: Question, ranking: Ranking, tokens: int | N
         return None
     conversations = Conversations(runtime.database)
     asked = as_overview(query, question.project, conversations.projects(question.knowledge), runtime.embedder)
-    if asked is None or asked.likeness < (_POSSIBLY if ranking.verdict and ranking.verdict.score < 0.5 else _SURELY):
+    if asked is None or asked.closeness < (_POSSIBLY if ranking.verdict and ranking.verdict.score < 0.5 else _SURELY):
         return None
     ranges = [narrowing.period(question.zone)] if narrowing else []
     ranges += [(query.period.start, query.period.end)] if query.period else []

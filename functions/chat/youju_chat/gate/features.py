@@ -15,7 +15,7 @@ _CLAUSE_END = re.compile(r"[,.?!。;](?!\d)")
 _MANY_WORDS = 8
 _IRRELEVANT_LOGIT = -8.0
 _LARGE_BASE = 2000
-_SOME_LIKENESS = 0.5
+_SOME_CLOSENESS = 0.5
 
 
 def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
@@ -32,8 +32,9 @@ def features(hit: Hit, hits: Sequence[Hit], query: Query) -> dict[str, float]:
         "base_size": math.log(1 + min(hit.note("among", 0), _LARGE_BASE)),
         # Greetings, thanks and stories come in clauses of their own, and lower every other feature.
         "clauses": math.log(min(len(clauses), 4) or 1),
-        "no_subject": max(0.0, query.likeness.greeting - _SOME_LIKENESS, query.likeness.vague - _SOME_LIKENESS),
-        "is_recalled": query.recalled is not None and hit.kind != "chunk",
+        "no_subject": max(query.small_talk.greeting, query.small_talk.vague, _SOME_CLOSENESS) - _SOME_CLOSENESS,
+        # A question to a conversation has words of looking back, which no turn covers.
+        "is_turn": hit.kind != "chunk",
         "history_weight": query.history_weight,
         "closeness": near,
     }

@@ -10,8 +10,8 @@ from youju_chat.types.verdict import Verdict
 
 _CLARIFY_SHARE = 0.5
 ON_TOPIC = 0.3
-# From this likeness on, a message that no passage answers is taken for a greeting, or for one with no subject.
-_ALIKE = 0.6
+# From this closeness on, a message that no passage answers is taken for a greeting, or for one with no subject.
+_SMALL_TALK = 0.6
 _LOOK_ALIKE_POINTS = 2.0
 _LOOK_ALIKE_PRODUCTS = 3
 _MAX_TOPICS = 3
@@ -24,14 +24,14 @@ def decide(query: Query, hits: Sequence[Hit], threshold: float) -> Verdict:
     own = [hit for hit in hits if not hit.off_target and "evidence" in hit.scores]
     score = max((hit.evidence for hit in own), default=0.0)
     sufficient = [hit for hit in own if hit.evidence >= threshold]
-    likeness = query.likeness
+    talk = query.small_talk
 
     def verdict(status: Literal["answered", "clarify", "refused"], reason: str, greeting: bool = False) -> Verdict:
         return Verdict(status, score, threshold, reason, _topics(hits) if status == "clarify" else (), greeting)
 
     if not hits:
         return verdict("refused", "The selected knowledge bases hold nothing to search.")
-    if score < QUOTING_THRESHOLD and likeness.greeting >= max(_ALIKE, likeness.vague):
+    if score < QUOTING_THRESHOLD and talk.greeting >= max(_SMALL_TALK, talk.vague):
         return verdict("clarify", "The message is only a greeting or thanks.", greeting=True)
     if sufficient and _is_ambiguous(sufficient):
         return verdict("clarify", "Several products fit equally well, and the question does not say which it means.")
@@ -39,7 +39,7 @@ def decide(query: Query, hits: Sequence[Hit], threshold: float) -> Verdict:
         return verdict("answered", "The evidence reaches the threshold.")
     if any(hit.evidence >= threshold for hit in hits):
         return verdict("clarify", "The passages that fit are about another product, code or question.")
-    if likeness.vague >= _ALIKE:
+    if talk.vague >= _SMALL_TALK:
         return verdict("clarify", "The question names nothing to look for.")
     if score >= threshold * _CLARIFY_SHARE:
         return verdict("clarify", "The evidence is close to the threshold, but below it.")

@@ -7,7 +7,7 @@ from youju_chat.types.hits import Hit
 from youju_chat.types.query import Query
 
 # Far below what an answer needs: one word in another language than its passage's gets little more.
-_LEAST_EVIDENCE = 0.1
+_LEAST_EVIDENCE = 0.15
 
 
 def is_weak(query: Query, hits: Sequence[Hit]) -> bool:

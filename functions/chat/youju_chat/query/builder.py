@@ -10,22 +10,21 @@ from youju.db.sources.conversations import Conversations
 from youju.logs import stage
 from youju.providers.base import Embedder, Vectors
 from youju.similarity import unrelated_cosine
-from youju.text.coverage import Coverage
 from youju.text.identifiers import identifiers
 from youju.text.terms import query_terms
 from youju_chat.inquiry import Question
-from youju_chat.query import examples, follow_ups, message
+from youju_chat.query import follow_ups, message
 from youju_chat.query.dates import find_date_range
+from youju_chat.query.small_talk import small_talk
 from youju_chat.query.subject import subject
 from youju_chat.types.filters import metadata_filters
-from youju_chat.types.query import Likeness, Period, Query, any_of
+from youju_chat.types.query import Period, Query, any_of
 
 # What the question before counts for at most, in the vector and in the keywords.
 _EARLIER_VECTOR = 0.5
 _EARLIER_TERMS = 0.3
 # Enough to bring in passages that only mention the product.
 _PRODUCT_TERMS = 0.1
-_SHORT_MESSAGE_WORDS = 4
 _ANY_TIME = datetime(9000, 1, 1, tzinfo=UTC)
 
 
@@ -44,7 +43,6 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
         if earlier:
             vector = own + _EARLIER_VECTOR * history_weight * embedder.embed_query(" ".join(reversed(earlier[:2])))
             vector /= np.linalg.norm(vector)
-        is_short = Coverage(text).length <= _SHORT_MESSAGE_WORDS
         return Query(
             text,
             embedding=vector.tolist(),
@@ -61,7 +59,7 @@ def build_query(question: Question, embedder: Embedder, conversations: Conversat
             history_weight=history_weight,
             extra_terms=_extra_terms(question, earlier, history_weight),
             unrelated_cosine=unrelated_cosine(embedder, vector),
-            likeness=examples.likeness(embedder, own) if is_short else Likeness(),
+            small_talk=small_talk(text, own, embedder),
         )
 
 

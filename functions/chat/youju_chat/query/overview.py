@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from youju.providers.base import Embedder
 from youju.text.coverage import Coverage
-from youju_chat.query.examples import overview_likeness
+from youju_chat.query.subject import subjectless
 from youju_chat.types.query import Query
 
 _MOST_WORDS = 5
@@ -14,10 +14,10 @@ _MOST_WORDS = 5
 
 @dataclass(frozen=True, slots=True)
 class Overview:
-    """`likeness`, from 0 to 1, is how near the rest of the question is to those that have no subject."""
+    """`closeness`, up to 1, is how near the rest of the question is to those that have no subject."""
 
     project: str | None
-    likeness: float
+    closeness: float
 
 
 def as_overview(query: Query, project: str | None, projects: Sequence[str], embedder: Embedder) -> Overview | None:
@@ -31,4 +31,4 @@ def as_overview(query: Query, project: str | None, projects: Sequence[str], embe
     words = Coverage(rest).length
     if not (query.period or project) or words > _MOST_WORDS:
         return None
-    return Overview(project, overview_likeness(embedder, embedder.embed_query(rest.strip())) if words else 1.0)
+    return Overview(project, subjectless(embedder, [rest.strip()])[0] if words else 1.0)

@@ -20,8 +20,8 @@ from youju_chat.types.query import Period, Query
 _MOST_POINTS = 14.0
 _UNRELATED, _MATCHING = 0.15, 0.5
 _LEAST_BEST_POINTS = 8.0
-# Likenesses to questions without a subject: of a whole one that has none, of a rest, and what the rest must gain.
-_NO_SUBJECT, _NOTHING_MORE, _GAIN = 0.85, 0.5, 0.03
+# Closeness to questions without a subject: of a whole one that has none, of a rest, and what the rest must gain.
+_NO_SUBJECT, _NOTHING_MORE, _GAIN = 0.85, 0.4, 0.03
 _MOST_TRIED = 8
 _WHEN = "时"
 _UNIT = re.compile(r"[\u4e00-\u9fff]|[^\W\u4e00-\u9fff]+|.", re.DOTALL)
@@ -61,11 +61,11 @@ class PeriodBoost(Stage):
         splits = {id(hit): split for hit in timely[:_MOST_TRIED] if (split := _split(period.rest, hit)).shared}
         texts = list(dict.fromkeys([period.rest, *(split.rest for split in splits.values())]))
         worded = [text for text in texts if text.strip()]
-        likeness = dict.fromkeys(texts, 1.0) | dict(zip(worded, self.subjectless(worded), strict=True))
-        if likeness[period.rest] >= _NO_SUBJECT:
+        closeness = dict.fromkeys(texts, 1.0) | dict(zip(worded, self.subjectless(worded), strict=True))
+        if closeness[period.rest] >= _NO_SUBJECT:
             return dict.fromkeys(map(id, timely), "")
-        least = max(_NOTHING_MORE, likeness[period.rest] + _GAIN)
-        return {key: split.shared * split.whole for key, split in splits.items() if likeness[split.rest] >= least}
+        least = max(_NOTHING_MORE, closeness[period.rest] + _GAIN)
+        return {key: split.shared * split.whole for key, split in splits.items() if closeness[split.rest] >= least}
 
 
 def _is_from(hit: Hit, period: Period) -> bool:

@@ -16,8 +16,8 @@ _SHORTLIST = 16
 
 
 @dataclass(frozen=True, slots=True)
-class Likeness:
-    """How near a message is, from 0 to 1, to those that name no subject."""
+class SmallTalk:
+    """A message's closeness, up to 1, to a greeting or thanks, and to one that names nothing to look for."""
 
     greeting: float = 0.0
     vague: float = 0.0
@@ -61,7 +61,7 @@ class Query(QueryBundle):
     history_weight: float = 0.0
     extra_terms: Mapping[str, float] = field(default_factory=dict)
     unrelated_cosine: float = 0.0
-    likeness: Likeness = field(default_factory=Likeness)
+    small_talk: SmallTalk = field(default_factory=SmallTalk)
 
     @property
     def shortlist(self) -> int:
