@@ -160,10 +160,11 @@ def measure_answers(runtime, left_out):
     tool.post = lambda url, path, body: client.post(path, json=body).raise_for_status().json()
     for name in labelled.ANSWER_SETS:
         scores = defaultdict(list)
-        for group, query in ((group, query) for group in labelled.groups(name) for query in group["queries"]):
-            case = labelled.Case(name, Question(query["query"], (group["knowledge"],)), "")
+        asked = [(group["knowledge"], query) for group in labelled.groups(name) for query in group["queries"]]
+        for base, query in asked:
+            case = labelled.Case(name, Question(query["query"], (base,)), "")
             with patch.object(scoring, "_weights", return_value=left_out[fold(case)]):
-                [(*_, row)] = tool.quoted("", group | {"queries": [query]})
+                [(*_, row)] = tool.quoted("", {"knowledge": base, "queries": [query]})
             for figure, value in row.items():
                 scores[figure].append(value)
         print(tool.line(f"{name}, left out", {figure: fmean(values) for figure, values in scores.items()}, {}))
