@@ -29,7 +29,7 @@ from youju_chat.retrieval.product_answers import ProductAnswers
 from youju_chat.retrieval.reranker import Rerank
 from youju_chat.retrieval.shortlist import Shortlist
 from youju_chat.schemas import DateRange, Explanation
-from youju_chat.types.hits import Hit, by_points
+from youju_chat.types.hits import Hit, by_score
 from youju_chat.types.query import Query
 from youju_chat.types.verdict import Verdict
 
@@ -78,7 +78,7 @@ def rank(runtime: Runtime, question: Question, asked: Query, after: Sequence[Bas
     if question.attachments:
         store = AttachedStore(question.attachments, runtime.embedder.model_name)
         attached = HybridRetriever(store, runtime.embedder).retrieve(replace(asked, recalled=None))
-        nodes = [*by_points(Hit.all([*nodes, *attached]))]
+        nodes = [*by_score(Hit.all([*nodes, *attached]))]
     for stage in (*stages, *after):
         nodes = stage.postprocess_nodes(nodes, asked)
     hits = Hit.all(nodes)

@@ -13,9 +13,9 @@ from youju_chat.schemas import Claim, Reference, Related, SearchResult
 from youju_chat.types.hits import Hit
 from youju_chat.types.verdict import Candidate
 
-# The points that are reported as a score of one half, and how gently the score rises.
-_MIDDLE_POINTS = 4.0
-_POINTS_SCALE = 5.0
+# The raw score that is reported as one half, and how gently the reported one rises.
+_MIDDLE_SCORE = 4.0
+_SCORE_SCALE = 5.0
 SNIPPET_CHARS = 1200
 _TELLING_CHARS = 20
 _PREVIEW_CHARS = 80
@@ -97,4 +97,4 @@ def _fields(hit: Hit) -> dict[str, Any]:
 
 def _score(hit: Hit) -> float:
     """From 0 to 1."""
-    return (1 + math.tanh((hit.points - _MIDDLE_POINTS) / _POINTS_SCALE / 2)) / 2
+    return (1 + math.tanh((hit.raw_score - _MIDDLE_SCORE) / _SCORE_SCALE / 2)) / 2

@@ -13,7 +13,7 @@ from youju_chat.inquiry import Question
 from youju_chat.insights.curated import CuratedAnswer, CuratedAnswers, CuratedMatch
 from youju_chat.pipeline import Ranking
 from youju_chat.types.filters import Filter
-from youju_chat.types.hits import CERTAIN_POINTS, Hit
+from youju_chat.types.hits import CERTAIN_SCORE, Hit
 from youju_chat.types.query import Query
 
 CURATED = "curated"
@@ -40,4 +40,4 @@ def answer(curated: CuratedAnswer, query: Query) -> Generator[Event]:
 
 def as_hit(curated: CuratedAnswer) -> Hit:
     metadata = {key: getattr(curated, key) for key in ("knowledge", "source_id", "title", "url")}
-    return Hit(node=TextNode(text=curated.text, metadata=metadata), score=CERTAIN_POINTS)
+    return Hit(node=TextNode(text=curated.text, metadata=metadata), score=CERTAIN_SCORE)

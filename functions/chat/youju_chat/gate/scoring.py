@@ -21,8 +21,8 @@ QUOTING_THRESHOLD = 0.5
 
 _UNRERANKED_DEPTH = 6
 _PRODUCT_DEPTH = 3
-_EVIDENCE_POINTS = 6.0
-_POINTS_PER_LOGIT = 0.6
+_EVIDENCE_WEIGHT = 6.0
+_LOGIT_WEIGHT = 0.6
 
 
 class Gate(Stage):
@@ -66,7 +66,7 @@ class Gate(Stage):
 def _strength(hit: Hit) -> float:
     """What the reranker gave for the product's name alone is taken back."""
     for_name = max(hit.scores["rerank"] - hit.scores["bare"], 0.0) if "bare" in hit.scores else 0.0
-    return hit.points + _EVIDENCE_POINTS * hit.evidence - _POINTS_PER_LOGIT * for_name
+    return hit.raw_score + _EVIDENCE_WEIGHT * hit.evidence - _LOGIT_WEIGHT * for_name
 
 
 def regression_for(found: Mapping[str, float]) -> str:

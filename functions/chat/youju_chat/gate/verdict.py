@@ -12,7 +12,7 @@ _CLARIFY_SHARE = 0.5
 ON_TOPIC = 0.3
 # From this closeness on, a message that no passage answers is taken for a greeting, or for one with no subject.
 _SMALL_TALK = 0.6
-_LOOK_ALIKE_POINTS = 2.0
+_LOOK_ALIKE_MARGIN = 2.0
 _LOOK_ALIKE_PRODUCTS = 3
 _MAX_TOPICS = 3
 _TOPIC_CHARS = 40
@@ -59,7 +59,7 @@ def near(hits: Sequence[Hit], verdict: Verdict) -> list[Hit]:
 
 def _is_ambiguous(sufficient: Sequence[Hit]) -> bool:
     first = sufficient[0]
-    tied = (hit for hit in sufficient if first.points - hit.points < _LOOK_ALIKE_POINTS)
+    tied = (hit for hit in sufficient if first.raw_score - hit.raw_score < _LOOK_ALIKE_MARGIN)
     products = {hit.metadata.get("product_id") for hit in tied} - {None}
     return first.scores.get("focus", 0) <= 0 and len(products) >= _LOOK_ALIKE_PRODUCTS
 

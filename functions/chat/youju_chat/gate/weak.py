@@ -12,7 +12,7 @@ _LEAST_EVIDENCE = 0.15
 
 def is_weak(query: Query, hits: Sequence[Hit]) -> bool:
     """Not where the first result has every word, or was put first for its time."""
-    if not hits or hits[0].scores.get("period", 0) > abs(hits[0].points) / 2:
+    if not hits or hits[0].scores.get("period", 0) > abs(hits[0].raw_score) / 2:
         return False
     has_every_word = hits[0].coverage(query.query_str).of(hits[0].wording) > 0.99
     weighed = Gate(threshold=_LEAST_EVIDENCE).process([*hits], query)

@@ -21,7 +21,7 @@ from youju_chat.retrieval.copies import passage_key, up_to_distinct
 from youju_chat.retrieval.fusion import fuse
 from youju_chat.retrieval.page_boost import page_keys
 from youju_chat.types.filters import in_range
-from youju_chat.types.hits import Hit, by_points, place
+from youju_chat.types.hits import Hit, by_score, place
 from youju_chat.types.query import Query, any_of
 
 _CANDIDATES = 32
@@ -51,7 +51,7 @@ class HybridRetriever(BaseRetriever):
         taken: dict[tuple[str, tuple[str, str]], Hit] = {}
         for hit in filter(None, chain.from_iterable(zip_longest(*rankings))):
             taken.setdefault((hit.node_id, hit.source), hit)
-        return list(by_points(taken.values()))
+        return list(by_score(taken.values()))
 
     def _search_all(self, searches: Sequence[_FilteredQuery], query: Query) -> list[list[Hit]]:
         first, *others = searches

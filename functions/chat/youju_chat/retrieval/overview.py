@@ -6,7 +6,7 @@ from llama_index.core.schema import TextNode
 
 from youju.db.catalog import Catalog
 from youju.db.sources.conversations import ConversationInfo
-from youju_chat.types.hits import CERTAIN_POINTS, Hit
+from youju_chat.types.hits import CERTAIN_SCORE, Hit
 
 
 def conversation_hits(catalog: Catalog, conversations: Sequence[ConversationInfo]) -> list[Hit]:
@@ -30,6 +30,6 @@ def conversation_hits(catalog: Catalog, conversations: Sequence[ConversationInfo
             "turn_index": keys[0][2],
         }
         hits.append(
-            Hit(node=TextNode(metadata=metadata), score=CERTAIN_POINTS).noted(messages=messages, strategy="turn")
+            Hit(node=TextNode(metadata=metadata), score=CERTAIN_SCORE).noted(messages=messages, strategy="turn")
         )
     return hits

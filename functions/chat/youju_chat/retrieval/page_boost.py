@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from youju.text import pages
 from youju.text.identifiers import Identifier, identifiers
 from youju.text.terms import normalise
-from youju_chat.types.hits import Hit, Stage, by_points
+from youju_chat.types.hits import Hit, Stage, by_score
 from youju_chat.types.page import PageContext
 from youju_chat.types.query import Query
 
 # Enough to decide between look-alikes, and too little to lift a passage that is beside the point.
-_FOCUS_POINTS = 2.5
-_OFF_TARGET_POINTS = -4.0
+_FOCUS_BOOST = 2.5
+_OFF_TARGET_BOOST = -4.0
 _OWN = 1.0
 _TIES = {"sku_id": 1.4, "page_key": _OWN, "product_id": _OWN, "site": 0.4}
 _EXACT_PRODUCT = 0.4
@@ -70,15 +70,15 @@ class PageBoost(Stage):
             off_target = _names_another(named, mentioned, wording) or (is_product and is_another_product(hit))
             exact = any(pages.product_key(name.text) == hit.metadata.get("product_id") for name in mentioned)
             focus = near + talked + len(mentioned) / max(len(named), 1) + _EXACT_PRODUCT * exact
-            points = _OFF_TARGET_POINTS if off_target else _FOCUS_POINTS * focus
+            boost = _OFF_TARGET_BOOST if off_target else _FOCUS_BOOST * focus
             # In a price list, though, the name picks the row.
             is_about = hit.kind != "chunk" or any(name.is_in(hit.identity) for name in products)
             names = [name.text for name in products if is_about and name in mentioned]
             if names or (not products and max(near, talked) >= _OWN):
                 names += _names(hit)
-            scores = {**hit.scores, "focus": points}
-            boosted.append(hit.noted(hit.points + points, scores=scores, off_target=off_target, product=names))
-        return by_points(boosted)
+            scores = {**hit.scores, "focus": boost}
+            boosted.append(hit.noted(hit.raw_score + boost, scores=scores, off_target=off_target, product=names))
+        return by_score(boosted)
 
 
 def _nearness(hits: Sequence[Hit], page: PageContext) -> list[float]:

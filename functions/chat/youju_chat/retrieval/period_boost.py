@@ -12,14 +12,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 from youju.text.terms import index_terms
-from youju_chat.types.hits import Hit, Stage, by_points
+from youju_chat.types.hits import Hit, Stage, by_score
 from youju_chat.types.query import Period, Query
 
-# Enough to lead whatever the reranker says. A turn gets none of them at the first share of the best turn's points,
+# Enough to lead whatever the reranker says. A turn gets none of it at the first share of the best turn's score,
 # and all from the second on, so that one on another subject stays behind.
-_MOST_POINTS = 14.0
+_MOST_BOOST = 14.0
 _UNRELATED, _MATCHING = 0.15, 0.5
-_LEAST_BEST_POINTS = 8.0
+_LEAST_BEST_SCORE = 8.0
 # Closeness to questions without a subject: of a whole one that has none, of a rest, and what the rest must gain.
 _NO_SUBJECT, _NOTHING_MORE, _GAIN = 0.85, 0.4, 0.03
 _MOST_TRIED = 8
@@ -44,17 +44,17 @@ class PeriodBoost(Stage):
         period = query.period
         if period is None or not (timely := [hit for hit in hits if _is_from(hit, period)]):
             return hits
-        best = max(_LEAST_BEST_POINTS, *(hit.points for hit in hits))
+        best = max(_LEAST_BEST_SCORE, *(hit.raw_score for hit in hits))
         subjects = self._subjects(timely, period)
-        lead = _MOST_POINTS + best - max((hit.points for hit in timely if id(hit) in subjects), default=0.0)
+        lead = _MOST_BOOST + best - max((hit.raw_score for hit in timely if id(hit) in subjects), default=0.0)
 
         def boosted(hit: Hit) -> Hit:
             if id(hit) in subjects:
                 return hit.noted(asked=subjects[id(hit)] or hit.asked(query)).scored(lead, period=lead)
-            points = _MOST_POINTS * min(max((hit.points / best - _UNRELATED) / (_MATCHING - _UNRELATED), 0.0), 1.0)
-            return hit.scored(points, period=points)
+            boost = _MOST_BOOST * min(max((hit.raw_score / best - _UNRELATED) / (_MATCHING - _UNRELATED), 0.0), 1.0)
+            return hit.scored(boost, period=boost)
 
-        return by_points(boosted(hit) if _is_from(hit, period) else hit for hit in hits)
+        return by_score(boosted(hit) if _is_from(hit, period) else hit for hit in hits)
 
     def _subjects(self, timely: Sequence[Hit], period: Period) -> dict[int, str]:
         """The turns that lead, by `id`. With each, the subject for later stages to judge it by, where that is sure."""

@@ -8,16 +8,16 @@ from youju.errors import ProviderUnavailableError
 from youju.logs import stage
 from youju.providers.base import Reranker
 from youju.text.passages import model_text
-from youju_chat.types.hits import Hit, Stage, by_points
+from youju_chat.types.hits import Hit, Stage, by_score
 from youju_chat.types.query import Query
 
-_POINTS_PER_LOGIT = 0.6
+_LOGIT_WEIGHT = 0.6
 # Between the first and the last, where only a reranker's order is used.
-_ORDER_POINTS = 4.0
+_ORDER_WEIGHT = 4.0
 _MIN_DEPTH, _USUAL_DEPTH, _MAX_DEPTH = 4, 8, 12
 _BEYOND_TOP_K = 3
 # At the usual depth, a hit further behind the first than this hardly ever overtakes it.
-_REACH_POINTS = 5.0
+_REACH_MARGIN = 5.0
 # In bytes, since a token is three to five of them in Chinese and English alike.
 _TOTAL_BYTES = 6400
 _TURN_BYTES = 640
@@ -26,7 +26,7 @@ _QUESTION_BYTES = 400
 
 
 class Rerank(Stage):
-    """Adds the reranker's opinion to the points of the contenders. The rest keep their order, behind them.
+    """Adds the reranker's opinion to the scores of the contenders. The rest keep their order, behind them.
 
     Only the default model's scores are known to be logits. Providers have scales of their own, so of any other model
     only the order counts. If the reranker fails, the ranking stands and the hits say why.
@@ -43,14 +43,14 @@ class Rerank(Stage):
         except ProviderUnavailableError as error:
             return [hit.noted(warning=f"Ranked without the reranker. {error.message}") for hit in hits]
         if self.reranker.calibrated:
-            gains = [_POINTS_PER_LOGIT * score for score in scores]
+            gains = [_LOGIT_WEIGHT * score for score in scores]
         else:
-            gains = [_ORDER_POINTS * (sum(score > other for other in scores) / len(scores) - 0.5) for score in scores]
+            gains = [_ORDER_WEIGHT * (sum(score > other for other in scores) / len(scores) - 0.5) for score in scores]
         judged = [
             hit.scored(gain, rerank=score).noted(calibrated=self.reranker.calibrated)
             for hit, gain, score in zip(hits, gains, scores, strict=False)
         ]
-        return by_points([*judged, *(hit.scored(min(gains)) for hit in hits[len(judged) :])])
+        return by_score([*judged, *(hit.scored(min(gains)) for hit in hits[len(judged) :])])
 
     def _score(self, questions: Sequence[str], passages: Sequence[str], query: Query) -> list[float]:
         """A hosted reranker costs a round trip and may be throttled, so it gets the whole question in one call."""
@@ -70,8 +70,8 @@ def _depth(hits: Sequence[Hit], query: Query) -> int:
     if query.parts:
         return _MAX_DEPTH
     most = min(max(query.top_k + _BEYOND_TOP_K, _USUAL_DEPTH), _MAX_DEPTH)
-    reach = _REACH_POINTS * most / _USUAL_DEPTH
-    return max(sum(hit.points > hits[0].points - reach for hit in hits[:most]), _MIN_DEPTH)
+    reach = _REACH_MARGIN * most / _USUAL_DEPTH
+    return max(sum(hit.raw_score > hits[0].raw_score - reach for hit in hits[:most]), _MIN_DEPTH)
 
 
 def _passage(hit: Hit) -> str:

@@ -12,7 +12,7 @@ from youju.db.sources.listing import SourceSummary
 from youju.limits import MAX_ID_CHARS
 from youju.web.fields import AS_TEXT, CLEANED, Text
 from youju_chat.types.filters import Filter, Moment, ZoneName
-from youju_chat.types.hits import CERTAIN_POINTS, Hit
+from youju_chat.types.hits import CERTAIN_SCORE, Hit
 
 MCP_ONLY = object()
 """Marks an argument that an LLM is not offered, because its request has already settled it."""
@@ -68,5 +68,5 @@ def passage(source: SourceSummary, text: str, place: dict[str, Any] | None = Non
         **{key: getattr(source, key) for key in ("knowledge", "source_id", "title", "url", "project")},
         **(place or {}),
     }
-    hit = Hit(node=TextNode(text=text, metadata=metadata), score=CERTAIN_POINTS)
+    hit = Hit(node=TextNode(text=text, metadata=metadata), score=CERTAIN_SCORE)
     return hit.noted(date=source.created_at, verbatim=True, **notes)

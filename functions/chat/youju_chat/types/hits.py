@@ -15,7 +15,7 @@ from youju_chat.types.query import Query
 Place = tuple[str, str, int]
 """A base, a source, and a chunk's position or a turn's index."""
 
-CERTAIN_POINTS = 20.0
+CERTAIN_SCORE = 20.0
 """The score of a passage that was looked up and not ranked."""
 
 NOTES = "notes"
@@ -25,27 +25,27 @@ NOTES = "notes"
 class Hit(NodeWithScore):
     """A view of a NodeWithScore that adds no fields, so stock LlamaIndex components can stand between the stages.
 
-    The score is in points (see retrieval/fusion.py). A stage makes new hits and leaves those that it was given.
+    Its score is raw (see retrieval/fusion.py). A stage makes new hits and leaves those that it was given.
     """
 
     @classmethod
     def all(cls, nodes: Iterable[NodeWithScore]) -> list[Self]:
         return [found if isinstance(found, cls) else cls(node=found.node, score=found.score) for found in nodes]
 
-    def noted(self, points: float | None = None, text: str | None = None, **notes: Any) -> "Hit":
+    def noted(self, score: float | None = None, text: str | None = None, **notes: Any) -> "Hit":
         metadata = self.node.metadata
         update: dict[str, Any] = {"metadata": metadata | {NOTES: metadata.get(NOTES, {}) | notes}}
         node = self.node.model_copy(update=update if text is None else update | {"text": text})
-        return Hit(node=node, score=self.score if points is None else points)
+        return Hit(node=node, score=self.score if score is None else score)
 
     def scored(self, added: float = 0.0, **scores: float) -> "Hit":
-        return self.noted(self.points + added, scores={**self.scores, **scores})
+        return self.noted(self.raw_score + added, scores={**self.scores, **scores})
 
     def note(self, name: str, default: Any = None) -> Any:
         return self.node.metadata.get(NOTES, {}).get(name, default)
 
     @property
-    def points(self) -> float:
+    def raw_score(self) -> float:
         return self.score or 0.0
 
     @property
@@ -135,5 +135,5 @@ def place(metadata: Mapping[str, Any]) -> Place:
     return metadata.get("knowledge", ""), metadata.get("source_id", ""), position
 
 
-def by_points(hits: Iterable[Hit]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: (-hit.points, hit.place))
+def by_score(hits: Iterable[Hit]) -> list[Hit]:
+    return sorted(hits, key=lambda hit: (-hit.raw_score, hit.place))

@@ -19,11 +19,11 @@ LABEL_CHARS = 60
 # As a share of the gate's threshold, for any chunk after the first.
 _LEAST_EVIDENCE = 0.3
 _WHOLE = 0.99
-# A chunk within so many points of its part's best is as likely to hold the answer.
-_TIE_POINTS, _PARTS_TIE_POINTS = 2.0, 5.0
+# A chunk within this margin of its part's best is as likely to hold the answer.
+_TIE_MARGIN, _PARTS_TIE_MARGIN = 2.0, 5.0
 _MANY_TIED = 2
-# How far another turn may be behind the best, in evidence and in points.
-_PEER_EVIDENCE, _PEER_POINTS = 0.7, 6.0
+# How far another turn may be behind the best, in evidence and in score.
+_PEER_EVIDENCE, _PEER_MARGIN = 0.7, 6.0
 _CONCLUSION_CHARS = 200
 _SHARED_CONCLUSION = 0.1
 
@@ -42,7 +42,7 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
     quotations = [_quotation(passage, query) for passage in passages]
     (best, first), *others = [(match, one) for one in quotations for match in one.hit.matches]
     others = [(match, one) for match, one in others if match.evidence >= threshold * _LEAST_EVIDENCE]
-    others.sort(key=lambda pair: (pair[0].evidence < threshold, -pair[0].points))
+    others.sort(key=lambda pair: (pair[0].evidence < threshold, -pair[0].raw_score))
     leaders = {hit.asked(query): hit for hit in reversed([best, *(match for match, _ in others)])}
     parts = {part.query_str for part in query.parts}
 
@@ -50,8 +50,8 @@ def select(passages: Sequence[Hit], query: Query, threshold: float) -> list[Quot
         return leaders[match.asked(query)] if match.asked(query) in parts else best
 
     def is_tied(match: Hit) -> bool:
-        is_close = leader(match).points - match.points < (_PARTS_TIE_POINTS if parts else _TIE_POINTS)
-        # Points for a product say nothing of which passage answers.
+        is_close = leader(match).raw_score - match.raw_score < (_PARTS_TIE_MARGIN if parts else _TIE_MARGIN)
+        # A product's boost says nothing of which passage answers.
         is_comparable = match.kind == "chunk" and not (match.note("product") or leader(match).note("product"))
         return is_close and is_comparable and match.evidence >= threshold
 
@@ -134,8 +134,8 @@ def _is_same_matter(match: Hit, best: Hit, query: Query, threshold: float) -> bo
     is_wanted_time = match.scores.get("period", 0) > 0 and "period" not in best.scores
     if names_it:
         return match.evidence >= threshold or is_wanted_time
-    behind = best.points - best.scores.get("period", 0) - match.points + match.scores.get("period", 0)
-    return match.evidence >= max(threshold, best.evidence * _PEER_EVIDENCE) and behind < _PEER_POINTS
+    behind = best.raw_score - best.scores.get("period", 0) - match.raw_score + match.scores.get("period", 0)
+    return match.evidence >= max(threshold, best.evidence * _PEER_EVIDENCE) and behind < _PEER_MARGIN
 
 
 def _repeats(match: Hit, own: Quotation, chosen: Sequence[Quotation]) -> bool:
