@@ -101,6 +101,8 @@ def test_the_source_list_keeps_its_length_and_its_filter(page, site, client):
     button(page, "加载更多").click()
     confirm_delete(page, "notes/159")
     expect(rows(page, "来源")).to_have_count(159)
+    # The dialog stays until the whole view is refreshed, and nothing behind it takes text.
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
     page.get_by_role("searchbox", name="按名称筛选").fill("notes/12")
     go_to(page, "搜索")
