@@ -9,7 +9,7 @@ demo: $(VENV)
 
 test: $(VENV)
 	$(BIN)/python -m tests.support.browser_setup
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(VENV) node_modules
 	$(BIN)/ruff check .

@@ -53,6 +53,8 @@ def repository(public_folder):
 def program(request, public_folder, repository):
     """pip installs Youju itself. uv puts the declared dependencies there first, from its cache."""
     venv = public_folder / request.param
+    if (venv / "bin" / "youju").exists():
+        return venv / "bin" / "youju"
     # Root's own Python may lie in a folder that no one else can enter.
     run(
         UV,

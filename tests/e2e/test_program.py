@@ -17,6 +17,8 @@ from tests.support.service import bearer, eventually
 from youju_cli.postgres.server import EmbeddedServer
 from youju_cli.serving import demo
 
+pytestmark = pytest.mark.slow
+
 
 def cluster_of(installed):
     return EmbeddedServer(Path(installed.env["YOUJU_HOME"])).cluster

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
+import pytest
 from alembic import command
 
 from tests.support.models import Reply
@@ -13,6 +14,8 @@ from youju.access import LOCAL
 from youju.db import migrate
 from youju.db.connection import Database
 from youju.db.sessions import Sessions
+
+pytestmark = pytest.mark.slow
 
 
 def test_two_that_start_together_migrate_once_and_print_one_key(installed, empty_database_url, monkeypatch):

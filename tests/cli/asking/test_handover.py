@@ -15,6 +15,8 @@ from youju_chat.schemas import ChatRequest, SearchRequest
 from youju_cli.asking import handover
 from youju_cli.asking.work import work
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def settings():

@@ -12,6 +12,8 @@ from youju.db.keys import Keys
 from youju.encryption import KEY_FILE
 from youju_cli.postgres.server import EmbeddedServer
 
+pytestmark = pytest.mark.slow
+
 DUMP = Path(__file__).parents[2] / "data/homes/0007-connectors.dump"
 KEY, TOKEN = "yj_4cAmysxYgCYLBlEI36oWVYdQQtLIxC0A4akvA-CrcIo", "s3cret-token"
 EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"

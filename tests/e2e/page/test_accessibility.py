@@ -6,6 +6,8 @@ from tests.support.browser import CHAT, PHONE, WARRANTY_QUESTION, add_manual
 from tests.support.models import Reply
 from youju.db.keys import Keys
 
+pytestmark = pytest.mark.slow
+
 RULES = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
 VIEWS = ["search", "conversations", "library", "library/产品文档", "assistants", "model", "usage", "keys", "insights"]
 

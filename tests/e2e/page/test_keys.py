@@ -8,7 +8,7 @@ from tests.support.oidc import provider, sign_in_on, team  # noqa: F401
 from tests.support.service import bearer
 from youju.db.keys import Keys
 
-pytestmark = pytest.mark.usefixtures("manual")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("manual")]
 
 
 def create_key(page, kind, name):

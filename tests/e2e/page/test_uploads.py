@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from tests.support.browser import BROKEN, MANUAL, ask, button, confirm_delete, rows, upload
 from tests.support.files import pdf_files
 
+pytestmark = pytest.mark.slow
+
 ALPHA = "# Alpha\n\nThis service listens on port 8001 and stores its data in PostgreSQL."
 BETA = "# Beta\n\nThis service listens on port 9002 and stores its data in Redis."
 

@@ -147,6 +147,7 @@ def test_every_way_in_keeps_the_file(youju, client, runtime, make_runtime, serve
     assert marked(client.get(source["page_image_url"])) is None
 
 
+@pytest.mark.slow
 def test_a_backup_holds_the_originals(installed, tmp_path):
     (tmp_path / "a.md").write_bytes(NOTE)
     installed("ingest", tmp_path / "a.md", "-k", "kb").succeeded()

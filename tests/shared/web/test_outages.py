@@ -11,6 +11,8 @@ from tests.support.service import client_for, sse_events
 from tests.support.shop import KETTLE, WARRANTY, ask, failure, stock, stored
 from youju.db.connection import Database
 
+pytestmark = pytest.mark.slow
+
 FAULTS = {
     "429": Reply(status=429),
     "500": Reply(status=500),

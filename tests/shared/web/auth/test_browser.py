@@ -7,6 +7,8 @@ from tests.e2e.page.conftest import browser  # noqa: F401
 from tests.support.browser import WARRANTY_QUESTION, add_manual, ask, button, question_box, send
 from tests.support.oidc import sign_in_on
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def site(team, provider, client):

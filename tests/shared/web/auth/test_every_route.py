@@ -8,6 +8,8 @@ from tests.support.oidc import signed_in
 from tests.support.service import add_documents, bearer
 from tests.support.shop import stock
 
+pytestmark = pytest.mark.slow
+
 BASE, SOURCE, QUESTION = "payroll", "bonus", "How large is the yearly bonus?"
 MARK = "zanzibar"
 """Stands in every text, title and project of the restricted base, and in no request."""
