@@ -51,7 +51,7 @@ class PageBoost(Stage):
         if not is_bound and query.history_weight == 1:
             at_hand = [hit for hit, talked in zip(hits, talked_of, strict=True) if talked >= _OWN]
             is_bound = any(_has_product(hit) or identifiers(hit.title) for hit in at_hand)
-        # Files history_weight no product id, but a sibling's title has a code like that of the product at hand.
+        # Files carry no product id, but a sibling's title has a code like that of the product at hand.
         family = identifiers(at_hand[0].title) if is_bound and at_hand else ()
         asked = hits[0].coverage(query.query_str if is_bound else "")
         known = asked.parts(" ".join(hit.wording for hit in at_hand))
@@ -95,7 +95,7 @@ def _nearness(hits: Sequence[Hit], page: PageContext) -> list[float]:
         if product and product not in keys.get("product_id", [product]):
             return 0.0
         ties = [_TIES[key] for key, values in keys.items() if hit.metadata.get(key) in values]
-        # Files history_weight no product id, but their titles often do.
+        # Files carry no product id, but their titles often do.
         if not (product and "product_id" in keys) and any(one.is_in(hit.identity) for one in names):
             ties.append(_OWN)
         return (max(ties) + sum(ties)) / 2 if ties else 0.0
