@@ -1,14 +1,16 @@
-"""What a request asks. Routes import this, so it does without LlamaIndex."""
+"""What a request asks. Routes and the client import this, so it does without LlamaIndex and the database driver."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from youju.db.attachments import Attachment
 from youju.sources import Role, Strategy
 from youju_chat.types.filters import Filter
 from youju_chat.types.page import PageContext
+
+if TYPE_CHECKING:
+    from youju.db.attachments import Attachment
 
 Language = Literal["zh", "en"]
 
@@ -47,7 +49,7 @@ class Question:
     project: str | None = None
     filter: Filter | None = None
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
-    attachments: tuple[Attachment, ...] = ()
+    attachments: tuple["Attachment", ...] = ()
     gate_threshold: float | None = None
     language: Language | Literal["auto"] = "auto"
     instructions: str = ""

@@ -1,6 +1,7 @@
 """Stock LlamaIndex on sentence-transformers. It runs in an environment of its own: a line of JSON in, and one out."""
 
 import json
+import logging
 import sys
 import time
 from contextlib import redirect_stdout
@@ -82,6 +83,7 @@ def _reranker(model):
 
 
 if __name__ == "__main__":
+    logging.getLogger().setLevel(logging.WARNING)
     tasks = {task.__name__: task for task in (embed, figures, ingest, ask)}
     for name, arguments in map(json.loads, sys.stdin):
         with redirect_stdout(sys.stderr):

@@ -51,10 +51,15 @@ def test_a_slow_server_is_waited_for(settings, monkeypatch):
         assert list(handover.hand_over(settings, {})) == [{"response": {}}]
 
 
-def test_a_command_beside_a_suspended_server_works_alone(installed, settings, database_url):
+def test_a_command_beside_a_server_loads_no_driver_and_works_alone_once_that_is_suspended(
+    installed, settings, database_url
+):
     youju = installed.using(YOUJU_HOME=str(settings.home), YOUJU_DATABASE_URL=database_url)
     with youju.serving() as (process, _):
         eventually(lambda: list(settings.home.glob("commands/*")))
+        imports = youju.using(PYTHONPROFILEIMPORTTIME="1")("search", "lamp").succeeded().err
+        assert "youju_chat.schemas" in imports
+        assert not [name for name in ("psycopg", "sqlalchemy", "llama_index") if name in imports]
         process.send_signal(signal.SIGSTOP)
         try:
             assert youju("search", "lamp", "--json").succeeded().json["results"] == []
