@@ -1,4 +1,4 @@
-"""Search time and recall at a million chunks. The first run loads them, which takes about 7 GB and 45 minutes."""
+"""Search time and recall at a million chunks. The first run loads them, which takes up to 10 GB and 45 minutes."""
 
 from contextlib import ExitStack
 
