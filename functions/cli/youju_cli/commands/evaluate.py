@@ -47,12 +47,13 @@ def evaluate(
     if calibrate:
         require_enough(questions)
     with Youju(url, settings=(settings := load_settings())) as youju:
-        results = Grader(backend := youju.backend, questions, knowledge, top_k).results("Asking")
+        grader = Grader(backend := youju.backend, questions, knowledge, top_k)
+        results = grader.results(backend, questions, "Asking")
         if not as_json:
             report.show(results, top_k or USUAL_TOP_K)
         calibration = None
         if calibrate and isinstance(backend, Local):
-            ungated = without_gate(backend.runtime, results, knowledge, top_k)
+            ungated = without_gate(backend.runtime, grader, results)
             calibration = fit_threshold(ungated, error_rate, max(result.threshold for result in results))
             if save:
                 Catalog(backend.runtime.database).save_gate_threshold(calibration.threshold)

@@ -38,15 +38,13 @@ def require_enough(questions: Sequence[LabelledQuestion]) -> None:
         )
 
 
-def without_gate(
-    runtime: Runtime, results: Sequence[QuestionResult], knowledge: Sequence[str] | None, top_k: int | None
-) -> list[QuestionResult]:
+def without_gate(runtime: Runtime, grader: Grader, results: Sequence[QuestionResult]) -> list[QuestionResult]:
     """Ask again, with the gate open, what it stopped: whether those answers would be right decides."""
     passed = [result for result in results if result.score >= result.threshold]
     stopped = [result.question for result in results if result.score < result.threshold]
     ungated = copy.copy(runtime)  # shares the loaded models
     ungated.settings = runtime.settings.model_copy(update={"gate_threshold": 0.0})
-    return passed + Grader(Local(ungated), stopped, knowledge, top_k).results("Calibrating")
+    return passed + grader.results(Local(ungated), stopped, "Calibrating")
 
 
 def calibrate(ungated: Sequence[QuestionResult], error_rate: float, former_threshold: float) -> Calibration:

@@ -29,7 +29,7 @@ class Grader:
         knowledge: Sequence[str] | None,
         top_k: int | None,
     ) -> None:
-        self._service, self._questions = service, questions
+        self._service = service
         self._knowledge = list(LOCAL.selection(knowledge)) if knowledge else None
         self._top_k = top_k or USUAL_TOP_K
         # Left to itself, an LLM is shown as many passages as fit.
@@ -44,12 +44,13 @@ class Grader:
                 for name in wanted.intersection(_names_of(source)):
                     self._named[name][base, source.id] = source
 
-    def results(self, label: str) -> list[QuestionResult]:
+    def results(self, answering: Backend, questions: Sequence[LabelledQuestion], label: str) -> list[QuestionResult]:
+        """Of some or all of its questions. `answering` has the same data, but may have another gate."""
         results = []
         with terminal.progress_bar(label) as bar:
-            for question in self._questions:
-                results.append(self._grade(question))
-                bar.show(len(results), len(self._questions))
+            for question in questions:
+                results.append(self._grade(answering, question))
+                bar.show(len(results), len(questions))
         return results
 
     def _expected(self, question: LabelledQuestion) -> dict[Place, SourceInfo]:
@@ -63,11 +64,11 @@ class Grader:
             }
         return expected
 
-    def _grade(self, question: LabelledQuestion) -> QuestionResult:
+    def _grade(self, answering: Backend, question: LabelledQuestion) -> QuestionResult:
         request = ChatRequest(
             message=question.text, language="auto", explain=True, **self._scope(question), **self._limit
         )
-        reply = self._service.chat(request, keep=False)
+        reply = answering.chat(request, keep=False)
         # A curated answer does not pass the gate, and is given under any threshold.
         gate = reply.explain and reply.explain.gate
         score, threshold = (gate.score, gate.threshold) if gate else (1, 0)
