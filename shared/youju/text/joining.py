@@ -36,10 +36,9 @@ def continues_block(chunk: str, following: str) -> bool:
 
 def _gap(before: str, after: str, source: str) -> str:
     """A pattern made of the two edges would take far longer to compile than this takes to search."""
-    edge, end = before[-_EDGE_CHARS:], 0
+    edge, end, indent = before[-_EDGE_CHARS:], 0, len(after) - len(after.lstrip())
     while (start := source.find(edge, end)) >= 0:
         space = _SPACE.match(source, start + len(edge))
-        indent = len(after) - len(after.lstrip())
         if space and len(space[0]) >= indent and source.startswith(after[:_EDGE_CHARS], space.end() - indent):
             return space[0][: len(space[0]) - indent]
         end = start + 1

@@ -13,7 +13,7 @@ from pydantic import InstanceOf
 from youju.providers.base import Embedder, Reranker
 from youju_chat.gate.features import features
 from youju_chat.gate.product import bare_scores
-from youju_chat.types.hits import Hit, Stage
+from youju_chat.types.hits import LOGIT_WEIGHT, Hit, Stage
 from youju_chat.types.query import Query
 
 WEIGHTS = Path(__file__).with_name("weights.json")
@@ -22,7 +22,6 @@ QUOTING_THRESHOLD = 0.5
 _UNRERANKED_DEPTH = 6
 _PRODUCT_DEPTH = 3
 _EVIDENCE_WEIGHT = 6.0
-_LOGIT_WEIGHT = 0.6
 
 
 class Gate(Stage):
@@ -66,7 +65,7 @@ class Gate(Stage):
 def _strength(hit: Hit) -> float:
     """What the reranker gave for the product's name alone is taken back."""
     for_name = max(hit.scores["rerank"] - hit.scores["bare"], 0.0) if "bare" in hit.scores else 0.0
-    return hit.raw_score + _EVIDENCE_WEIGHT * hit.evidence - _LOGIT_WEIGHT * for_name
+    return hit.raw_score + _EVIDENCE_WEIGHT * hit.evidence - LOGIT_WEIGHT * for_name
 
 
 def regression_for(found: Mapping[str, float]) -> str:

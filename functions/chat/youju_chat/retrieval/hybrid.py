@@ -55,8 +55,6 @@ class HybridRetriever(BaseRetriever):
 
     def _search_all(self, searches: Sequence[_FilteredQuery], query: Query) -> list[list[Hit]]:
         first, *others = searches
-        if not others:
-            return [self._search(first, query)]
         with ThreadPoolExecutor() as pool:
             beside = [pool.submit(copy_context().run, self._search, search, query) for search in others]
             return [self._search(first, query), *(future.result() for future in beside)]

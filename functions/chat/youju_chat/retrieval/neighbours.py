@@ -48,10 +48,12 @@ class _Passages:
 
     def merge(self, hit: Hit) -> bool:
         """Add a hit to the span that it lies in or beside, or not far off in the same section."""
-        place, home = hit.place, (hit.source, _page(hit))
-        for span in self.spans if place in self.chunks else ():
+        if hit.place not in self.chunks:
+            return False
+        position, home = hit.place[2], (hit.source, _page(hit))
+        for span in self.spans:
             if (span.source, span.page) == home:
-                first, last = min(span.first, place[2]), max(span.last, place[2])
+                first, last = min(span.first, position), max(span.last, position)
                 gap = _SECTION_GAP if span.hits[0].section == hit.section else _ANY_GAP
                 if (last - first) - (span.last - span.first) <= gap and self._stretch(span, first, last):
                     span.hits.append(hit)

@@ -8,10 +8,9 @@ from youju.errors import ProviderUnavailableError
 from youju.logs import stage
 from youju.providers.base import Reranker
 from youju.text.passages import model_text
-from youju_chat.types.hits import Hit, Stage, by_score
+from youju_chat.types.hits import LOGIT_WEIGHT, Hit, Stage, by_score
 from youju_chat.types.query import Query
 
-_LOGIT_WEIGHT = 0.6
 # Between the first and the last, where only a reranker's order is used.
 _ORDER_WEIGHT = 4.0
 _MIN_DEPTH, _USUAL_DEPTH, _MAX_DEPTH = 4, 8, 12
@@ -43,7 +42,7 @@ class Rerank(Stage):
         except ProviderUnavailableError as error:
             return [hit.noted(warning=f"Ranked without the reranker. {error.message}") for hit in hits]
         if self.reranker.calibrated:
-            gains = [_LOGIT_WEIGHT * score for score in scores]
+            gains = [LOGIT_WEIGHT * score for score in scores]
         else:
             gains = [_ORDER_WEIGHT * (sum(score > other for other in scores) / len(scores) - 0.5) for score in scores]
         judged = [

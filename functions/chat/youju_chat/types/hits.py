@@ -18,6 +18,9 @@ Place = tuple[str, str, int]
 CERTAIN_SCORE = 20.0
 """The score of a passage that was looked up and not ranked."""
 
+LOGIT_WEIGHT = 0.6
+"""What one logit of the default reranker adds to a score."""
+
 NOTES = "notes"
 """The key in a node's metadata under which the stages record what they found. No model is shown it."""
 
