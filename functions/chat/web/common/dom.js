@@ -30,6 +30,13 @@ export function focusKeeper(root = document) {
   return () => places.find((place) => place.checkVisibility())?.focus({ preventScroll: true });
 }
 
+/** Hands a file that the page holds to the browser's downloads. */
+export function saveFile(name, blob) {
+  const href = URL.createObjectURL(blob);
+  el("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** Safari ends a composition before it reports the key that ended it, and marks that key with code 229. */
 export function isComposing(event) {
   return event.isComposing || event.keyCode === 229;

@@ -1,7 +1,7 @@
 // A reference of the kind "table": the rows of a query, its SQL, and a button that saves them as CSV.
 
 import { button, note } from "./controls.js";
-import { el } from "./dom.js";
+import { el, saveFile } from "./dom.js";
 import { number, translated } from "./language.js";
 
 const t = translated({
@@ -30,7 +30,7 @@ export function tableResult({ snippet, sql, title }) {
   };
   const lines = rows.map((row) => line("td", row));
   const frame = { tabindex: 0, role: "region", "aria-label": t.queryResult };
-  const save = () => download(`${title || "table"}.csv`, csv(names, rows, isNumber));
+  const save = () => saveFile(`${title || "table"}.csv`, new Blob([csv(names, rows, isNumber)], { type: "text/csv" }));
   return el(
     "div.passage.table-result",
     {},
@@ -56,10 +56,4 @@ function csv(names, rows, isNumber) {
 
 function asText(cell) {
   return `"${NOT_TEXT.test(cell) ? "'" : ""}${cell.replace(INNER_FORMULA, "'").replaceAll('"', '""')}"`;
-}
-
-function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
-  el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

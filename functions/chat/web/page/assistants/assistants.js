@@ -4,6 +4,7 @@ import { ApiError, path, query, SERVICE } from "../../common/api.js";
 import { button, copyButton, iconButton } from "../../common/controls.js";
 import { el } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
+import { ILLEGAL_NAME } from "../parts/address.js";
 import { confirmDelete, formDialog, labelled, linesOf, resumable, textArea, textField, tick } from "../parts/forms.js";
 import { badge, choice, emptyState, facts, heading, load, row, rows, sheet } from "../parts/parts.js";
 import { t } from "./strings.js";
@@ -86,7 +87,7 @@ export class AssistantsView {
     const submit = (values, form) => {
       const wanted = name ?? values.name.trim().normalize("NFC");
       const taken = !name && assistants.some((other) => other.name === wanted);
-      const advice = taken ? t.nameTaken : /[,/]|^\.?\.?$/.test(wanted) && t.badName;
+      const advice = taken ? t.nameTaken : ILLEGAL_NAME.test(wanted) && t.badName;
       if (advice) throw new ApiError({ code: "invalid_request", advice });
       const lists = { knowledge: form.getAll("knowledge"), suggestions: linesOf(values.suggestions) };
       return this.#change("PUT", wanted, { model, ...values, ...lists });

@@ -5,7 +5,6 @@ import { pageStrings } from "../parts/strings.js";
 
 export const t = translated({
   ...pageStrings,
-  assistants: ["助手", "Assistants"],
   assistantsHelp: [
     "给一组指令、知识库、模型和开场白起个名字。助手不会让任何人读到原本读不到的内容。",
     "A name for instructions, bases, a model and a greeting. It never lets anyone read more than they may.",
@@ -36,7 +35,6 @@ export const t = translated({
   suggestedHelp: ["每行一个，最多 10 个。", "One a line, up to 10."],
   tryIt: ["试用", "Try"],
   tryNamed: [(name) => `试用“${name}”`, (name) => `Try “${name}”`],
-  editNamed: [(name) => `编辑“${name}”`, (name) => `Edit “${name}”`],
   copyLink: ["复制链接", "Copy the link"],
   deleteAssistant: [
     "它的链接和限定给它的密钥将不能再用。已有的对话仍可查看。",

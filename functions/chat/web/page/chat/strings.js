@@ -6,7 +6,6 @@ import { pageStrings } from "../parts/strings.js";
 export const t = translated({
   ...pageStrings,
   placeholder: ["提问，或 @ 一份文档…", "Ask, or @ a document…"],
-  assistant: ["助手", "Assistant"],
   noAssistant: ["默认助手", "Default"],
   assistantsBases: [(names) => names.join("、"), (names) => names.join(", ")],
   notTheAssistants: [

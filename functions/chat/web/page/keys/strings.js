@@ -41,7 +41,6 @@ export const t = translated({
     "留空即不限；但填写了网站的密钥，留空时使用默认上限。",
     "Empty means no limit, but a key with sites then gets the usual one.",
   ],
-  assistant: ["助手", "Assistant"],
   anyAssistant: ["不限", "Any"],
   assistantHelp: [
     "密钥只能向这个助手提问。不选知识库，就用助手的。",

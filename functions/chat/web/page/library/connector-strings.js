@@ -7,13 +7,11 @@ import { pageStrings } from "../parts/strings.js";
 export const t = translated({
   ...pageStrings,
   connectors: ["连接器", "Connectors"],
-  addConnector: ["连接仓库或网站", "Connect a repository or site"],
   connectorHelp: [
     "知识库会跟着它更新。服务器上的文件夹只能在服务器上添加。",
     "The base follows its changes. A folder on the server can be added only there.",
   ],
   connect: ["连接", "Connect"],
-  editNamed: [(name) => `编辑“${name}”`, (name) => `Edit “${name}”`],
   target: ["地址", "Address"],
   targetHelp: [
     "以 .git 结尾的仓库地址，或者网站、站点地图的地址。",

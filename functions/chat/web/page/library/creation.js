@@ -1,13 +1,10 @@
 // Making a base, and renaming one.
 
 import { ApiError, path } from "../../common/api.js";
-import { addressOf, SIGN_IN } from "../parts/address.js";
+import { addressOf, ILLEGAL_NAME, SIGN_IN } from "../parts/address.js";
 import { formDialog, textField } from "../parts/forms.js";
 import { readerFields, readersIn } from "./readers.js";
 import { t } from "./strings.js";
-
-// An address cannot hold "." or ".." as a part of its path.
-const ILLEGAL_NAME = /[,/]|^\.?\.?$/;
 
 /** Asks for a name and, with sign-in, who may read it. */
 export async function askForBase(api, { title = t.newBaseTitle, help = SIGN_IN && t.whoMayRead, name }) {

@@ -36,8 +36,6 @@ export const t = translated({
   sort_updated: ["最近更新的在前", "Latest first"],
   sort_status: ["失败的在前", "Failed first"],
 
-  addConnector: ["连接仓库或网站", "Connect a repository or site"],
-
   readers: ["读者", "Readers"],
   readersOf: [(name) => `谁可以读“${name}”`, (name) => `Who may read “${name}”`],
   readersHelp: [

@@ -6,6 +6,9 @@ import { query } from "../../common/api.js";
 /** Whether this service lets people sign in. */
 export const SIGN_IN = document.documentElement.dataset.signIn === "on";
 
+/** For a base or an assistant. An address cannot hold "." or ".." as a part of its path. */
+export const ILLEGAL_NAME = /[,/]|^\.?\.?$/;
+
 const latest = new Map();
 
 /** A view is found again in the state in which it was left. */

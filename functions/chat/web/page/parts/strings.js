@@ -13,6 +13,7 @@ export const pageStrings = {
   cancel: ["取消", "Cancel"],
   delete: ["删除", "Delete"],
   deleteNamed: [(name) => `删除“${name}”`, (name) => `Delete “${name}”`],
+  editNamed: [(name) => `编辑“${name}”`, (name) => `Edit “${name}”`],
   save: ["保存", "Save"],
   create: ["创建", "Create"],
   itsName: ["名称", "Name"],
@@ -65,6 +66,8 @@ export const pageStrings = {
   nodeCount: [(n) => `${number(n)} 个片段`, (n) => plural(n, "passage")],
 
   chat: ["对话", "Chat"],
+  assistant: ["助手", "Assistant"],
+  assistants: ["助手", "Assistants"],
   model: ["模型", "Model"],
   history: ["历史记录", "Recent"],
   noSessions: ["问过的问题会留在这里。", "Your chats will be kept here."],
@@ -76,10 +79,6 @@ export const pageStrings = {
 
   writeAnswer: ["写答案", "Write an answer"],
   editAnswer: ["编辑答案", "Edit the answer"],
-  answerHelp: [
-    "以后再问这个问题，不论怎么措辞，都会原样给出这个答案。",
-    "It is given word for word to this question, however that is worded.",
-  ],
   wordings: ["问题", "Question"],
   wordingsHelp: ["每行一种问法。", "One wording a line."],
   answer: ["答案", "Answer"],
@@ -100,6 +99,7 @@ export const pageStrings = {
   ],
 
   library: ["资料库", "Library"],
+  addConnector: ["连接仓库或网站", "Connect a repository or site"],
   // English needs no line of its own above the service's sentence.
   unread: ["无法读取。", null],
   skipped: ["没有可索引的内容，或者不支持这种格式。", null],

@@ -2,7 +2,7 @@
 
 import { query } from "../../common/api.js";
 import { button, failure, note, webLink } from "../../common/controls.js";
-import { el, fill } from "../../common/dom.js";
+import { el, fill, saveFile } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { age, number, timezone } from "../../common/language.js";
 import { plainWords } from "../../common/passages.js";
@@ -160,9 +160,7 @@ export class InsightsView {
   /** A plain link could not carry the key. */
   async #export(format) {
     const response = await this.api.request("GET", `insights/export?${query({ ...this.#wanted(), format })}`);
-    const href = URL.createObjectURL(await response.blob());
-    el("a", { href, download: `youju-questions.${format}` }).click();
-    URL.revokeObjectURL(href);
+    saveFile(`youju-questions.${format}`, await response.blob());
   }
 }
 

@@ -22,7 +22,6 @@ export const t = translated({
   by_person: ["按成员", "By person"],
 
   insightsHelp: ["大家问了什么，还缺什么。", "What people asked, and what is missing."],
-  assistant: ["助手", "Assistant"],
   allAssistants: ["所有助手", "All assistants"],
   period: ["时间范围", "Period"],
   lastDays: [(n) => `最近 ${n} 天`, (n) => `Last ${n} days`],

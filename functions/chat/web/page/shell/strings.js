@@ -5,8 +5,6 @@ import { pageStrings } from "../parts/strings.js";
 
 export const t = translated({
   ...pageStrings,
-  assistants: ["助手", "Assistants"],
-  model: ["模型", "Model"],
   signIn_too_many_groups: [
     "这个账号所在的组太多，登录服务没有把组告诉有据。请管理员改用应用角色，或只发送分配给有据的组",
     "This account is in too many groups, so the provider left them out. Ask an admin to use app roles, or to send only the groups assigned to Youju",

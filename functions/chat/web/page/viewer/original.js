@@ -1,7 +1,7 @@
 // A source's own file: its pages as pictures, and its download.
 
 import { button, failure, iconButton } from "../../common/controls.js";
-import { el, fill } from "../../common/dom.js";
+import { el, fill, saveFile } from "../../common/dom.js";
 import { icon } from "../../common/icons.js";
 import { fetchFile, fetchPicture } from "../../common/originals.js";
 import { load } from "../parts/parts.js";
@@ -16,9 +16,7 @@ export function downloadButton(api, address, onFailure) {
     fill(control, el("span.spinner"), t.download);
     try {
       const { blob, name } = await fetchFile(api, address);
-      const href = URL.createObjectURL(blob);
-      el("a", { href, download: name }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+      saveFile(name, blob);
     } catch (error) {
       onFailure(failure(error));
     }
